@@ -1,0 +1,1 @@
+//! Frame files, random frames and races for the frameloom render graph.

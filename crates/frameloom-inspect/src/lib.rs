@@ -1,0 +1,1 @@
+//! An overlay, an overdraw heatmap and HTML reports for the frameloom render graph.

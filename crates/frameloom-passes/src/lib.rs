@@ -1,0 +1,1 @@
+//! Ready passes for the frameloom render graph.

@@ -1,0 +1,1 @@
+//! The device-free planner of the frameloom render graph.

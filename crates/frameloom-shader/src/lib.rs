@@ -1,0 +1,1 @@
+//! WGSL reflection and fusion for the frameloom render graph.

@@ -1,0 +1,1 @@
+//! Devices with validation on, for frameloom's tests.

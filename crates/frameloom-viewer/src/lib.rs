@@ -1,0 +1,1 @@
+//! A glTF viewer built on the frameloom render graph.
