@@ -1,1 +1,21 @@
 //! Devices with validation on, for frameloom's tests.
+//!
+//! ```
+//! let gpu = frameloom_testing::Gpu::new();
+//! let target = gpu.target(wgpu::TextureFormat::Rgba8Unorm, [4, 4]);
+//! assert_eq!(gpu.read_pixels(&target), [[0.0; 4]; 16]);
+//! // Dropping `gpu` fails the test if the validation layer said anything.
+//! ```
+//!
+//! | variable | effect |
+//! | --- | --- |
+//! | `WGPU_BACKEND=gl` | another back end than Vulkan, without the layer |
+//! | `FRAMELOOM_NO_VALIDATION=1` | Vulkan on a machine without the layer |
+
+mod adapter;
+mod gpu;
+mod read;
+mod texel;
+mod validation;
+
+pub use gpu::Gpu;

@@ -1,0 +1,71 @@
+//! The one instance and adapter that all tests of a process share.
+
+use crate::validation;
+use std::sync::LazyLock;
+use wgpu::hal::api::Vulkan;
+
+static SHARED: LazyLock<Result<(wgpu::Instance, wgpu::Adapter), String>> = LazyLock::new(open);
+
+pub fn shared() -> wgpu::Adapter {
+    match &*SHARED {
+        Ok((_, adapter)) => adapter.clone(),
+        Err(cause) => panic!("{cause}"),
+    }
+}
+
+/// Whether the Vulkan validation layer is wanted.
+pub fn validated() -> bool {
+    backends() == wgpu::Backends::VULKAN && std::env::var_os("FRAMELOOM_NO_VALIDATION").is_none_or(|value| value == "0")
+}
+
+fn backends() -> wgpu::Backends {
+    let native = if cfg!(target_vendor = "apple") { wgpu::Backends::METAL } else { wgpu::Backends::VULKAN };
+    native.with_env()
+}
+
+fn open() -> Result<(wgpu::Instance, wgpu::Adapter), String> {
+    // Mesa complains on every start without it.
+    set_default("XDG_RUNTIME_DIR", std::env::temp_dir());
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.backends = backends();
+    descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    let instance = if validated() { validated_instance(descriptor)? } else { wgpu::Instance::new(descriptor) };
+
+    let options =
+        wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
+    let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| {
+        let packages = match backends() {
+            wgpu::Backends::GL => "libegl1 and libgl1-mesa-dri",
+            _ => "mesa-vulkan-drivers and libvulkan1",
+        };
+        format!("no driver for {:?}: install {packages} ({error})", backends())
+    })?;
+    if validated() {
+        validation::listen(&instance);
+    }
+    Ok((instance, adapter))
+}
+
+fn validated_instance(mut descriptor: wgpu::InstanceDescriptor) -> Result<wgpu::Instance, String> {
+    let (name, value) = validation::layer_setting()?;
+    set_default(name, value);
+    descriptor.flags |= wgpu::InstanceFlags::VALIDATION;
+    let mut builder = wgpu::wgc::instance::InstanceBuilder::new("frameloom-testing", descriptor, None);
+    // A messenger needs `DEBUG`, but under that flag wgpu-core embeds WGSL text in SPIR-V, which older layers
+    // reject. So only wgpu-hal gets it.
+    builder.try_add_custom_hal(Vulkan, |descriptor| {
+        let flags = descriptor.flags | wgpu::InstanceFlags::DEBUG;
+        let backend_options = descriptor.backend_options.clone();
+        // SAFETY: the descriptor is the one wgpu would have used, with one more flag.
+        unsafe { wgpu::hal::Instance::init(&wgpu::hal::InstanceDescriptor { flags, backend_options, ..*descriptor }) }
+    });
+    Ok(wgpu::Instance::from_core(builder.build()))
+}
+
+fn set_default(name: &str, value: impl AsRef<std::ffi::OsStr>) {
+    if std::env::var_os(name).is_none() {
+        // SAFETY: Rust's own readers of the environment take a lock. The only C code in our tests that reads it is
+        // the driver, and every thread that wants a driver waits for `SHARED`, whose initialiser this is.
+        unsafe { std::env::set_var(name, value) };
+    }
+}
