@@ -1,1 +1,29 @@
-//! WGSL reflection and fusion for the frameloom render graph.
+//! WGSL reflection and fusion for the frameloom render graph. Nothing here needs a device.
+//!
+//! A [`Module`] is parsed once. Each of its [`Entry`] points lists the [`Binding`]s that it uses and says, for each
+//! texture, whether it is read only at the fragment's own pixel. Such a texture need not exist: [`fuse()`] folds its
+//! writer into its reader, and `spirv` (a cargo feature) reads it as a Vulkan subpass input.
+
+mod constants;
+mod error;
+mod fuse;
+mod ir;
+mod module;
+mod proof;
+mod redirect;
+mod reflect;
+#[cfg(feature = "spirv")]
+mod spirv;
+mod texel;
+
+pub use error::ShaderError;
+pub use fuse::{FuseStage, Fused, Origin, can_fuse_format, fuse};
+pub use module::{Module, Stage};
+pub use reflect::{Binding, Entry};
+#[cfg(feature = "spirv")]
+pub use spirv::{SpirvOptions, spirv, spirv_uses_target_size};
+pub use texel::encode_texel;
+
+/// The vertex stage of full-screen passes. Its entry point, `fullscreen`, covers the target with three vertices at
+/// depth 0 and gives a `vec2f` uv at `@location(0)`, with its origin at the top left.
+pub const FULLSCREEN_WGSL: &str = include_str!("fullscreen.wgsl");

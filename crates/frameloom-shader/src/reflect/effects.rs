@@ -1,0 +1,54 @@
+//! What the code reachable from an entry point does, beyond what naga's analysis tells.
+
+use naga::{Expression, FastHashSet, Function, GlobalVariable, Handle, Statement, TypeInner};
+
+use crate::ir;
+
+#[derive(Default)]
+pub(super) struct Effects {
+    pub discards: bool,
+    /// Use of something that only wgpu's own compilation of the untouched source handles.
+    pub exotic: Option<&'static str>,
+    /// WGSL has no name for these types, so such a variable cannot be written back as text.
+    pub stores_builtin_struct: bool,
+    /// Globals handed to a helper, whose use of them naga does not trace.
+    pub passed: FastHashSet<Handle<GlobalVariable>>,
+}
+
+impl Effects {
+    pub fn of(module: &naga::Module, entry: &Function) -> Self {
+        let mut effects = Self::default();
+        for function in ir::reachable(module, entry) {
+            ir::each_statement(&function.body, &mut |statement| effects.note(function, statement));
+            for (_, local) in function.local_variables.iter() {
+                effects.stores_builtin_struct |=
+                    module.special_types.predeclared_types.values().any(|&ty| ty == local.ty);
+                if matches!(module.types[local.ty].inner, TypeInner::RayQuery { .. }) {
+                    effects.exotic = Some("it uses ray queries");
+                }
+            }
+        }
+        effects
+    }
+
+    fn note(&mut self, function: &Function, statement: &Statement) {
+        match statement {
+            Statement::Kill => self.discards = true,
+            Statement::Call { arguments, .. } => {
+                self.passed.extend(arguments.iter().filter_map(|&argument| {
+                    match function.expressions[ir::root(function, argument)] {
+                        Expression::GlobalVariable(global) => Some(global),
+                        _ => None,
+                    }
+                }));
+            }
+            Statement::SubgroupBallot { .. }
+            | Statement::SubgroupGather { .. }
+            | Statement::SubgroupCollectiveOperation { .. }
+            | Statement::SubgroupBallotFindBit { .. } => self.exotic = Some("it uses subgroup operations"),
+            Statement::CooperativeStore { .. } => self.exotic = Some("it uses cooperative matrices"),
+            Statement::DebugPrintf { .. } => self.exotic = Some("it uses debugPrintf"),
+            _ => {}
+        }
+    }
+}

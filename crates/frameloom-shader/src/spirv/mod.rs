@@ -1,0 +1,159 @@
+//! SPIR-V for pipelines that are built without wgpu, with own-pixel textures as subpass inputs.
+
+mod subpass;
+
+use naga::back::spv::{self, Capability};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::{
+    AddressSpace, Expression, Function, GlobalVariable, Handle, ImageClass, Scalar, Span, TypeInner, VectorSize,
+};
+use rspirv::dr::Operand;
+use rspirv::spirv::StorageClass;
+
+use crate::redirect::{add_global, redirect, stand_in, vector_type};
+use crate::{Entry, Module, ShaderError, ir};
+
+/// What [`spirv`] needs to know of the render pass and the device. The default suits every Vulkan 1.1 device.
+#[derive(Clone, Copy, Debug)]
+pub struct SpirvOptions<'a> {
+    /// The group, binding and input attachment index of each texture that becomes a subpass input. Its
+    /// [`own_pixel`](crate::Binding::own_pixel) must be `Ok`. Bindings that the entry point does not use are skipped.
+    pub inputs: &'a [(u32, u32, u32)],
+    /// The SPIR-V version: (1, 0) for Vulkan 1.0, (1, 3) for 1.1, (1, 5) for 1.2 and (1, 6) from 1.3.
+    pub version: (u8, u8),
+    /// Whether the device has `robustBufferAccess2` on, so that buffers need no bounds checks. wgpu turns it on
+    /// where it can. Either setting is safe there, but only wgpu's gives wgpu's result for an access out of bounds.
+    pub robust_buffer_access2: bool,
+    /// The same for `robustImageAccess` or `robustImageAccess2`, and `textureLoad`.
+    pub robust_image_access: bool,
+}
+
+impl Default for SpirvOptions<'_> {
+    fn default() -> Self {
+        Self { inputs: &[], version: (1, 3), robust_buffer_access2: false, robust_image_access: false }
+    }
+}
+
+/// All that a shader may need once wgpu has accepted it for the device. Those that naga would use merely because they
+/// are listed, such as integer dot products, are left out, as the device may lack them.
+const CAPABILITIES: [Capability; 23] = [
+    Capability::Shader,
+    Capability::Matrix,
+    Capability::Sampled1D,
+    Capability::Image1D,
+    Capability::ImageQuery,
+    Capability::DerivativeControl,
+    Capability::StorageImageExtendedFormats,
+    Capability::StorageImageWriteWithoutFormat,
+    Capability::SampledCubeArray,
+    Capability::SampleRateShading,
+    Capability::MultiView,
+    Capability::Geometry,
+    Capability::GroupNonUniform,
+    Capability::ClipDistance,
+    Capability::DrawParameters,
+    Capability::FragmentBarycentricKHR,
+    Capability::Float16,
+    Capability::Float64,
+    Capability::Int16,
+    Capability::Int64,
+    Capability::Int64Atomics,
+    Capability::Int64ImageEXT,
+    Capability::AtomicFloat32AddEXT,
+];
+
+/// Compiles one entry point, under its own name, as wgpu's Vulkan back end would: y is not flipped, depth is not
+/// clamped, accesses are kept in bounds, loops are bounded, workgroup memory is zeroed and vertices have a point size.
+/// Descriptor sets and bindings are numbered as in the WGSL.
+///
+/// A subpass input has no size to ask for, so `textureDimensions` of one reads a push constant: the target's width and
+/// height, as two `u32` at offset 0, in the fragment stage. [`spirv_uses_target_size`] tells whether a shader does.
+pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<Vec<u32>, ShaderError> {
+    if let Some(why) = &entry.not_native {
+        return Err(ShaderError::new(format!("`{}` cannot be compiled without wgpu: {why}", entry.name)));
+    }
+    let mut isolated = module.isolate(entry)?;
+    let mut readers = Vec::new();
+    for &(group, binding, _) in options.inputs {
+        let input = entry.own_pixel_input(&isolated, |used| (used.group, used.binding) == (group, binding));
+        if let Some((_, texture)) = input.transpose()? {
+            readers.push((texture, texel_reader(&mut isolated, texture)));
+        }
+    }
+    let has_inputs = !readers.is_empty();
+    if has_inputs {
+        let size = size_reader(&mut isolated);
+        redirect(&mut isolated, readers, size)?;
+    } else {
+        naga::compact::compact(&mut isolated, naga::compact::KeepUnused::No);
+    }
+    let words = spv::write_vec(&isolated, &ir::validate(&isolated)?, &naga_options(entry, options), None)
+        .map_err(|error| ShaderError::from_chain(&error))?;
+    if has_inputs { subpass::patch(&words, options.inputs) } else { Ok(words) }
+}
+
+/// Whether the result of [`spirv`] reads the target's size from a push constant. Pushing it anyway does no harm.
+pub fn spirv_uses_target_size(words: &[u32]) -> bool {
+    let push_constant = Operand::StorageClass(StorageClass::PushConstant);
+    rspirv::dr::load_words(words)
+        .is_ok_and(|module| module.types_global_values.iter().any(|global| global.operands.contains(&push_constant)))
+}
+
+fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> {
+    let unless = |robust| if robust { BoundsCheckPolicy::Unchecked } else { BoundsCheckPolicy::Restrict };
+    let binding_map = entry.bindings.iter().map(|&crate::Binding { group, binding, .. }| {
+        let target =
+            spv::BindingInfo { descriptor_set: group, binding, binding_array_size: None, external_texture: false };
+        (naga::ResourceBinding { group, binding }, target)
+    });
+    spv::Options {
+        lang_version: options.version,
+        flags: spv::WriterFlags::FORCE_POINT_SIZE,
+        binding_map: binding_map.collect(),
+        capabilities: Some(CAPABILITIES.into_iter().collect()),
+        bounds_check_policies: BoundsCheckPolicies {
+            index: BoundsCheckPolicy::Restrict,
+            buffer: unless(options.robust_buffer_access2),
+            image_load: unless(options.robust_image_access),
+            binding_array: BoundsCheckPolicy::Unchecked,
+        },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        force_loop_bounding: true,
+        emit_int_div_checks: true,
+        use_storage_input_output_16: false,
+        ..spv::Options::default()
+    }
+}
+
+/// The one load of an input that remains, for the patch to turn into a subpass load.
+fn texel_reader(module: &mut naga::Module, texture: Handle<GlobalVariable>) -> Function {
+    let texel = match module.types[module.global_variables[texture].ty].inner {
+        TypeInner::Image { class: ImageClass::Sampled { kind, .. }, .. } => {
+            vector_type(module, VectorSize::Quad, Scalar { kind, width: 4 })
+        }
+        _ => module.types.insert(naga::Type { name: None, inner: TypeInner::Scalar(Scalar::F32) }, Span::UNDEFINED),
+    };
+    let origin = vector_type(module, VectorSize::Bi, Scalar::I32);
+    stand_in(
+        "texel",
+        texel,
+        &[
+            &|_| Expression::GlobalVariable(texture),
+            &|_| Expression::ZeroValue(origin),
+            &|_| Expression::Literal(naga::Literal::I32(0)),
+            &|e| Expression::ImageLoad {
+                image: e[0],
+                coordinate: e[1],
+                array_index: None,
+                sample: None,
+                level: Some(e[2]),
+            },
+        ],
+    )
+}
+
+fn size_reader(module: &mut naga::Module) -> Function {
+    let ty = vector_type(module, VectorSize::Bi, Scalar::U32);
+    let size = add_global(module, None, AddressSpace::Immediate, ty);
+    stand_in("size", ty, &[&|_| Expression::GlobalVariable(size), &|e| Expression::Load { pointer: e[0] }])
+}
