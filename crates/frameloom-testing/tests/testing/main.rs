@@ -9,7 +9,8 @@ use wgpu::hal::api::Vulkan;
 #[test]
 fn cleared_targets_read_back_as_their_clear_colour() {
     let gpu = Gpu::best();
-    for format in [Rgba8Unorm, Bgra8Unorm, Rgba16Float, Rgba32Float, Rgb10a2Unorm, Rg11b10Ufloat] {
+    let optional = gpu.device.features().contains(wgpu::Features::RG11B10UFLOAT_RENDERABLE).then_some(Rg11b10Ufloat);
+    for format in [Rgba8Unorm, Bgra8Unorm, Rgba16Float, Rgba32Float, Rgb10a2Unorm].into_iter().chain(optional) {
         let target = gpu.target(format, [3, 2]);
         let view = target.create_view(&Default::default());
         let color = wgpu::Color { r: 0.25, g: 0.5, b: 0.75, a: 1.0 };

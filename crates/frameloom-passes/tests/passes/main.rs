@@ -1,0 +1,3 @@
+//! Each ready pass against a CPU reference or a known property.
+
+mod camera;
