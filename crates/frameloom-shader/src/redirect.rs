@@ -42,12 +42,11 @@ pub(crate) fn redirect(
     Ok(())
 }
 
-/// A function that returns the last of `expressions`, each built from the handles of those before it.
-pub(crate) fn stand_in(
-    name: &str,
-    ty: Handle<Type>,
-    expressions: &[&dyn Fn(&[Handle<Expression>]) -> Expression],
-) -> Function {
+/// Makes an expression from the handles of those before it.
+type Build<'a> = &'a dyn Fn(&[Handle<Expression>]) -> Expression;
+
+/// A function that returns the last of `expressions`.
+pub(crate) fn stand_in(name: &str, ty: Handle<Type>, expressions: &[Build]) -> Function {
     let result = Some(naga::FunctionResult { ty, binding: None });
     // No identifier has a space, so no function of the user's can have this name.
     let mut function = Function { name: Some(format!("stand-in {name}")), result, ..Function::default() };

@@ -49,10 +49,9 @@ pub(super) fn scalar(scalar: Scalar) -> String {
     format!("{letter}{}", scalar.width * 8)
 }
 
-/// Whether this is a struct of the user's, and not the result of a built-in function.
-pub(super) fn is_declared_struct(module: &naga::Module, ty: Handle<Type>) -> bool {
-    matches!(module.types[ty].inner, TypeInner::Struct { .. })
-        && !module.special_types.predeclared_types.values().any(|&predeclared| predeclared == ty)
+/// Whether this is the result of a built-in function, whose names WGSL fixes.
+pub(super) fn is_predeclared(module: &naga::Module, ty: Handle<Type>) -> bool {
+    module.special_types.predeclared_types.values().any(|&predeclared| predeclared == ty)
 }
 
 /// The writer drops `@align` and `@size`. Giving a member the padding after it as its size restores every offset.
@@ -60,7 +59,7 @@ fn member_sizes(module: &naga::Module) -> Vec<Option<u32>> {
     let mut sizes = Vec::new();
     for (handle, ty) in module.types.iter() {
         let TypeInner::Struct { members, span } = &ty.inner else { continue };
-        if !is_declared_struct(module, handle) {
+        if is_predeclared(module, handle) {
             continue;
         }
         let ends = members.iter().skip(1).map(|next| next.offset).chain([*span]);

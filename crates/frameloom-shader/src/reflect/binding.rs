@@ -4,7 +4,6 @@ use naga::valid::GlobalUse;
 use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use wgpu_types as wgt;
 
-use super::effects::Effects;
 use crate::{Module, ShaderError, proof::Verdicts};
 
 /// A resource that an entry point uses.
@@ -19,9 +18,9 @@ pub struct Binding {
     /// Its layout entry. A float texture is filterable only if this entry point samples it, samplers filter or
     /// compare, and buffers have a minimum size and no dynamic offset.
     pub ty: wgt::BindingType,
-    /// Whether the code reads its contents. Asking for a size is not a read.
+    /// Whether the code reads its contents. Asking for a size is not a read; handing it to a helper is.
     pub reads: bool,
-    /// Whether the code writes it. Storage handed to a helper function counts as used in every way it is declared for.
+    /// Whether the code writes it.
     pub writes: bool,
     /// For a buffer, where its last member ends, without trailing padding. A runtime-sized array counts one element.
     pub data_bytes: u64,
@@ -44,12 +43,7 @@ impl Binding {
     }
 }
 
-pub(super) fn used(
-    module: &Module,
-    entry: usize,
-    effects: &Effects,
-    verdicts: &Verdicts,
-) -> Result<Vec<Binding>, ShaderError> {
+pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Result<Vec<Binding>, ShaderError> {
     let (globals, info) = (&module.ir.global_variables, module.info.get_entry_point(entry));
     let mut bindings = Vec::new();
     for (handle, global) in globals.iter().filter(|&(handle, _)| !info[handle].is_empty()) {
@@ -69,16 +63,13 @@ pub(super) fn used(
             .ok_or_else(|| unsupported("a binding array", "a raw node"))?;
 
         let (uses, access) = (info[handle], declared_access(&module.ir, global));
-        let passed = effects.passed.contains(&handle);
         let is_buffer = matches!(ty, wgt::BindingType::Buffer { .. });
         bindings.push(Binding {
             group: slot.group,
             binding: slot.binding,
             ty,
-            reads: access.contains(StorageAccess::LOAD)
-                && (passed || uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC)),
-            writes: access.contains(StorageAccess::STORE)
-                && (passed || uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC)),
+            reads: access.contains(StorageAccess::LOAD) && uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC),
+            writes: access.contains(StorageAccess::STORE) && uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
             data_bytes: if is_buffer { data_bytes(&module.ir, global.ty) } else { 0 },
             sampled_with,
             own_pixel: verdicts.own_pixel(handle),

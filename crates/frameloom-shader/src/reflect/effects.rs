@@ -1,6 +1,6 @@
 //! What the code reachable from an entry point does, beyond what naga's analysis tells.
 
-use naga::{Expression, FastHashSet, Function, GlobalVariable, Handle, Statement, TypeInner};
+use naga::{Function, Statement, TypeInner};
 
 use crate::ir;
 
@@ -11,15 +11,13 @@ pub(super) struct Effects {
     pub exotic: Option<&'static str>,
     /// WGSL has no name for these types, so such a variable cannot be written back as text.
     pub stores_builtin_struct: bool,
-    /// Globals handed to a helper, whose use of them naga does not trace.
-    pub passed: FastHashSet<Handle<GlobalVariable>>,
 }
 
 impl Effects {
     pub fn of(module: &naga::Module, entry: &Function) -> Self {
         let mut effects = Self::default();
         for function in ir::reachable(module, entry) {
-            ir::each_statement(&function.body, &mut |statement| effects.note(function, statement));
+            ir::each_statement(&function.body, &mut |statement| effects.note(statement));
             for (_, local) in function.local_variables.iter() {
                 effects.stores_builtin_struct |=
                     module.special_types.predeclared_types.values().any(|&ty| ty == local.ty);
@@ -31,17 +29,9 @@ impl Effects {
         effects
     }
 
-    fn note(&mut self, function: &Function, statement: &Statement) {
+    fn note(&mut self, statement: &Statement) {
         match statement {
             Statement::Kill => self.discards = true,
-            Statement::Call { arguments, .. } => {
-                self.passed.extend(arguments.iter().filter_map(|&argument| {
-                    match function.expressions[ir::root(function, argument)] {
-                        Expression::GlobalVariable(global) => Some(global),
-                        _ => None,
-                    }
-                }));
-            }
             Statement::SubgroupBallot { .. }
             | Statement::SubgroupGather { .. }
             | Statement::SubgroupCollectiveOperation { .. }

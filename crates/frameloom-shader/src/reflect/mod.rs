@@ -59,7 +59,7 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
     };
     let effects = Effects::of(&module.ir, &point.function);
     let verdicts = proof::Verdicts::new(module, index, &inputs, not_fullscreen.is_none());
-    let bindings = binding::used(module, index, &effects, &verdicts)?;
+    let bindings = binding::used(module, index, &verdicts)?;
 
     let not_native = effects.exotic.or_else(|| bindings.iter().find_map(Binding::exotic)).map(String::from);
     let not_consumer = (not_fullscreen.clone())

@@ -1,0 +1,106 @@
+//! Ways of reading the texture `t`, shared by the tests of the proof, of fusion and of SPIR-V.
+
+/// A fragment shader with this body. Helpers that it does not call count for nothing.
+pub fn shader(body: &str) -> String {
+    format!(
+        "@fragment fn main(in: In) -> @location(0) vec4f {{ let pos = in.pos; let uv = in.uv;\n{body}\n}}\n{}",
+        include_str!("forms.wgsl")
+    )
+}
+
+pub const BY_POSITION: &[&str] = &[
+    "return textureLoad(t, vec2i(pos.xy), 0);",
+    "return textureLoad(t, vec2u(in.pos.xy), 0u);",
+    "return textureLoad(t, vec2u(u32(pos.x), u32(pos.y)), 0);",
+    "return textureLoad(t, vec2i(floor(pos.xy)), BASE);",
+    "return textureLoad(t, vec2i(vec4u(pos).yx.yx), i32());",
+    "return textureLoad(t, vec2i(vec3f(pos.xy, 1).xy - 0.5) + vec2i(0, 0), 0);",
+    "let level = 0; let p = vec2i(pos.xy); let same = t; return textureLoad(same, p, level);",
+    "var p = vec2i(pos.xy); return textureLoad(t, p, 0);",
+    "var p: vec2i; p.x = i32(pos.x); p.y = i32(pos.y); return textureLoad(t, p, 0);",
+    "var p = vec2i(pos.xy); let c = textureLoad(t, p, 0); p = vec2i(); return c + textureLoad(other, p, 0);",
+    "var copy = in; copy.uv = vec2f(); return textureLoad(t, vec2i(copy.pos.xy), 0);",
+    "var p = vec2i(pos.xy); var c = vec4f(); for (var i = 0; i < 2; i++) { c += textureLoad(t, p, 0); } return c;",
+    "if pos.x > 2 && textureLoad(t, vec2i(pos.xy), 0).r > 0.1 { return vec4f(1); } return vec4f();",
+    "switch u32(pos.x) { case 1, 2: { return textureLoad(t, vec2i(pos.xy), 0); } default: { return vec4f(); } }",
+    "return fetch(t, pixel(in));",
+    "return fetch_global(pixel(in)) + fetch_global(vec2i(pos.xy));",
+    "return fetch(t, pixel(in)) - fetch(other, vec2i(1, 2));",
+    "return fetch_clamped(t, pixel(in));",
+    "return textureSample(t, s, pos.xy / vec2f(textureDimensions(t)));",
+    "return textureSample(t, s, (floor(pos.xy) + 0.5) * (1.0 / vec2f(textureDimensions(t, 0))));",
+    "return textureLoad(t, vec2i(pos.xy), 0) * f32(textureDimensions(t).x + 8 * textureDimensions(t).y);",
+    "_ = t; return textureLoad(t, vec2i(pos.xy), 0) + dpdx(pos.x * 2);",
+    "return vec4f(vec2f(textureDimensions(t)), 0, 0);",
+];
+
+pub const BY_UV: &[&str] = &[
+    "return textureSample(t, s, uv);",
+    "return textureSample(t, s, vec2f(in.uv.x, uv[1]));",
+    "return textureSampleLevel(t, s, saturate(uv), 0.0);",
+    "return textureSampleBaseClampToEdge(t, s, uv);",
+    "return textureLoad(t, vec2i(uv * vec2f(textureDimensions(t))), 0);",
+    "let size = textureDimensions(t); return textureLoad(t, vec2u(u32(f32(size.x) * uv.x), u32(uv.y * f32(size.y))), 0);",
+    "return tap(t, s, uv);",
+    "return tap_twice(t, s, uv) - tap(other, s, uv.yx * 0.9);",
+    "return textureSample(other, s, textureSample(t, s, uv).xy);",
+];
+
+/// Each with a part of the reason.
+pub const REFUSED: &[(&str, &str)] = &[
+    ("return textureLoad(t, vec2i(pos.xy) + vec2i(1, 0), 0);", "line 2 loads"),
+    ("return textureLoad(t, vec2i(pos.yx), 0);", "line 2 loads"),
+    ("return textureLoad(t, vec2i(i32(pos.x)), 0);", "line 2 loads"),
+    ("return textureLoad(t, vec2i(pos.zw), 0);", "loads"),
+    ("return textureLoad(t, vec2i(uv), 0);", "loads"),
+    ("return textureLoad(t, vec2i(), 0);", "loads"),
+    ("return textureLoad(t, vec2i(pos.xy + 0.5), 0);", "loads"),
+    ("return textureLoad(t, vec2i(round(pos.xy)), 0);", "loads"),
+    ("return textureLoad(t, vec2i(0.5 - pos.xy), 0);", "loads"),
+    ("return textureLoad(t, bitcast<vec2i>(pos.xy), 0);", "loads"),
+    ("return textureLoad(t, vec2i(vec2<bool>(pos.xy)), 0);", "loads"),
+    ("return textureLoad(t, vec2i(uv * vec2f(textureDimensions(t)) - 0.5), 0);", "loads"),
+    ("return textureLoad(t, vec2i(uv * vec2f(textureDimensions(t).yx)), 0);", "loads"),
+    ("return textureLoad(t, vec2i(uv * vec2f(textureDimensions(t) - 1)), 0);", "loads"),
+    ("return textureLoad(t, vec2i(uv * vec2f(textureDimensions(other))), 0);", "loads"),
+    ("return textureLoad(t, min(vec2u(pos.xy), textureDimensions(other) - 1), 0);", "loads"),
+    ("return textureLoad(t, vec2i(pos.xy * mat2x2f(pos.xy, pos.xy)), 0);", "loads"),
+    ("return textureLoad(t, vec2i(pos.xy), 1);", "mip"),
+    ("return textureLoad(t, vec2i(pos.xy), i32(pos.z));", "mip"),
+    ("return textureSample(t, s, pos.xy);", "samples"),
+    ("return textureSample(t, s, uv * 0.5);", "samples"),
+    ("return textureSample(t, s, vec2f(uv.x, 1 - uv.y));", "samples"),
+    ("return textureSample(t, s, floor(pos.xy) / vec2f(textureDimensions(t)));", "samples"),
+    ("return textureSample(t, s, pos.xy * vec2f(1 / textureDimensions(t)));", "samples"),
+    ("return textureSample(t, s, pos.xy / vec2f(textureDimensions(other)));", "samples"),
+    ("return textureSample(t, s, select(uv, uv.yx, uv.x > 0.5));", "samples"),
+    ("return textureSample(t, s, uv, vec2i(1, 0));", "offset"),
+    ("return textureSampleLevel(t, s, uv, 0.5);", "mip"),
+    ("return textureSampleBias(t, s, uv, 2.0);", "mip"),
+    ("return textureSampleGrad(t, s, uv, uv, uv);", "mip"),
+    ("return textureGather(0, t, s, uv);", "gathers"),
+    ("return vec4f(f32(textureNumLevels(t)));", "number of mip levels"),
+    ("return vec4f(f32(textureDimensions(t, 1).x));", "size of a mip"),
+    ("return fwidth(textureSample(t, s, uv));", "derivative"),
+    ("var edge = 0.0; if textureSample(t, s, uv).r > 0.5 { edge = 1; } return vec4f(dpdy(edge));", "derivative"),
+    ("return fetch(t, pixel(in)) + fetch(t, pixel(in) + 1);", "loads"),
+    ("return fetch_global(vec2i()) + fetch_global(pixel(in));", "loads"),
+    ("return fetch(t, pixel_or_origin(in));", "loads"),
+    ("return tap_twice(t, s, uv.yx);", "samples"),
+    ("var p = vec2i(pos.xy); p.x += 1; return fetch(t, p);", "loads"),
+    ("var p = vec2i(pos.xy); p[u32(pos.z)] = 0; return fetch(t, p);", "loads"),
+    ("var p = vec2i(pos.xy); let q = &p; (*q).y = 0; return fetch(t, p);", "loads"),
+    ("var p = vec2i(pos.xy); nudge(&p); return fetch(t, p);", "loads"),
+    ("var p: vec2i; let early = p; p = vec2i(pos.xy); return fetch(t, early);", "loads"),
+    ("var p: vec2i; if pos.x > 1 { p = vec2i(pos.xy); } return fetch(t, p);", "loads"),
+    ("var p: vec2i; if pos.x > 1 { p = vec2i(pos.xy); } else { return fetch(t, p); } return pos;", "loads"),
+    ("var p: vec2i; switch u32(pos.x) { case 0: { p = pixel(in); } default: {} } return fetch(t, p);", "loads"),
+    ("var p: vec2i; loop { if pos.x > 1 { break; } p = pixel(in); break; } return fetch(t, p);", "loads"),
+    ("var p = pixel(in); var c: vec4f; for (var i = 0; i < 2; i++) { c += fetch(t, p); p.x++; } return c;", "loads"),
+    ("var p = pixel(in); var c: vec4f; for (; c.x < 2; nudge(&p)) { c += fetch(t, p); } return c;", "loads"),
+    (
+        "var p: vec2i; var c: vec4f;
+         loop { if pos.x > 1 { continue; } p = pixel(in); continuing { c += fetch(t, p); break if true; } } return c;",
+        "loads",
+    ),
+];
