@@ -42,6 +42,7 @@ pub const BY_UV: &[&str] = &[
     "return textureLoad(t, vec2i(uv * vec2f(textureDimensions(t))), 0);",
     "let size = textureDimensions(t); return textureLoad(t, vec2u(u32(f32(size.x) * uv.x), u32(uv.y * f32(size.y))), 0);",
     "return tap(t, s, uv);",
+    "if textureDimensions(t).x > 4 { return tap(t, s, uv) + tap(other, s, uv); } return vec4f();",
     "return tap_twice(t, s, uv) - tap(other, s, uv.yx * 0.9);",
     "return textureSample(other, s, textureSample(t, s, uv).xy);",
 ];
