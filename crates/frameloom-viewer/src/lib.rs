@@ -1,1 +1,3 @@
 //! A glTF viewer built on the frameloom render graph.
+
+pub mod model;
