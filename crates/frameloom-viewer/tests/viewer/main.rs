@@ -3,3 +3,4 @@
 mod broken_models;
 mod gltf_file;
 mod models;
+mod showcase;
