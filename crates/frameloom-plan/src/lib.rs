@@ -1,1 +1,94 @@
 //! The device-free planner of the frameloom render graph.
+//!
+//! [`plan`] turns a [`Frame`] of declarations into a [`Plan`] that an executor follows, and [`Report`] makes that
+//! readable. The stages, one module each:
+//!
+//! | stage | what it does |
+//! | --- | --- |
+//! | `validate` | refuses what the device or the rules do not allow |
+//! | `version` | finds the write that each read sees |
+//! | `cull` | drops the nodes that nothing needs |
+//! | `fuse` | joins pixel nodes into one shader |
+//! | `lower` | gives each version an image, and adds clears, copies and resolves |
+//! | `depend` | finds what must run before what |
+//! | `merge` | gathers raster work into render passes and subpass chains |
+//! | `order` | puts the passes in order, and gathers dispatches and copies |
+//! | `ops` | derives loads and stores |
+//! | `memory` | decides what is memoryless and what shares memory |
+
+#![forbid(unsafe_code)]
+
+mod assemble;
+mod cull;
+mod depend;
+mod error;
+mod frame;
+mod fuse;
+mod lower;
+mod memory;
+mod merge;
+mod ops;
+mod options;
+mod order;
+mod plan;
+mod program;
+mod reason;
+mod region;
+mod report;
+mod role;
+mod shape;
+mod validate;
+mod version;
+
+pub use error::PlanError;
+pub use frame::*;
+pub use options::*;
+pub use plan::*;
+pub use reason::Reason;
+pub use report::*;
+
+/// The most nodes that a frame may have.
+pub const MAX_NODES: usize = 65_536;
+
+/// The most resources that a frame may have.
+pub const MAX_RESOURCES: usize = 65_536;
+
+/// Plans a frame. The same input always gives the same plan.
+///
+/// # Errors
+///
+/// If the frame breaks a rule or asks for more than the device has, whether or not the node at fault would be culled.
+pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabilities) -> Result<Plan, PlanError> {
+    let start = web_time::Instant::now();
+    let context = Context { frame, optimizations, capabilities };
+    validate::validate(context)?;
+    let versions = version::version(frame)?;
+    let survivors = cull::cull(context, &versions);
+    let fusion = fuse::fuse(context, &versions, &survivors);
+    let mut program = lower::lower(context, &versions, &survivors, &fusion)?;
+    let edges = depend::depend(context, &program);
+    let batches = merge::merge(context, &mut program, &edges);
+    let schedule = order::order(context, &program, &edges, batches);
+    let memory = memory::allocate(context, &program, &schedule);
+    let passes = ops::derive(context, &program, &schedule, &memory);
+    Ok(Plan {
+        places: assemble::places(frame, &versions, &survivors, &fusion, &program, &memory),
+        steps: assemble::steps(context, &program, schedule, passes, &memory),
+        allocations: memory.allocations,
+        heaps: memory.heaps,
+        culled: survivors.culled,
+        unfused: fusion.unfused,
+        rebuilt: (0..frame.resources.len()).filter(|&resource| survivors.rebuilt[resource]).collect(),
+        advanced: program.advanced,
+        tile_based: capabilities.tile_based,
+        planning_time: start.elapsed(),
+    })
+}
+
+/// What every stage is given.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    frame: &'a Frame,
+    optimizations: Optimizations,
+    capabilities: &'a Capabilities<'a>,
+}

@@ -20,10 +20,14 @@ pub struct Plan {
     pub places: Vec<Few<Place>>,
     /// The nodes that do not run.
     pub culled: Vec<(NodeId, Reason)>,
-    /// The dirty cached resources that this plan rebuilds.
+    /// The pixel nodes that run, are read by another pixel node and are not folded into it.
+    pub unfused: Vec<(NodeId, Reason)>,
+    /// The cached resources that this plan rebuilds: dirty ones that are read, and any whose writer has to run.
     pub rebuilt: Vec<ResourceId>,
     /// The history resources of which this plan writes a new version.
     pub advanced: Vec<ResourceId>,
+    /// Whether memoryless textures cost no memory.
+    pub tile_based: bool,
     /// How long planning took.
     pub planning_time: std::time::Duration,
 }
@@ -37,6 +41,14 @@ pub struct Step {
     pub groups: Vec<Group>,
     /// Whether the native executor records it. Never so without [`Capabilities::native`](crate::Capabilities).
     pub native: bool,
+    /// Why wgpu records it although there is a native executor.
+    pub not_native: Option<Reason>,
+    /// Why it is not part of an earlier step.
+    pub reason: Reason,
+    /// A node of the earlier step that it could not join.
+    pub apart_from: Option<NodeId>,
+    /// Why the planner added clears, copies or resolves of its own to it.
+    pub added: Vec<Reason>,
 }
 
 /// What a step is.
@@ -78,13 +90,13 @@ pub struct Group {
 /// A render pass.
 #[derive(Clone, Debug)]
 pub struct RenderStep {
-    /// Its colour and depth-stencil attachments. Resolve targets are not listed apart.
+    /// Its colour and depth-stencil attachments. A resolve target is listed too only if a later subpass reads it.
     pub attachments: Vec<Attachment>,
     /// At least one; several only in a native step.
-    pub subpasses: Few<Subpass>,
+    pub subpasses: Vec<Subpass>,
     /// Width and height.
     pub size: [u32; 2],
-    /// Samples a pixel.
+    /// Samples a pixel, in the first subpass.
     pub samples: u32,
     /// The number of layers drawn at once, for multiview.
     pub views: Option<u32>,
@@ -101,6 +113,8 @@ pub struct Subpass {
     pub depth_stencil_read_only: bool,
     /// Input attachments, in the order of their indices.
     pub inputs: Few<usize>,
+    /// Samples a pixel of its colour and depth attachments. They may differ along a chain; inputs have one.
+    pub samples: u32,
 }
 
 /// One attachment of a render pass.
@@ -118,6 +132,10 @@ pub struct Attachment {
     pub stencil_ops: Option<Ops>,
     /// Where it is resolved to, at the end of the last subpass that has it as a colour attachment.
     pub resolve: Option<Location>,
+    /// Why it begins as it does.
+    pub load_reason: Reason,
+    /// Why it ends as it does.
+    pub store_reason: Reason,
 }
 
 /// How a render pass begins and ends for one aspect.
@@ -183,6 +201,21 @@ pub struct Allocation {
     pub backing: Backing,
     /// The steps from its first use to its last.
     pub steps: Range<usize>,
+    /// Its size: the driver's figure if it is placed, otherwise [`Shape::bytes`].
+    pub bytes: u64,
+    /// Whose contents it holds, in order.
+    pub tenants: Few<Tenant>,
+}
+
+/// One stay of a resource in an allocation.
+#[derive(Clone, Debug)]
+pub struct Tenant {
+    /// Whose contents.
+    pub resource: ResourceId,
+    /// The steps from their first use to their last.
+    pub steps: Range<usize>,
+    /// Why they need memory, or need none.
+    pub reason: Reason,
 }
 
 /// Where an allocation comes from.

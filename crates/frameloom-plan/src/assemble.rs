@@ -1,0 +1,87 @@
+//! Writes the stages' results down as a plan.
+
+use smallvec::smallvec;
+
+use crate::{
+    Aspect, Context, Few, Frame, Group, Place, RenderStep, Step, StepKind, Transfer, Write,
+    cull::Survivors,
+    fuse::Fusion,
+    memory::Memory,
+    merge::Batch,
+    program::{Program, Task, TaskKind, Use, Via},
+    version::Versions,
+};
+
+pub(crate) fn places(
+    frame: &Frame,
+    versions: &Versions,
+    survivors: &Survivors,
+    fusion: &Fusion,
+    program: &Program,
+    memory: &Memory,
+) -> Vec<Few<Place>> {
+    let mut places = vec![Few::new(); frame.nodes.len()];
+    for (id, node) in frame.nodes.iter().enumerate().filter(|&(id, _)| survivors.live[id]) {
+        places[id] = smallvec![Place::Fallback; node.accesses.len()];
+        for (index, producer) in fusion.reads(versions, id) {
+            places[id][index] = Place::Fused { producer };
+        }
+        if fusion.is_folded(id)
+            && let Some(index) = node.accesses.iter().position(|access| access.role.write().is_some())
+        {
+            places[id][index] = Place::Fused { producer: id };
+        }
+    }
+    for used in program.tasks.iter().flat_map(|task| &task.uses) {
+        let Some(access) = used.access.map(|index| index as usize) else { continue };
+        let location = memory.location(used.image, used.region, frame.nodes[used.node].accesses[access].part.aspect);
+        places[used.node][access] = match used.via {
+            Via::Input(index) => Place::Input { index: index as usize, location },
+            _ => Place::Memory(location),
+        };
+    }
+    places
+}
+
+/// `passes` are the render passes, last first.
+pub(crate) fn steps(
+    context: Context,
+    program: &Program,
+    batches: Vec<Batch>,
+    mut passes: Vec<RenderStep>,
+    memory: &Memory,
+) -> Vec<Step> {
+    let step = |batch: Batch| {
+        let tasks = || batch.tasks.iter().map(|&task| &program.tasks[task]);
+        let kind = match (batch.pass.as_ref().and_then(|_| passes.pop()), program.tasks[batch.tasks[0]].kind) {
+            (Some(pass), _) => StepKind::Render(pass),
+            (None, TaskKind::Compute) => StepKind::Compute,
+            (None, TaskKind::Raw) => StepKind::Raw,
+            (None, _) => StepKind::Copy(tasks().filter_map(|task| transfer(task, memory)).collect()),
+        };
+        let native = context.capabilities.native.as_ref();
+        let not_native = native.and_then(|_| tasks().find_map(|task| program.not_native(context.frame, task)));
+        let groups = tasks().filter(|task| !task.nodes.is_empty());
+        Step {
+            kind,
+            groups: groups.map(|task| Group { nodes: task.nodes.clone(), subpass: task.subpass }).collect(),
+            native: native.is_some() && not_native.is_none(),
+            not_native,
+            added: tasks().filter_map(|task| task.added.clone()).collect(),
+            reason: batch.reason,
+            apart_from: batch.apart_from,
+        }
+    };
+    batches.into_iter().map(step).collect()
+}
+
+fn transfer(task: &Task, memory: &Memory) -> Option<Transfer> {
+    let location = |used: &Use| memory.location(used.image, used.region, Aspect::All);
+    match (task.kind, &task.uses[..]) {
+        (TaskKind::Transfer, [to @ Use { write: Some(Write::Clear(value)), .. }]) => {
+            Some(Transfer::Clear(location(to), *value))
+        }
+        (TaskKind::Transfer, [from, to]) => Some(Transfer::Copy { from: location(from), to: location(to) }),
+        _ => None,
+    }
+}

@@ -1,0 +1,100 @@
+//! The clears, copies and resolves that the planner adds.
+
+use wgpu_types::{TextureDimension, TextureUsages};
+
+use super::{Lowering, cropped};
+use crate::{
+    Backing, ClearValue, Few, Lifetime, NodeId, Reason, Role, Shape, Write,
+    program::{ImageId, Task, TaskKind, Use, Via},
+    region::Region,
+};
+
+const OVERWRITE: Write = Write::Overwrite { proven: true };
+
+impl Lowering<'_> {
+    fn added_use(&self, image: ImageId, region: Region, role: Role, node: NodeId) -> Use {
+        let via = match role {
+            Role::Color { slot, .. } => Via::Color(slot),
+            Role::Resolve { slot } => Via::Resolve(slot),
+            Role::DepthStencil(_) => Via::DepthStencil,
+            _ => Via::Memory,
+        };
+        let usage = role.usage().for_shape(&self.program.images[image].shape);
+        Use { image, region, via, write: role.write(), usage, view_format: None, node, access: None }
+    }
+
+    fn add(&mut self, kind: TaskKind, uses: Vec<Use>, reason: Reason) {
+        let node = uses[0].node;
+        self.program.tasks.push(Task { kind, nodes: Few::new(), node, added: Some(reason), uses, subpass: 0 });
+    }
+
+    /// Clears with render passes where the image can be an attachment, and with a transfer otherwise.
+    pub(super) fn clear(&mut self, id: ImageId, region: Region, value: ClearValue, node: NodeId, reason: Reason) {
+        let (image, write) = (&self.program.images[id], Write::Clear(value));
+        let allowed = match self.context.frame.resources[image.resource].lifetime {
+            Lifetime::Imported { usage, .. } if image.backing != Backing::Transient => usage.texture,
+            _ => TextureUsages::all(),
+        };
+        let attachment = image.shape.texture().and_then(|texture| {
+            if texture.format.is_depth_stencil_format() {
+                return Some(Role::DepthStencil(write));
+            }
+            let allowed = allowed & (self.context.capabilities.format_features)(texture.format)?.allowed_usages;
+            (texture.dimension == TextureDimension::D2 && allowed.contains(TextureUsages::RENDER_ATTACHMENT))
+                .then_some(Role::Color { slot: 0, write })
+        });
+        if let Some(role) = attachment {
+            for slice in region.slices() {
+                self.add(TaskKind::Render, vec![self.added_use(id, slice, role.clone(), node)], reason.clone());
+            }
+        } else {
+            self.add(TaskKind::Transfer, vec![self.added_use(id, region, Role::CopyDestination(write), node)], reason);
+        }
+    }
+
+    /// Points a read at a copy, because its node is about to write the original.
+    pub(super) fn snapshot(&mut self, read: &mut Use) {
+        let image = &self.program.images[read.image];
+        // wgpu copies depth and stencil only together.
+        let (resource, region) = (image.resource, read.region.with_aspects_of(image.whole));
+        let copy = self.image(resource, cropped(&image.shape, region), Backing::Transient);
+        let from = self.added_use(read.image, region, Role::CopySource, read.node);
+        let to = self.added_use(copy, region.relative_to(region), Role::CopyDestination(OVERWRITE), read.node);
+        self.add(TaskKind::Transfer, vec![from, to], Reason::PingPong(read.node, resource));
+        (read.image, read.region) = (copy, read.region.relative_to(region));
+    }
+
+    /// The image that holds the resolved contents of what `read` names.
+    pub(super) fn resolve(&mut self, read: &Use) -> ImageId {
+        let image = &self.program.images[read.image];
+        let resource = image.resource;
+        let current = &self.resources[resource].resolved;
+        if let Some(&(.., target)) = current.iter().find(|entry| (entry.0, entry.1) == (read.image, read.region)) {
+            return target;
+        }
+        let mut shape = cropped(&image.shape, read.region);
+        if let Shape::Texture(texture) = &mut shape {
+            texture.samples = 1;
+        }
+        let target = self.image(resource, shape, Backing::Transient);
+        self.resources[resource].resolved.push((read.image, read.region, target));
+
+        let on_writer = self.resources[resource].last_writer.and_then(|task| {
+            let uses = &self.program.tasks[task].uses;
+            let color = uses.iter().find(|used| (used.image, used.region) == (read.image, read.region))?;
+            let Via::Color(slot) = color.via else { return None };
+            uses.iter().all(|used| used.via != Via::Resolve(slot)).then_some((task, slot, color.view_format))
+        });
+        if let Some((task, slot, view_format)) = on_writer {
+            let used = self.added_use(target, read.region.relative_to(read.region), Role::Resolve { slot }, read.node);
+            self.program.tasks[task].uses.push(Use { view_format, ..used });
+            return target;
+        }
+        for slice in read.region.slices() {
+            let from = self.added_use(read.image, slice, Role::Color { slot: 0, write: Write::Keep }, read.node);
+            let to = self.added_use(target, slice.relative_to(read.region), Role::Resolve { slot: 0 }, read.node);
+            self.add(TaskKind::Render, vec![from, to], Reason::Resolved(resource));
+        }
+        target
+    }
+}

@@ -1,0 +1,298 @@
+//! Gives each version an image, and adds the clears, copies and resolves that make the nodes' meaning true.
+
+mod added;
+mod touch;
+
+use self::touch::{Fate, Touch, Touches, Unit};
+use crate::{
+    Backing, Context, Few, Lifetime, NodeId, NodeKind, PlanError, Reason, ResourceId, Role, Shape, Write,
+    cull::Survivors,
+    fuse::Fusion,
+    program::{Image, ImageId, Program, Task, TaskId, TaskKind, Use, Via},
+    region::{Region, RegionMap},
+    version::Versions,
+};
+
+/// Where one resource's contents are at the moment.
+#[derive(Default)]
+struct Whereabouts {
+    home: Option<ImageId>,
+    /// Parts that live in a transient image of their own, so that a ping-pong needs no copy.
+    away: Vec<(Region, ImageId)>,
+    /// A history's last version.
+    previous: Option<ImageId>,
+    /// The parts that still stand for the clear value.
+    unwritten: RegionMap<()>,
+    /// Resolves that are still current: the multisampled image, its part, and the result.
+    resolved: Vec<(ImageId, Region, ImageId)>,
+    last_writer: Option<TaskId>,
+}
+
+struct Lowering<'a> {
+    context: Context<'a>,
+    touches: &'a Touches,
+    resources: Vec<Whereabouts>,
+    program: Program,
+}
+
+pub(crate) fn lower(
+    context: Context,
+    versions: &Versions,
+    survivors: &Survivors,
+    fusion: &Fusion,
+) -> Result<Program, PlanError> {
+    let frame = context.frame;
+    let (touches, units) = Touches::gather(frame, versions, survivors, fusion);
+    let resources = frame.resources.iter().zip(&survivors.rebuilt).map(|(resource, &rebuilt)| {
+        let mut whereabouts = Whereabouts::default();
+        if rebuilt || !resource.lifetime.starts_written() {
+            whereabouts.unwritten = RegionMap::filled(Region::whole(&resource.shape), ());
+        }
+        whereabouts
+    });
+    let program = Program { tasks: Vec::with_capacity(units.len()), ..Program::default() };
+    let mut lowering = Lowering { context, touches: &touches, resources: resources.collect(), program };
+    for unit in units {
+        lowering.unit(unit);
+    }
+    for (id, resource) in frame.resources.iter().enumerate() {
+        let Some(writer) = lowering.resources[id].last_writer else { continue };
+        if resource.lifetime != Lifetime::Transient {
+            lowering.fill_unwritten(id, Region::whole(&resource.shape), lowering.program.tasks[writer].node);
+        }
+        if resource.lifetime == Lifetime::History {
+            lowering.program.advanced.push(id);
+        }
+    }
+    check_imports(context, &lowering.program)?;
+    Ok(lowering.program)
+}
+
+impl Lowering<'_> {
+    fn unit(&mut self, unit: Unit) {
+        let id = unit.nodes[unit.nodes.len() - 1];
+        let touches = &self.touches.all[unit.touches];
+        let mut uses = Vec::with_capacity(touches.len());
+        for touch in touches {
+            let used = match touch.write {
+                None => self.read(touch),
+                Some(write) => self.write(touch, write, &mut uses),
+            };
+            uses.push(used);
+        }
+        self.clear_other_aspect(&mut uses);
+        for touch in touches.iter().filter(|touch| touch.write.is_some()) {
+            self.resources[touch.resource].last_writer = Some(self.program.tasks.len());
+        }
+        let kind = match self.context.frame.nodes[id].kind {
+            NodeKind::Pixel(_) | NodeKind::Draw | NodeKind::RawRender => TaskKind::Render,
+            NodeKind::Dispatch | NodeKind::RawCompute => TaskKind::Compute,
+            NodeKind::Copy => TaskKind::Copy,
+            NodeKind::RawEncoder => TaskKind::Raw,
+        };
+        self.program.tasks.push(Task { kind, nodes: unit.nodes, node: id, added: None, uses, subpass: 0 });
+    }
+
+    /// The use as declared, at the place where its contents are now.
+    fn declared(&mut self, touch: &Touch) -> Use {
+        let node = &self.context.frame.nodes[touch.access.node];
+        let access = &node.accesses[touch.access.index];
+        let (image, region) = match touch.previous {
+            true => (self.previous(touch.resource), touch.region),
+            false => self.locate(touch.resource, touch.region),
+        };
+        let via = match access.role {
+            _ if !node.kind.is_render() => Via::Memory,
+            Role::Color { slot, .. } => Via::Color(slot),
+            Role::Resolve { slot } => Via::Resolve(slot),
+            Role::DepthStencil(_) | Role::DepthStencilRead => Via::DepthStencil,
+            _ => Via::Memory,
+        };
+        Use {
+            image,
+            region,
+            via,
+            write: touch.write,
+            usage: access.role.usage().for_shape(&self.program.images[image].shape),
+            view_format: access.view_format,
+            node: touch.access.node,
+            access: Some(touch.access.index as u32),
+        }
+    }
+
+    fn read(&mut self, touch: &Touch) -> Use {
+        if !touch.previous {
+            self.fill_unwritten(touch.resource, touch.region, touch.access.node);
+        }
+        let mut used = self.declared(touch);
+        let multisampled = self.program.images[used.image].shape.texture().is_some_and(|texture| texture.samples > 1);
+        if multisampled && used.role(self.context.frame).is_some_and(Role::wants_one_sample) {
+            used.image = self.resolve(&used);
+            used.region = used.region.relative_to(used.region);
+        }
+        used
+    }
+
+    /// `earlier` are the same task's uses so far, which include all its reads.
+    fn write(&mut self, touch: &Touch, mut write: Write, earlier: &mut [Use]) -> Use {
+        let clear = self.context.frame.resources[touch.resource].clear;
+        if write == Write::Keep && self.resources[touch.resource].unwritten.covers(touch.region) {
+            write = Write::Clear(clear);
+        }
+        if write == Write::Keep {
+            self.fill_unwritten(touch.resource, touch.region, touch.access.node);
+        } else {
+            self.choose_place(touch);
+            self.resources[touch.resource].unwritten.remove(touch.region);
+        }
+        self.resources[touch.resource].resolved.clear();
+        let mut used = self.declared(touch);
+        if touch.ping_pong {
+            let in_the_way =
+                |read: &&mut Use| read.write.is_none() && read.image == used.image && read.region.overlaps(used.region);
+            for read in earlier.iter_mut().filter(in_the_way) {
+                self.snapshot(read);
+            }
+        }
+        used.write = Some(match write {
+            Write::Overwrite { proven: false } if used.is_target() => Write::Clear(clear),
+            Write::Clear(value) if !used.is_target() => {
+                self.clear(used.image, used.region, value, used.node, Reason::Clears(used.node, touch.resource));
+                Write::Keep
+            }
+            write => write,
+        });
+        used
+    }
+
+    /// Picks the image for a write that owes nothing to earlier contents.
+    fn choose_place(&mut self, touch: &Touch) {
+        let resource = &self.context.frame.resources[touch.resource];
+        let (whole, transient) = (Region::whole(&resource.shape), resource.lifetime == Lifetime::Transient);
+        let state = &mut self.resources[touch.resource];
+        let was_away = state.away.iter().any(|&(region, _)| region == touch.region);
+        state.away.retain(|&(region, _)| !touch.region.contains(region));
+        if transient && touch.region == whole {
+            // A resolve stays put, so that nodes which name the same target can share one.
+            let role = &self.context.frame.nodes[touch.access.node].accesses[touch.access.index].role;
+            if touch.ping_pong || (self.context.optimizations.alias && !matches!(role, Role::Resolve { .. })) {
+                state.home = None;
+            }
+            return;
+        }
+        let can_leave = self.touches.summaries[touch.resource].ping_pongs
+            && touch.region == touch.region.with_aspects_of(whole)
+            && !state.away.iter().any(|&(region, _)| region.overlaps(touch.region));
+        let home_is_read = touch.ping_pong && !was_away;
+        let leaves = can_leave
+            && match self.touches.fate(touch) {
+                Fate::Mingled => false,
+                Fate::PingPong => true,
+                Fate::Replaced => home_is_read,
+                Fate::Final => home_is_read && transient,
+            };
+        if leaves {
+            let image = self.image(touch.resource, cropped(&resource.shape, touch.region), Backing::Transient);
+            self.resources[touch.resource].away.push((touch.region, image));
+        }
+    }
+
+    /// A written depth-stencil attachment also begins the aspect that its node does not mention, at no cost.
+    fn clear_other_aspect(&mut self, uses: &mut Vec<Use>) {
+        let Some(&used) = uses.iter().find(|used| used.via == Via::DepthStencil && used.write.is_some()) else {
+            return;
+        };
+        let image = &self.program.images[used.image];
+        let state = &mut self.resources[image.resource];
+        let other = used.region.only_aspect(u32::from(used.region.has_aspect(0)));
+        if state.home == Some(used.image) && state.unwritten.covers(other) {
+            state.unwritten.remove(other);
+            let write = Some(Write::Clear(self.context.frame.resources[image.resource].clear));
+            uses.push(Use { region: other, write, access: None, ..used });
+        }
+    }
+
+    fn fill_unwritten(&mut self, resource: ResourceId, region: Region, node: NodeId) {
+        let pieces: Few<Region> = self.resources[resource].unwritten.within(region).map(|(piece, ())| piece).collect();
+        for piece in pieces {
+            self.resources[resource].unwritten.remove(piece);
+            let (image, piece) = self.locate(resource, piece);
+            self.clear(image, piece, self.context.frame.resources[resource].clear, node, Reason::Unwritten(resource));
+        }
+    }
+
+    fn locate(&mut self, resource: ResourceId, region: Region) -> (ImageId, Region) {
+        let state = &self.resources[resource];
+        if let Some(&(origin, image)) = state.away.iter().find(|(origin, _)| origin.contains(region)) {
+            return (image, region.relative_to(origin));
+        }
+        if let Some(home) = state.home {
+            return (home, region);
+        }
+        let declared = &self.context.frame.resources[resource];
+        let mut create = |backing| self.image(resource, declared.shape.clone(), backing);
+        let home = match declared.lifetime {
+            Lifetime::Transient => create(Backing::Transient),
+            Lifetime::Persistent | Lifetime::Cached { .. } => create(Backing::Kept(resource)),
+            Lifetime::Imported { .. } => create(Backing::Imported(resource)),
+            Lifetime::History => {
+                if self.context.optimizations.alias && !self.touches.summaries[resource].overlaps_previous {
+                    self.previous(resource)
+                } else {
+                    self.image(resource, declared.shape.clone(), Backing::Next(resource))
+                }
+            }
+        };
+        self.resources[resource].home = Some(home);
+        (home, region)
+    }
+
+    fn previous(&mut self, resource: ResourceId) -> ImageId {
+        let image = self.resources[resource].previous.unwrap_or_else(|| {
+            self.image(resource, self.context.frame.resources[resource].shape.clone(), Backing::Kept(resource))
+        });
+        *self.resources[resource].previous.insert(image)
+    }
+
+    fn image(&mut self, resource: ResourceId, shape: Shape, backing: Backing) -> ImageId {
+        self.program.images.push(Image { resource, whole: Region::whole(&shape), shape, backing });
+        self.program.images.len() - 1
+    }
+}
+
+/// The shape of an image that holds just one region of another.
+fn cropped(shape: &Shape, region: Region) -> Shape {
+    let mut shape = shape.clone();
+    if let Shape::Texture(texture) = &mut shape {
+        texture.size = texture.mip_size(region.mip());
+        texture.mips = region.mip_count();
+        if texture.layers() > 1 {
+            texture.size.depth_or_array_layers = region.layer_count();
+        }
+    }
+    shape
+}
+
+/// Only now is it known what an import is really used for: its middle versions live elsewhere.
+fn check_imports(context: Context, program: &Program) -> Result<(), PlanError> {
+    let frame = context.frame;
+    for (task, used) in program.tasks.iter().flat_map(|task| task.uses.iter().map(move |used| (task, used))) {
+        let Backing::Imported(id) = program.images[used.image].backing else { continue };
+        if matches!(frame.resources[id].lifetime, Lifetime::Imported { usage, .. } if !usage.contains(used.usage)) {
+            let purpose = match (used.role(frame), &task.added) {
+                (Some(role), _) => format!("as a {}", role.label()),
+                (None, Some(Reason::PingPong(..))) => "to be copied, as it reads and replaces it".to_owned(),
+                (None, Some(Reason::Resolved(_))) => "to be resolved".to_owned(),
+                (None, _) => "to be cleared".to_owned(),
+            };
+            return Err(PlanError::MissingUsage {
+                node: used.node,
+                pass: frame.nodes[used.node].name.clone(),
+                resource: frame.resources[id].name.clone(),
+                purpose,
+                usage: used.usage.names(),
+            });
+        }
+    }
+    Ok(())
+}

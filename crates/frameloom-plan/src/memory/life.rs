@@ -1,0 +1,94 @@
+//! When and how each image is used, and whether it needs memory at all.
+
+use std::ops::Range;
+
+use wgpu_types::TextureUsages;
+
+use crate::{
+    Backing, Context, Reason, Usage,
+    merge::Batch,
+    program::{Image, ImageId, Program, Use, Via},
+};
+
+pub(super) struct Life<'a> {
+    pub image: ImageId,
+    pub steps: Range<usize>,
+    /// Finer than steps: each dispatch or copy is a moment, and so is a whole render pass.
+    pub moments: Range<usize>,
+    pub usage: Usage,
+    pub input_attachment: bool,
+    pub written_outside_passes: bool,
+    /// The first use that needs it in memory.
+    in_memory: Option<&'a Use>,
+}
+
+/// Every image's life, in the order in which they begin.
+pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> {
+    let mut lives: Vec<Life> = Vec::with_capacity(program.images.len());
+    let mut positions = vec![usize::MAX; program.images.len()];
+    let mut moment = 0;
+    for (index, step) in steps.iter().enumerate() {
+        for (position, &task) in step.tasks.iter().enumerate() {
+            moment += usize::from(position == 0 || step.pass.is_none());
+            for used in &program.tasks[task].uses {
+                if positions[used.image] == usize::MAX {
+                    positions[used.image] = lives.len();
+                    lives.push(Life {
+                        image: used.image,
+                        steps: index..index,
+                        moments: moment..moment,
+                        usage: Usage::NONE,
+                        input_attachment: false,
+                        written_outside_passes: false,
+                        in_memory: None,
+                    });
+                }
+                let life = &mut lives[positions[used.image]];
+                (life.steps.end, life.moments.end) = (index + 1, moment + 1);
+                let on_tile = matches!(used.via, Via::Input(_));
+                life.input_attachment |= on_tile;
+                life.written_outside_passes |= used.via == Via::Memory && used.write.is_some();
+                if !on_tile {
+                    life.usage |= used.usage;
+                }
+                if !(on_tile || used.is_target()) || life.steps.start != index {
+                    life.in_memory.get_or_insert(used);
+                }
+            }
+        }
+    }
+    for life in &mut lives {
+        if program.images[life.image].shape.texture().is_some_and(|texture| texture.samples > 1) {
+            life.usage.texture |= TextureUsages::RENDER_ATTACHMENT;
+        }
+    }
+    lives
+}
+
+impl Life<'_> {
+    /// Why the image needs memory, unless it can be memoryless.
+    pub fn needs_memory(&self, context: Context, program: &Program) -> Option<Reason> {
+        let Image { resource, shape, backing, .. } = &program.images[self.image];
+        let Context { optimizations, capabilities, .. } = context;
+        let plain =
+            |texture: &crate::TextureShape| texture.mips == 1 && texture.layers() == 1 && texture.view_format.is_none();
+        Some(if *backing != Backing::Transient {
+            Reason::Outlives(*resource)
+        } else if let Some(used) = self.in_memory {
+            match used.via {
+                Via::Resolve(_) => Reason::Resolved(*resource),
+                _ => program.reason(context.frame, used),
+            }
+        } else if !optimizations.memoryless {
+            Reason::SwitchedOff("memoryless")
+        } else if !shape.texture().is_some_and(plain) {
+            Reason::Unsupported("memoryless textures with mips, layers or a view format")
+        } else if !(capabilities.transient_attachments || self.input_attachment) {
+            Reason::Unsupported("transient attachments")
+        } else if !capabilities.tile_based && capabilities.native.is_some() && optimizations.alias {
+            Reason::Unsupported("tile memory, so a heap saves more")
+        } else {
+            return None;
+        })
+    }
+}

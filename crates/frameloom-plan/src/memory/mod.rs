@@ -1,0 +1,122 @@
+//! Gives every image an allocation: none if it can be memoryless, and a shared one where lives do not overlap.
+
+mod heap;
+mod life;
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+use wgpu_types::TextureUsages;
+
+use self::life::Life;
+use crate::{
+    Allocation, AllocationId, Aspect, Backing, Context, Heap, Location, Reason, Tenant,
+    merge::Batch,
+    program::{ImageId, Program},
+    region::Region,
+};
+
+pub(crate) struct Memory {
+    pub allocations: Vec<Allocation>,
+    pub heaps: Vec<Heap>,
+    /// By image.
+    pub allocation_of: Vec<AllocationId>,
+    /// By image: whether storage or a copy may write its texture, which after a discard costs a clear in wgpu.
+    pub written_outside_passes: Vec<bool>,
+}
+
+impl Memory {
+    pub fn location(&self, image: ImageId, region: Region, aspect: Aspect) -> Location {
+        Location { allocation: self.allocation_of[image], part: region.part(aspect) }
+    }
+}
+
+pub(crate) fn allocate(context: Context, program: &Program, steps: &[Batch]) -> Memory {
+    let lives = life::lives(program, steps);
+    let Some(native) = context.capabilities.native.as_ref().filter(|_| context.optimizations.alias) else {
+        return share(context, program, &lives, Gaps::Allowed);
+    };
+    let mut tight = share(context, program, &lives, Gaps::Refused);
+    tight.heaps = heap::place(&mut tight.allocations, native);
+    tight
+}
+
+/// Whether a texture may stand idle between two tenants. In a heap that would hold bytes which others could use.
+#[derive(Clone, Copy, PartialEq)]
+enum Gaps {
+    Allowed,
+    Refused,
+}
+
+/// Lets compatible images take turns in one allocation.
+fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Memory {
+    let mut memory = Memory {
+        allocations: Vec::with_capacity(lives.len()),
+        heaps: Vec::new(),
+        allocation_of: vec![0; program.images.len()],
+        written_outside_passes: vec![false; program.images.len()],
+    };
+    // For each class of compatible images, its allocations by the moment at which they fall free.
+    let mut classes = FxHashMap::<_, BinaryHeap<Reverse<(usize, AllocationId)>>>::default();
+    // By resource, so that its versions can always take turns: whether it is storage, and is written outside passes.
+    let mut traits = vec![(false, false); context.frame.resources.len()];
+    for life in lives.iter().filter(|life| program.images[life.image].shape.texture().is_some()) {
+        let (storage, outside) = &mut traits[program.images[life.image].resource];
+        *storage |= life.usage.texture.contains(TextureUsages::STORAGE_BINDING);
+        *outside |= life.written_outside_passes;
+    }
+    let mut kept = Vec::new();
+    for life in lives {
+        let image = &program.images[life.image];
+        let (backing, mut usage, reason) = match life.needs_memory(context, program) {
+            Some(reason) => (image.backing, life.usage, reason),
+            None => (Backing::Memoryless, life.usage, Reason::WithinPass(image.resource)),
+        };
+        usage.texture.set(TextureUsages::TRANSIENT_ATTACHMENT, backing == Backing::Memoryless);
+        let tenant = Tenant { resource: image.resource, steps: life.steps.clone(), reason };
+
+        let (storage, outside) = traits[image.resource];
+        let mut id = memory.allocations.len();
+        if context.optimizations.alias && image.backing == Backing::Transient {
+            // Storage usage can turn a GPU's compression off, so it does not spread to other tenants.
+            let class = classes.entry((&image.shape, backing, storage, outside, life.input_attachment)).or_default();
+            let may_idle = gaps == Gaps::Allowed || backing == Backing::Memoryless || image.shape.texture().is_none();
+            while let Some(&Reverse((_, free))) = class.peek().filter(|entry| entry.0.0 <= life.moments.start) {
+                class.pop();
+                if may_idle || memory.allocations[free].steps.end >= life.steps.start {
+                    id = free;
+                    break;
+                }
+            }
+            class.push(Reverse((life.moments.end, id)));
+        }
+        if let Some(allocation) = memory.allocations.get_mut(id) {
+            allocation.usage |= usage;
+            allocation.steps.end = life.steps.end;
+            allocation.tenants.push(tenant);
+        } else {
+            memory.allocations.push(Allocation {
+                shape: image.shape.clone(),
+                usage,
+                input_attachment: life.input_attachment,
+                backing,
+                steps: life.steps.clone(),
+                bytes: image.shape.bytes(),
+                tenants: smallvec![tenant],
+            });
+        }
+        if let Backing::Kept(resource) | Backing::Next(resource) = backing {
+            kept.push((resource, id));
+        }
+        memory.allocation_of[life.image] = id;
+        memory.written_outside_passes[life.image] = outside;
+    }
+    // A history's two textures trade places, so each must allow what the other does.
+    kept.sort_unstable();
+    for pair in kept.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+        let usage = memory.allocations[pair[0].1].usage | memory.allocations[pair[1].1].usage;
+        pair.iter().for_each(|&(_, id)| memory.allocations[id].usage = usage);
+    }
+    memory
+}

@@ -1,0 +1,93 @@
+//! Keeps batches in an order that respects every edge while tasks join earlier batches.
+
+use crate::{Few, depend::Edges, program::TaskId};
+
+/// The most edges followed to show that one task may join a batch. It keeps planning linear.
+const SEARCH_BUDGET: usize = 1024;
+
+/// The distance between new batches, and between batches that are moved in front of another.
+const GAP: u64 = 1 << 36;
+const MOVED_GAP: u64 = 1 << 18;
+
+/// Why a task cannot join a batch.
+pub(super) enum Obstacle {
+    /// This batch needs the one to be joined, and the task needs this one.
+    Between(usize),
+    TooFar,
+}
+
+#[derive(Default)]
+pub(super) struct Levels {
+    /// By task.
+    pub batch_of: Vec<usize>,
+    /// By batch. Every edge between batches goes from a lower level to a higher.
+    pub level: Vec<u64>,
+    /// By batch: the batches that it needs.
+    needs: Vec<Few<u32>>,
+    /// By batch: the last task whose search reached it.
+    seen: Vec<TaskId>,
+    found: Vec<usize>,
+}
+
+impl Levels {
+    /// Puts the next task in a batch of its own.
+    pub fn open(&mut self, edges: &Edges) {
+        self.level.push((self.level.len() as u64 + 1) * GAP);
+        self.needs.push(Few::new());
+        self.seen.push(TaskId::MAX);
+        self.enter(edges, self.level.len() - 1);
+    }
+
+    /// Puts the next task in `batch`, and moves all that it needs in front of that.
+    pub fn join(&mut self, edges: &Edges, batch: usize) -> Result<(), Obstacle> {
+        let (task, ceiling) = (self.batch_of.len(), self.level[batch]);
+        let mut floor = 0;
+        self.found.clear();
+        let mut visit = |other: usize, found: &mut Vec<usize>| {
+            if self.level[other] < ceiling {
+                floor = floor.max(self.level[other]);
+            } else if std::mem::replace(&mut self.seen[other], task) != task {
+                found.push(other);
+            }
+        };
+        for other in edges.before(task).iter().map(|edge| self.batch_of[edge.from]).filter(|&other| other != batch) {
+            visit(other, &mut self.found);
+        }
+        let (mut next, mut followed) = (0, 0);
+        while let Some(&other) = self.found.get(next) {
+            next += 1;
+            followed += self.needs[other].len();
+            if followed > SEARCH_BUDGET {
+                return Err(Obstacle::TooFar);
+            }
+            for &needed in &self.needs[other] {
+                if needed as usize == batch {
+                    return Err(Obstacle::Between(other));
+                }
+                visit(needed as usize, &mut self.found);
+            }
+        }
+        let gap = ((ceiling - floor) / (self.found.len() as u64 + 1)).min(MOVED_GAP);
+        if gap == 0 {
+            return Err(Obstacle::TooFar);
+        }
+        self.found.sort_unstable_by_key(|&other| (self.level[other], other));
+        for (&other, position) in self.found.iter().zip(1..) {
+            self.level[other] = floor + position * gap;
+        }
+        self.enter(edges, batch);
+        Ok(())
+    }
+
+    fn enter(&mut self, edges: &Edges, batch: usize) {
+        let needs = &mut self.needs[batch];
+        for edge in edges.before(self.batch_of.len()) {
+            let other = self.batch_of[edge.from] as u32;
+            // Repeats are harmless, so only the likely ones are looked for.
+            if other as usize != batch && !needs.iter().rev().take(8).any(|&known| known == other) {
+                needs.push(other);
+            }
+        }
+        self.batch_of.push(batch);
+    }
+}

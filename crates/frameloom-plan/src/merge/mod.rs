@@ -1,0 +1,176 @@
+//! Gathers raster tasks into render passes and subpass chains, wherever the work between them can move aside.
+
+mod levels;
+mod pass;
+
+use smallvec::smallvec;
+
+use self::levels::{Levels, Obstacle};
+pub(crate) use self::pass::{Pass, Target};
+use crate::{
+    Backing, Context, Few, NodeId, NodeKind, Reach, Reason, Role, Write,
+    depend::Edges,
+    program::{Program, Task, TaskId, TaskKind, Use, Via},
+};
+
+/// Tasks that run as one step.
+pub(crate) struct Batch {
+    pub tasks: Few<TaskId>,
+    pub pass: Option<Box<Pass>>,
+    /// Why it is not part of an earlier one.
+    pub reason: Reason,
+    pub apart_from: Option<NodeId>,
+}
+
+pub(crate) struct Batches {
+    /// In the order of their first tasks.
+    pub all: Vec<Batch>,
+    /// By task.
+    pub batch_of: Vec<usize>,
+    /// By batch: sorting by this respects every edge.
+    pub level: Vec<u64>,
+}
+
+struct Merger<'a> {
+    context: Context<'a>,
+    edges: &'a Edges,
+    batches: Vec<Batch>,
+    levels: Levels,
+}
+
+pub(crate) fn merge(context: Context, program: &mut Program, edges: &Edges) -> Batches {
+    let mut merger =
+        Merger { context, edges, batches: Vec::with_capacity(program.tasks.len()), levels: Levels::default() };
+    for id in 0..program.tasks.len() {
+        let is_render = program.tasks[id].kind == TaskKind::Render;
+        let partner = if is_render { merger.partner(program, id) } else { None };
+        let reason = match partner.map(|partner| merger.join(program, id, merger.levels.batch_of[partner])) {
+            Some(Ok(())) => continue,
+            Some(Err(reason)) => reason,
+            None if context.optimizations.merge => Reason::NothingShared,
+            None => Reason::SwitchedOff("merge"),
+        };
+        merger.levels.open(edges);
+        merger.batches.push(Batch {
+            tasks: smallvec![id],
+            pass: is_render.then(|| Box::new(Pass::new(context, program, &program.tasks[id]))),
+            reason,
+            apart_from: partner.map(|partner| program.tasks[partner].node),
+        });
+    }
+    Batches { all: merger.batches, batch_of: merger.levels.batch_of, level: merger.levels.level }
+}
+
+impl Merger<'_> {
+    /// The earlier task whose render pass is most worth joining: the latest that attaches what this one attaches or
+    /// could read on the tile. Failing that, any that draws what this one needs, so that there is a reason to give.
+    fn partner(&self, program: &Program, id: TaskId) -> Option<TaskId> {
+        let task = &program.tasks[id];
+        let candidates = self.edges.before(id).iter().filter_map(|edge| {
+            let (earlier, later) = edge.uses?;
+            let (earlier, later) = (&program.tasks[edge.from].uses[earlier as usize], &task.uses[later as usize]);
+            let promising = later.is_target() || self.tile_read(program, task, later).is_ok();
+            let level = self.levels.level[self.levels.batch_of[edge.from]];
+            (earlier.via != Via::Memory).then_some((promising, level, edge.from))
+        });
+        candidates.max().map(|(.., from)| from)
+    }
+
+    /// Whether a use could be a subpass input.
+    fn tile_read(&self, program: &Program, task: &Task, used: &Use) -> Result<(), Option<Reason>> {
+        let (frame, image) = (self.context.frame, &program.images[used.image]);
+        let own_pixel = matches!(used.role(frame), Some(Role::Sampled { multisampled: false, reach: Reach::OwnPixel }));
+        if !own_pixel || self.context.capabilities.native.is_none() || !used.region.has_aspect(0) {
+            Err(None)
+        } else if !self.context.optimizations.subpass {
+            Err(Some(Reason::SwitchedOff("subpass")))
+        } else if frame.nodes[used.node].kind == NodeKind::RawRender {
+            Err(Some(Reason::Raw(used.node)))
+        } else if image.backing != Backing::Transient {
+            Err(Some(Reason::Outlives(image.resource)))
+        } else if task
+            .uses
+            .iter()
+            .any(|other| other.image == used.image && other.via == Via::DepthStencil && other.write.is_some())
+        {
+            Err(Some(Reason::Writes(task.node, image.resource)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The target of `pass` that a use can read on the tile.
+    fn input(&self, program: &Program, pass: &Pass, task: &Task, used: &Use) -> Result<usize, Reason> {
+        self.tile_read(program, task, used)
+            .map_err(|reason| reason.unwrap_or_else(|| program.reason(self.context.frame, used)))?;
+        same_view(program, pass, used)
+    }
+
+    /// Checks that every conflict between a task and a batch is one that a render pass orders. Says whether any needs
+    /// a subpass input.
+    fn check_conflicts(&self, program: &Program, id: TaskId, batch: usize, pass: &Pass) -> Result<bool, Reason> {
+        let task = &program.tasks[id];
+        let mut chains = false;
+        for edge in self.edges.before(id).iter().filter(|edge| self.levels.batch_of[edge.from] == batch) {
+            let Some((earlier, later)) = edge.uses else { continue };
+            let (earlier, later) = (&program.tasks[edge.from].uses[earlier as usize], &task.uses[later as usize]);
+            let resource = program.images[later.image].resource;
+            match (earlier.via, later.via) {
+                (Via::Memory, _) if earlier.write.is_none() => return Err(program.reason(self.context.frame, earlier)),
+                (Via::Memory, _) => return Err(Reason::Writes(earlier.node, resource)),
+                (_, Via::Memory) if later.write.is_some() => return Err(Reason::Writes(later.node, resource)),
+                (_, Via::Memory) => chains = self.input(program, pass, task, later).map(|_| true)?,
+                (Via::Resolve(_), Via::Resolve(_)) => _ = same_view(program, pass, later)?,
+                (Via::Resolve(_), _) | (_, Via::Resolve(_)) => return Err(Reason::Resolved(resource)),
+                _ if matches!(later.write, Some(Write::Clear(_))) => return Err(Reason::Clears(later.node, resource)),
+                _ => _ = same_view(program, pass, later)?,
+            }
+        }
+        Ok(chains)
+    }
+
+    fn join(&mut self, program: &mut Program, id: TaskId, batch: usize) -> Result<(), Reason> {
+        let (task, optimizations) = (&program.tasks[id], self.context.optimizations);
+        let pass = self.batches[batch].pass.as_deref().ok_or(Reason::NothingShared)?;
+        let chains = self.check_conflicts(program, id, batch, pass)?;
+        if !chains && !optimizations.merge {
+            return Err(Reason::SwitchedOff("merge"));
+        }
+        // Once there is a chain, whatever is attached anyway is read on the tile too.
+        let (mut readers, mut inputs) = (Few::new(), Few::new());
+        for (index, used) in task.uses.iter().enumerate().filter(|_| chains || pass.is_chain()) {
+            if let Ok(input) = self.input(program, pass, task, used) {
+                readers.push(index);
+                inputs.push(input);
+            }
+        }
+        let joined = pass.with(self.context, program, task, &inputs)?;
+        if !optimizations.reorder && batch + 1 != self.batches.len() {
+            return Err(Reason::SwitchedOff("reorder"));
+        }
+        self.levels.join(self.edges, batch).map_err(|obstacle| match obstacle {
+            Obstacle::Between(other) => Reason::Between(program.tasks[self.batches[other].tasks[0]].node),
+            Obstacle::TooFar => Reason::TooFar,
+        })?;
+
+        let task = &mut program.tasks[id];
+        task.subpass = joined.subpasses.len() - 1;
+        for (index, known) in (0..).zip(&joined.subpasses[task.subpass].inputs) {
+            for (&reader, _) in readers.iter().zip(&inputs).filter(|&(_, input)| input == known) {
+                task.uses[reader].via = Via::Input(index);
+            }
+        }
+        self.batches[batch].tasks.push(id);
+        if let Some(pass) = &mut self.batches[batch].pass {
+            **pass = joined;
+        }
+        Ok(())
+    }
+}
+
+/// The target of `pass` with exactly this use's part and format.
+fn same_view(program: &Program, pass: &Pass, used: &Use) -> Result<usize, Reason> {
+    pass.find(used)
+        .filter(|&index| Some(pass.targets[index].format) == pass::format(program, used))
+        .ok_or(Reason::DifferentView(used.node, program.images[used.image].resource))
+}

@@ -1,0 +1,166 @@
+//! Derives every attachment's load and store, walking backwards with what is still needed of each image.
+
+use crate::{
+    Aspect, Attachment, Backing, Context, Few, Load, Ops, Reason, RenderStep, Subpass, Write,
+    memory::Memory,
+    merge::{Batch, Pass, Target},
+    program::{Program, Use, Via},
+    region::RegionMap,
+};
+
+/// The next use that needs a region's contents, or `None` if they are needed after the frame.
+type Needs<'a> = RegionMap<Option<&'a Use>>;
+
+struct Deriver<'a> {
+    context: Context<'a>,
+    program: &'a Program,
+    memory: &'a Memory,
+    /// By image.
+    needs: Vec<Needs<'a>>,
+}
+
+/// What a render pass does with one aspect of a target.
+#[derive(Clone, Copy, Default)]
+struct AspectUse<'a> {
+    first: Option<&'a Use>,
+    written: bool,
+    /// A shader binds it, so it must stay read-only.
+    bound: bool,
+}
+
+/// The render passes, last first.
+pub(crate) fn derive(context: Context, program: &Program, steps: &[Batch], memory: &Memory) -> Vec<RenderStep> {
+    let needs = program.images.iter().map(|image| match image.backing {
+        Backing::Transient => Needs::default(),
+        _ => Needs::filled(image.whole, None),
+    });
+    let mut deriver = Deriver { context, program, memory, needs: needs.collect() };
+    let mut passes = Vec::with_capacity(steps.len());
+    for step in steps.iter().rev() {
+        passes.extend(step.pass.as_deref().map(|pass| deriver.render(step, pass)));
+        for &task in step.tasks.iter().rev() {
+            for used in program.tasks[task].uses.iter().filter(|used| used.via == Via::Memory) {
+                match used.write {
+                    None | Some(Write::Keep) => deriver.needs[used.image].set(used.region, Some(used)),
+                    Some(_) => deriver.needs[used.image].remove(used.region),
+                }
+            }
+        }
+    }
+    passes
+}
+
+impl<'a> Deriver<'a> {
+    fn render(&mut self, step: &Batch, pass: &Pass) -> RenderStep {
+        let mut aspects: Few<[AspectUse; 2]> = pass.targets.iter().map(|_| Default::default()).collect();
+        let program = self.program;
+        for used in step.tasks.iter().flat_map(|&task| &program.tasks[task].uses) {
+            let overlaps =
+                |(target, _): &(&Target, _)| target.image == used.image && target.region.overlaps(used.region);
+            for (_, aspects) in pass.targets.iter().zip(&mut aspects).filter(overlaps) {
+                for (_, aspect) in (0..).zip(aspects).filter(|&(index, _)| used.region.has_aspect(index)) {
+                    aspect.first.get_or_insert(used);
+                    aspect.written |= used.write.is_some();
+                    aspect.bound |= used.via == Via::Memory;
+                }
+            }
+        }
+        let is_input = |index| pass.subpasses.iter().any(|subpass| subpass.inputs.contains(&index));
+        let mut attachments = Vec::with_capacity(pass.targets.len());
+        let mut positions = Few::new();
+        for (index, (target, aspects)) in pass.targets.iter().zip(aspects).enumerate() {
+            positions.push(attachments.len());
+            let attachment = self.attachment(pass, target, aspects);
+            if !target.is_resolve_target || is_input(index) {
+                attachments.push(attachment);
+            }
+        }
+        let subpasses = pass.subpasses.iter().map(|subpass| Subpass {
+            colors: subpass.colors.iter().map(|color| color.map(|index| positions[index])).collect(),
+            depth_stencil: subpass.depth_stencil.map(|index| positions[index]),
+            depth_stencil_read_only: subpass.depth_stencil_read_only,
+            inputs: subpass.inputs.iter().map(|&index| positions[index]).collect(),
+            samples: subpass.samples,
+        });
+        RenderStep {
+            attachments,
+            subpasses: subpasses.collect(),
+            size: pass.size,
+            samples: pass.subpasses[0].samples,
+            views: (pass.views > 1).then_some(pass.views),
+        }
+    }
+
+    fn attachment(&mut self, pass: &Pass, target: &Target, aspects: [AspectUse<'a>; 2]) -> Attachment {
+        let (frame, resource) = (self.context.frame, self.program.images[target.image].resource);
+        let clear = frame.resources[resource].clear;
+        let writable = aspects.iter().any(|aspect| aspect.written);
+        let mut ops = [None; 2];
+        let mut load_reason = None;
+        let mut store_reason = None;
+        for (index, aspect) in (0..).zip(aspects).filter(|&(index, _)| target.region.has_aspect(index)) {
+            let region = target.region.only_aspect(index);
+            let needs = &mut self.needs[target.image];
+            let needed = needs.within(region).next().map(|(_, later)| later);
+            let load = match aspect.first.map(|first| first.write) {
+                Some(Some(Write::Clear(value))) => Load::Clear(value),
+                Some(Some(Write::Overwrite { .. })) if self.context.optimizations.ops => Load::DontCare,
+                Some(Some(Write::Overwrite { .. })) => Load::Clear(clear),
+                // No node mentions this aspect, and nothing needs it to pass through.
+                None if needed.is_none() => Load::Clear(clear),
+                _ => Load::Load,
+            };
+            match (load, aspect.first) {
+                (Load::Load, Some(first)) => needs.set(region, Some(first)),
+                (Load::Load, None) => needs.set(region, needed.flatten()),
+                _ => needs.remove(region),
+            }
+            load_reason = load_reason.or_else(|| aspect.first.map(|first| self.program.reason(frame, first)));
+            if writable && !aspect.bound {
+                ops[index as usize] = Some(Ops { load, store: needed.is_some() });
+                let why = |later: Option<&Use>| {
+                    later.map_or(Reason::Outlives(resource), |later| self.program.reason(frame, later))
+                };
+                store_reason = store_reason.or_else(|| needed.map(why));
+            }
+        }
+        if let Some(reason) = self.forced_store(target, &ops).filter(|_| writable) {
+            ops.iter_mut().flatten().for_each(|ops| ops.store = true);
+            store_reason.get_or_insert(reason);
+        }
+        let location = |target: &Target| self.memory.location(target.image, target.region, Aspect::All);
+        Attachment {
+            resource,
+            location: location(target),
+            format: target.format,
+            ops: ops[0],
+            stencil_ops: ops[1],
+            resolve: target.resolve.map(|index| location(&pass.targets[index])),
+            load_reason: load_reason.unwrap_or(Reason::ReadOnly(resource)),
+            store_reason: store_reason.unwrap_or(if writable {
+                Reason::Unread(resource)
+            } else {
+                Reason::ReadOnly(resource)
+            }),
+        }
+    }
+
+    /// Why a target is stored whether or not it is needed.
+    fn forced_store(&self, target: &Target, ops: &[Option<Ops>; 2]) -> Option<Reason> {
+        let backing = self.memory.allocations[self.memory.allocation_of[target.image]].backing;
+        let survives =
+            |aspect: u32| target.region.has_aspect(aspect) && ops[aspect as usize].is_none_or(|ops| ops.store);
+        // wgpu zeroes a lone discarded aspect in a pass of its own. That can pay for depth, never for stencil, and it
+        // cannot be done to a placed texture.
+        let lone_discard = survives(0) || (survives(1) && matches!(backing, Backing::Placed { .. }));
+        if backing == Backing::Memoryless {
+            None
+        } else if !self.context.optimizations.ops {
+            Some(Reason::SwitchedOff("ops"))
+        } else if lone_discard || self.memory.written_outside_passes[target.image] {
+            Some(Reason::HiddenClear(self.program.images[target.image].resource))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Puts the batches in order, and gathers neighbouring dispatches and copies into one step.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use crate::{
+    Backing, Context, Reason,
+    depend::Edges,
+    merge::{Batch, Batches},
+    program::{Program, TaskKind},
+};
+
+/// The steps, in order.
+pub(crate) fn order(context: Context, program: &Program, edges: &Edges, batches: Batches) -> Vec<Batch> {
+    let sequence = match context.optimizations.reorder {
+        true => Scheduler::new(context, program, edges, &batches).run(),
+        false => (0..batches.all.len()).collect(),
+    };
+    let mut batches: Vec<_> = batches.all.into_iter().map(Some).collect();
+    let mut steps: Vec<Batch> = Vec::with_capacity(batches.len());
+    for mut batch in sequence.into_iter().filter_map(|index| batches[index].take()) {
+        let kind = program.tasks[batch.tasks[0]].kind;
+        if let Some(step) = steps.last_mut().filter(|_| kind != TaskKind::Render) {
+            let last = &program.tasks[step.tasks[step.tasks.len() - 1]];
+            if context.optimizations.merge && continues(last.kind, kind) {
+                step.tasks.extend(batch.tasks);
+                continue;
+            }
+            if kind == TaskKind::Raw {
+                batch.reason = Reason::Raw(program.tasks[batch.tasks[0]].node);
+            }
+        }
+        steps.push(batch);
+    }
+    steps
+}
+
+/// Whether a task can follow another within a step. A step's transfers come before its copy nodes.
+fn continues(last: TaskKind, next: TaskKind) -> bool {
+    use TaskKind::{Compute, Copy, Transfer};
+    matches!((last, next), (Compute, Compute) | (Transfer, Transfer | Copy) | (Copy, Copy))
+}
+
+type Queue = BinaryHeap<Reverse<(u32, u32)>>;
+
+/// A list scheduler. Batches run in registration order, except that one which takes more texture memory than it frees
+/// waits until it is needed, and dispatches and copies that take none run early to share a step.
+struct Scheduler {
+    gather: bool,
+    kinds: Vec<TaskKind>,
+    /// By batch: the bytes of transient textures that it begins, less those that it ends.
+    growth: Vec<i64>,
+    /// By batch: the position in registration order at which it wants to run.
+    due: Vec<u32>,
+    /// By batch: how many edges still hold it back.
+    waiting: Vec<u32>,
+    /// Every edge between batches, grouped by its start.
+    followers: Vec<u32>,
+    starts: Vec<usize>,
+    ready: Queue,
+    /// Ready transfers, copies and dispatches that may run early.
+    early: [Queue; 3],
+}
+
+impl Scheduler {
+    fn new(context: Context, program: &Program, edges: &Edges, batches: &Batches) -> Self {
+        let count = batches.all.len();
+        let links = || {
+            let all = (0..program.tasks.len()).flat_map(|task| {
+                edges.before(task).iter().map(move |edge| (batches.batch_of[edge.from], batches.batch_of[task]))
+            });
+            all.filter(|(from, to)| from != to)
+        };
+        let (mut waiting, mut starts) = (vec![0; count], vec![0; count + 1]);
+        links().for_each(|(from, to)| {
+            waiting[to] += 1;
+            starts[from] += 1;
+        });
+        for index in 0..count {
+            starts[index + 1] += starts[index];
+        }
+        let mut followers = vec![0; starts[count]];
+        links().for_each(|(from, to)| {
+            starts[from] -= 1;
+            followers[starts[from]] = to as u32;
+        });
+
+        let growth = growth(program, batches);
+        let mut due: Vec<u32> = (0..count as u32).collect();
+        let mut growing: Vec<usize> = (0..count).filter(|&batch| growth[batch] > 0).collect();
+        growing.sort_unstable_by_key(|&batch| Reverse(batches.level[batch]));
+        for batch in growing {
+            let needed = followers[starts[batch]..starts[batch + 1]].iter().map(|&later| due[later as usize]).min();
+            due[batch] = needed.unwrap_or(due[batch]);
+        }
+        Self {
+            gather: context.optimizations.merge,
+            kinds: batches.all.iter().map(|batch| program.tasks[batch.tasks[0]].kind).collect(),
+            growth,
+            due,
+            waiting,
+            followers,
+            starts,
+            ready: Queue::new(),
+            early: Default::default(),
+        }
+    }
+
+    fn run(mut self) -> Vec<usize> {
+        let count = self.kinds.len();
+        for batch in 0..count {
+            if self.waiting[batch] == 0 {
+                self.release(batch, TaskKind::Raw);
+            }
+        }
+        let mut done = vec![false; count];
+        let mut sequence = Vec::with_capacity(count);
+        let mut last = TaskKind::Raw;
+        while let Some(batch) = self.next(last, &done) {
+            done[batch] = true;
+            sequence.push(batch);
+            last = self.kinds[batch];
+            for index in self.starts[batch]..self.starts[batch + 1] {
+                let follower = self.followers[index] as usize;
+                self.waiting[follower] -= 1;
+                if self.waiting[follower] == 0 {
+                    self.release(follower, last);
+                }
+            }
+        }
+        sequence
+    }
+
+    fn release(&mut self, batch: usize, after: TaskKind) {
+        let entry = Reverse((self.due[batch], batch as u32));
+        self.ready.push(entry);
+        let queue = match self.kinds[batch] {
+            TaskKind::Transfer => 0,
+            TaskKind::Copy => 1,
+            TaskKind::Compute => 2,
+            TaskKind::Render | TaskKind::Raw => return,
+        };
+        if self.gather && (self.growth[batch] <= 0 || continues(after, self.kinds[batch])) {
+            self.early[queue].push(entry);
+        }
+    }
+
+    fn next(&mut self, last: TaskKind, done: &[bool]) -> Option<usize> {
+        let first = |queue: &mut Queue| {
+            while done[queue.peek()?.0.1 as usize] {
+                queue.pop();
+            }
+            queue.peek().map(|entry| entry.0.1 as usize)
+        };
+        let due = first(&mut self.ready)?;
+        let [transfer, copy, dispatch] = self.early.each_mut().map(first);
+        let early = match (last, self.kinds[due]) {
+            (TaskKind::Compute, TaskKind::Compute) => None,
+            (TaskKind::Compute, _) if dispatch.is_some() => dispatch,
+            (TaskKind::Copy, _) if copy.is_some() => copy,
+            // Copies go before a compute pass opens, so that fewer of them split it.
+            (TaskKind::Transfer, _) | (_, TaskKind::Compute | TaskKind::Copy) => transfer.or(copy),
+            _ => None,
+        };
+        early.or(Some(due))
+    }
+}
+
+fn growth(program: &Program, batches: &Batches) -> Vec<i64> {
+    let mut spans = vec![None; program.images.len()];
+    for (task, &batch) in program.tasks.iter().zip(&batches.batch_of) {
+        for used in &task.uses {
+            spans[used.image].get_or_insert((batch, batch)).1 = batch;
+        }
+    }
+    let mut growth = vec![0i64; batches.all.len()];
+    for (image, span) in program.images.iter().zip(spans) {
+        if let (Backing::Transient, Some(_), Some((first, last))) = (image.backing, image.shape.texture(), span) {
+            let bytes = image.shape.bytes().min(1 << 40) as i64;
+            growth[first] += bytes;
+            growth[last] -= bytes;
+        }
+    }
+    growth
+}

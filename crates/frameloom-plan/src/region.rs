@@ -1,0 +1,157 @@
+//! Boxes of mips, layers and aspects, and maps over them.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::{Aspect, Part, Shape};
+
+/// A half-open range.
+type Span = [u32; 2];
+
+/// A box of subresources. Aspect 0 is colour, depth or a buffer's bytes; aspect 1 is stencil.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Region([Span; 3]);
+
+impl Region {
+    pub fn of(part: &Part, shape: &Shape) -> Self {
+        let aspects = match (part.aspect, shape.texture()) {
+            (Aspect::Stencil, _) => [1, 2],
+            (Aspect::All, Some(texture)) if texture.format.has_stencil_aspect() => {
+                [u32::from(!texture.format.has_depth_aspect()), 2]
+            }
+            _ => [0, 1],
+        };
+        Self([[part.mips.start, part.mips.end], [part.layers.start, part.layers.end], aspects])
+    }
+
+    pub fn whole(shape: &Shape) -> Self {
+        Self::of(&Part::whole(shape), shape)
+    }
+
+    pub fn part(self, aspect: Aspect) -> Part {
+        let [mips, layers, _] = self.0;
+        Part { mips: mips[0]..mips[1], layers: layers[0]..layers[1], aspect }
+    }
+
+    pub fn mip(self) -> u32 {
+        self.0[0][0]
+    }
+
+    pub fn mip_count(self) -> u32 {
+        self.0[0][1] - self.0[0][0]
+    }
+
+    pub fn layer_count(self) -> u32 {
+        self.0[1][1] - self.0[1][0]
+    }
+
+    pub fn has_aspect(self, aspect: u32) -> bool {
+        (self.0[2][0]..self.0[2][1]).contains(&aspect)
+    }
+
+    pub fn only_aspect(self, aspect: u32) -> Self {
+        Self([self.0[0], self.0[1], [aspect, aspect + 1]])
+    }
+
+    /// The same mips and layers with the aspects of `other`.
+    pub fn with_aspects_of(self, other: Self) -> Self {
+        Self([self.0[0], self.0[1], other.0[2]])
+    }
+
+    /// Where this lies in an image that holds only `origin`.
+    pub fn relative_to(mut self, origin: Self) -> Self {
+        for axis in 0..2 {
+            self.0[axis] = self.0[axis].map(|bound| bound - origin.0[axis][0]);
+        }
+        self
+    }
+
+    /// Each single mip and layer.
+    pub fn slices(self) -> impl Iterator<Item = Self> {
+        let [mips, layers, aspects] = self.0;
+        (mips[0]..mips[1]).flat_map(move |mip| {
+            (layers[0]..layers[1]).map(move |layer| Self([[mip, mip + 1], [layer, layer + 1], aspects]))
+        })
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        (0..3).all(|axis| self.0[axis][0] < other.0[axis][1] && other.0[axis][0] < self.0[axis][1])
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (0..3).all(|axis| self.0[axis][0] <= other.0[axis][0] && other.0[axis][1] <= self.0[axis][1])
+    }
+
+    /// What two overlapping regions share.
+    pub fn intersection(self, other: Self) -> Self {
+        Self([0, 1, 2].map(|axis| [self.0[axis][0].max(other.0[axis][0]), self.0[axis][1].min(other.0[axis][1])]))
+    }
+
+    fn volume(self) -> u64 {
+        self.0.iter().map(|span| u64::from(span[1] - span[0])).product()
+    }
+
+    /// Hands over the boxes that remain when an overlapping `hole` is cut out.
+    fn cut(mut self, hole: Self, mut piece: impl FnMut(Self)) {
+        let inner = self.intersection(hole);
+        for axis in 0..3 {
+            for span in [[self.0[axis][0], inner.0[axis][0]], [inner.0[axis][1], self.0[axis][1]]] {
+                if span[0] < span[1] {
+                    self.0[axis] = span;
+                    piece(self);
+                }
+            }
+            self.0[axis] = inner.0[axis];
+        }
+    }
+}
+
+/// Values attached to regions of one resource.
+#[derive(Clone, Debug)]
+pub(crate) struct RegionMap<T>(SmallVec<[(Region, T); 1]>);
+
+impl<T> Default for RegionMap<T> {
+    fn default() -> Self {
+        Self(SmallVec::new())
+    }
+}
+
+impl<T: Copy> RegionMap<T> {
+    pub fn filled(region: Region, value: T) -> Self {
+        Self(smallvec![(region, value)])
+    }
+
+    /// The entries that overlap `region`, clipped to it.
+    pub fn within(&self, region: Region) -> impl Iterator<Item = (Region, T)> {
+        let overlapping = self.0.iter().filter(move |(entry, _)| entry.overlaps(region));
+        overlapping.map(move |&(entry, value)| (entry.intersection(region), value))
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = T> {
+        self.0.iter().map(|&(_, value)| value)
+    }
+
+    /// Whether entries, which must not overlap each other, fill `region`.
+    pub fn covers(&self, region: Region) -> bool {
+        self.within(region).map(|(piece, _)| piece.volume()).sum::<u64>() == region.volume()
+    }
+
+    pub fn remove(&mut self, region: Region) {
+        for index in (0..self.0.len()).rev() {
+            if self.0[index].0.overlaps(region) {
+                let (entry, value) = self.0.swap_remove(index);
+                entry.cut(region, |piece| self.0.push((piece, value)));
+            }
+        }
+    }
+
+    /// Adds an entry beside any that it overlaps.
+    pub fn add(&mut self, region: Region, value: T) {
+        self.0.push((region, value));
+    }
+
+    /// Adds an entry in place of what it overlaps.
+    pub fn set(&mut self, region: Region, value: T) {
+        self.remove(region);
+        self.add(region, value);
+    }
+}

@@ -1,0 +1,106 @@
+//! Whether one access suits its node and its resource.
+
+use wgpu_types::{DownlevelFlags, TextureDimension, TextureFormatFeatureFlags, TextureUsages};
+
+use super::{Formats, require, resource::check_depth};
+use crate::{Access, Aspect, Context, Lifetime, Node, NodeKind, Part, Role, TextureShape, Usage, Write};
+
+pub(super) fn check(context: Context, formats: &mut Formats, node: &Node, access: &Access) -> Result<(), String> {
+    let resource = &context.frame.resources[access.resource];
+    let role = &access.role;
+    let copies = matches!(role, Role::CopySource | Role::CopyDestination(_));
+    let suits_node = match node.kind {
+        NodeKind::RawEncoder => true,
+        NodeKind::Copy => copies,
+        NodeKind::Dispatch | NodeKind::RawCompute => {
+            !(copies || role.is_attachment() || matches!(role, Role::Vertex | Role::Index))
+        }
+        NodeKind::Pixel(_) | NodeKind::Draw | NodeKind::RawRender => !copies,
+    };
+    require!(suits_node, "a {} node has none: use another kind of node", node.kind.label());
+    let kind = if resource.shape.texture().is_some() { "texture" } else { "buffer" };
+    require!(role.usage().for_shape(&resource.shape) != Usage::NONE, "it is a {kind}: bind the right kind of resource");
+    if access.previous {
+        require!(resource.lifetime == Lifetime::History, "it has no previous version: make it a history");
+        require!(role.write().is_none(), "last frame's version is read-only: write this frame's");
+    }
+    let (Part { mips, layers, aspect }, whole) = (&access.part, Part::whole(&resource.shape));
+    require!(
+        !mips.is_empty() && mips.end <= whole.mips.end,
+        "it has no mips {mips:?}: choose some of {:?}",
+        whole.mips
+    );
+    require!(
+        !layers.is_empty() && layers.end <= whole.layers.end,
+        "it has no layers {layers:?}: choose some of {:?}",
+        whole.layers
+    );
+    let format = resource.shape.texture().map(|texture| texture.format);
+    let has_aspect = match aspect {
+        Aspect::All => true,
+        Aspect::Depth => format.is_some_and(|format| format.has_depth_aspect()),
+        Aspect::Stencil => format.is_some_and(|format| format.has_stencil_aspect()),
+    };
+    require!(has_aspect, "it has no {aspect:?} aspect: use all of it, or a format that has one");
+    let needed = match role {
+        Role::Indirect => DownlevelFlags::INDIRECT_EXECUTION,
+        Role::StorageWrite { .. } if node.kind.is_render() => DownlevelFlags::FRAGMENT_WRITABLE_STORAGE,
+        _ => DownlevelFlags::empty(),
+    };
+    require!(context.capabilities.downlevel.contains(needed), "this device lacks {needed:?}: do without it here");
+    resource.shape.texture().map_or(Ok(()), |texture| check_texture(formats, node, access, texture))
+}
+
+fn check_texture(formats: &mut Formats, node: &Node, access: &Access, texture: &TextureShape) -> Result<(), String> {
+    let role = &access.role;
+    let format = access.view_format.unwrap_or(texture.format);
+    require!(
+        format == texture.format || Some(format) == texture.view_format,
+        "it cannot be viewed as {format:?}: give the texture that view format"
+    );
+    let (features, own) = (formats.features(format)?, formats.features(texture.format)?);
+    let usage = role.usage().texture;
+    require!(
+        (features.allowed_usages & own.allowed_usages).contains(usage),
+        "{:?} does not allow that on this device: choose another format",
+        texture.format
+    );
+    if let Some(Write::Clear(value)) = role.write() {
+        check_depth(texture, value.depth)?;
+    }
+    let multisampled = texture.samples > 1;
+    let is_depth = format.is_depth_stencil_format();
+    if multisampled && role.wants_one_sample() {
+        require!(!is_depth, "wgpu cannot resolve depth: bind it multisampled, as texture_depth_multisampled_2d");
+    }
+    if (multisampled && role.wants_one_sample()) || matches!(role, Role::Resolve { .. }) {
+        require!(
+            features.flags.contains(TextureFormatFeatureFlags::MULTISAMPLE_RESOLVE),
+            "{format:?} cannot be resolved on this device: bind it multisampled, or choose another format"
+        );
+    }
+    match role {
+        Role::Color { .. } | Role::Resolve { .. } => {
+            require!(!is_depth, "{format:?} is not a colour format: attach it as depth");
+        }
+        Role::DepthStencil(_) | Role::DepthStencilRead => {
+            require!(is_depth, "{format:?} is not a depth or stencil format: attach it as colour");
+        }
+        Role::Sampled { multisampled: true, .. } => {
+            require!(multisampled, "it has one sample and is bound multisampled: bind it as a plain texture");
+        }
+        _ => {}
+    }
+    if usage == TextureUsages::STORAGE_BINDING {
+        require!(!multisampled, "it is multisampled: give it one sample");
+    }
+    if role.is_attachment() && node.kind.is_render() {
+        require!(texture.dimension == TextureDimension::D2, "it is not 2D: write it from a compute pass");
+        require!(access.part.mips.len() == 1, "an attachment is one mip: choose one");
+        require!(
+            access.part.layers.len() == 1 || node.multiview,
+            "an attachment is one layer: choose one, or make the pass multiview"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! Refuses what the device or the rules do not allow. Later stages index and unwrap on the strength of this.
+
+mod access;
+mod attachments;
+mod resource;
+
+use wgpu_types::{DownlevelFlags, TextureFormat, TextureFormatFeatures};
+
+use crate::{Context, Few, MAX_NODES, MAX_RESOURCES, NodeId, NodeKind, PlanError, Role, Write, region::Region};
+
+/// Returns a formatted problem unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($problem:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(format!($($problem)+));
+        }
+    };
+}
+use require;
+
+pub(crate) fn validate(context: Context) -> Result<(), PlanError> {
+    let frame = context.frame;
+    for (what, count, limit) in
+        [("nodes", frame.nodes.len(), MAX_NODES), ("resources", frame.resources.len(), MAX_RESOURCES)]
+    {
+        if count > limit {
+            return Err(PlanError::TooMany { what, count, limit });
+        }
+    }
+    let mut formats = Formats { context, known: Few::new() };
+    // Each resource's latest access; following `earlier` from it gives that node's others to the same resource.
+    let mut latest: Vec<Option<(NodeId, usize)>> = vec![None; frame.resources.len()];
+    let mut earlier = Vec::new();
+    for (id, node) in frame.nodes.iter().enumerate() {
+        let invalid = |problem| PlanError::InvalidNode { node: id, pass: node.name.clone(), problem };
+        check_node(context, id).map_err(invalid)?;
+        earlier.clear();
+        for (index, access) in node.accesses.iter().enumerate() {
+            let resource = &frame.resources[access.resource];
+            let before = latest[access.resource].replace((id, index));
+            if before.is_none() {
+                resource::check(context, &mut formats, resource).map_err(|problem| PlanError::InvalidResource {
+                    node: id,
+                    pass: node.name.clone(),
+                    resource: resource.name.clone(),
+                    problem,
+                })?;
+            }
+            access::check(context, &mut formats, node, access)
+                .map_err(|problem| invalid_access(context, id, index, problem))?;
+            earlier.push(before.filter(|&(node, _)| node == id).map(|(_, index)| index));
+            for other in std::iter::successors(earlier[index], |&other| earlier[other]) {
+                check_pair(context, id, other, index)?;
+            }
+        }
+        if node.kind.is_render() {
+            attachments::check(context, id)?;
+        }
+    }
+    Ok(())
+}
+
+/// Asks the device about each format once.
+struct Formats<'a> {
+    context: Context<'a>,
+    known: Few<(TextureFormat, Option<TextureFormatFeatures>)>,
+}
+
+impl Formats<'_> {
+    fn features(&mut self, format: TextureFormat) -> Result<TextureFormatFeatures, String> {
+        let known = self.known.iter().find(|(other, _)| *other == format).map(|&(_, features)| features);
+        let features = known.unwrap_or_else(|| {
+            let features = (self.context.capabilities.format_features)(format);
+            self.known.push((format, features));
+            features
+        });
+        features.ok_or_else(|| {
+            format!("needs the format {format:?} that this device lacks: enable its feature, or choose another")
+        })
+    }
+}
+
+fn invalid_access(context: Context, id: NodeId, index: usize, problem: String) -> PlanError {
+    let node = &context.frame.nodes[id];
+    let access = &node.accesses[index];
+    let resource = context.frame.resources[access.resource].name.clone();
+    PlanError::InvalidAccess { node: id, pass: node.name.clone(), resource, role: access.role.label(), problem }
+}
+
+fn check_node(context: Context, id: NodeId) -> Result<(), String> {
+    let node = &context.frame.nodes[id];
+    require!(
+        node.accesses.iter().all(|access| access.resource < context.frame.resources.len()),
+        "uses a resource that is not in this frame: use only this graph's handles"
+    );
+    require!(
+        !matches!(node.kind, NodeKind::Dispatch | NodeKind::RawCompute)
+            || context.capabilities.downlevel.contains(DownlevelFlags::COMPUTE_SHADERS),
+        "needs compute shaders, which this device lacks: use a pixel pass"
+    );
+    Ok(())
+}
+
+/// Checks two accesses of one node to one resource.
+fn check_pair(context: Context, id: NodeId, first: usize, second: usize) -> Result<(), PlanError> {
+    let node = &context.frame.nodes[id];
+    let (a, b) = (&node.accesses[first], &node.accesses[second]);
+    let resource = &context.frame.resources[a.resource];
+    let (region_a, region_b) = (Region::of(&a.part, &resource.shape), Region::of(&b.part, &resource.shape));
+    if a.previous != b.previous || !region_a.with_aspects_of(region_b).overlaps(region_b) {
+        return Ok(());
+    }
+    let refuse = |problem: &str| Err(invalid_access(context, id, second, problem.to_owned()));
+    let (pass, name) = (node.name.clone(), resource.name.clone());
+    let replaces = region_a.overlaps(region_b) && (a.role.write().is_some() || b.role.write().is_some());
+    if !replaces {
+        let bound_and_attached = a.role.is_attachment() != b.role.is_attachment();
+        if bound_and_attached && !context.capabilities.downlevel.contains(DownlevelFlags::READ_ONLY_DEPTH_STENCIL) {
+            return refuse("this device cannot bind a depth texture that is attached: bind a copy of it");
+        }
+        return Ok(());
+    }
+    let (write, reader) = match (a.role.write(), b.role.write()) {
+        (Some(_), None) => (a, b),
+        (None, Some(_)) => (b, a),
+        _ if a.role == b.role && matches!(a.role, Role::StorageWrite { write: Write::Keep, .. }) => return Ok(()),
+        _ => return refuse("the pass writes that part twice: keep one of the writes"),
+    };
+    if reader.role.is_attachment() {
+        refuse("the pass both writes that aspect and attaches it read-only: keep one of the two")
+    } else if matches!(write.role, Role::StorageWrite { write: Write::Overwrite { .. }, reads: true })
+        || write.role.write() == Some(Write::Keep)
+    {
+        Err(PlanError::Feedback { node: id, pass, resource: name })
+    } else if node.skippable {
+        Err(PlanError::SkippablePingPong { node: id, pass, resource: name })
+    } else {
+        Ok(())
+    }
+}
