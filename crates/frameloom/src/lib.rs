@@ -1,1 +1,75 @@
-//! A render graph for wgpu: typed passes in, few GPU passes and little memory out.
+//! A render graph for wgpu.
+//!
+//! Passes say what they read and write. The [`Graph`] owns the textures, picks the order, derives loads and stores,
+//! merges passes, fuses shaders and reuses memory, and its [`Report`] gives the reason for each choice.
+//!
+//! ```
+//! use frameloom::{Graph, Pixel, Sampler, Shader, Texture, wgpu::TextureFormat};
+//! # let gpu = frameloom_testing::Gpu::new();
+//! # let (device, queue) = (&gpu.device, &gpu.queue);
+//! # let target = gpu.target(TextureFormat::Rgba8Unorm, [8, 8]);
+//!
+//! let sky = Shader::new("sky", "
+//!     @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f { return vec4f(4.0 * uv, 1.0, 1.0); }");
+//! let tonemap = Shader::new("tonemap", "
+//!     @group(0) @binding(0) var color: texture_2d<f32>;
+//!     @group(0) @binding(1) var linear: sampler;
+//!     @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
+//!         let c = textureSample(color, linear, uv).rgb;
+//!         return vec4f(c / (1.0 + c), 1.0);
+//!     }");
+//!
+//! let mut graph: Graph = Graph::new(device, queue, TextureFormat::Rgba8Unorm);
+//! let hdr = graph.texture("hdr", Texture::new(TextureFormat::Rgba16Float));
+//! graph.add_pass(Pixel::new("sky", sky).to(hdr));
+//! graph.add_pass(Pixel::new("tonemap", tonemap).bind("color", hdr).bind("linear", Sampler::LINEAR).to(graph.output()));
+//! graph.render(&(), &target)?;
+//!
+//! // The two ran as one shader, and `hdr` was never allocated.
+//! assert_eq!(graph.report()?.memory.allocated, 0);
+//! # Ok::<(), frameloom::Error>(())
+//! ```
+//!
+//! | to | see |
+//! | --- | --- |
+//! | add a post effect or a compute shader | [`Pixel`], [`Dispatch`] |
+//! | write a pass with state of its own | [`Pass`], [`Declare`], [`Prepare`] |
+//! | draw geometry | [`Draw`], [`Pipeline`], [`Recorder`], [`Material`] |
+//! | keep existing wgpu code | [`Raw`], [`Frame`] |
+//! | create or import resources | [`Resources`], [`Texture`], [`Buffer`], [`GrowableBuffer`] |
+//! | show the result or read it back | [`Surface`], [`Readback`] |
+
+#![deny(unsafe_code)]
+
+mod error;
+mod exec;
+mod graph;
+mod nodes;
+mod pass;
+mod program;
+mod resources;
+mod settings;
+mod shaders;
+mod slots;
+mod target;
+
+/// The planner's types, for tools that read a [`Report`].
+pub use frameloom_plan as plan;
+pub use frameloom_plan::{Optimizations, PlanError, Report};
+pub use wgpu;
+
+pub use crate::{
+    error::{Error, PassResult},
+    exec::{BufferSource, JobTiming, Recorder, StepTiming, Timings},
+    graph::{Graph, Inspection, Outcome, PassHandle, PassId, PassInfo, Recorded},
+    nodes::{
+        Binding, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline, Pixel, Raw, Readback, ReadbackData, Transfer,
+    },
+    pass::{Declare, FnPass, Frame, FrameData, Pass, Prepare},
+    resources::{
+        Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Sampler, Texture, TextureHandle, Uniform, Value,
+    },
+    settings::Settings,
+    shaders::Shader,
+    target::{Surface, Swapchain, Target, TargetInfo},
+};

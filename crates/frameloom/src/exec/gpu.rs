@@ -1,0 +1,264 @@
+//! The device, what it can do, and the caches of the objects made on it.
+
+use std::{
+    hash::Hash,
+    pin::pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    task::{Context, Poll, Waker},
+};
+
+use frameloom_plan::Aspect;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
+
+use super::{Layout, LayoutKey, Pipeline, PipelineKey, wgpu_aspect};
+use crate::{Error, Sampler, program::ViewShape};
+
+/// Runs `work` and returns the first error that wgpu reports for it, instead of wgpu's panic.
+pub(crate) fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, Error> {
+    let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
+    let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
+    let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let value = work();
+    // Running out of memory comes first, because the object that it leaves invalid then fails validation.
+    let errors = [memory, validation, internal].map(|scope| {
+        match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(error) => error,
+            Poll::Pending => None,
+        }
+    });
+    match errors.into_iter().flatten().next() {
+        None => Ok(value),
+        Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::OutOfMemory),
+        Some(error) => {
+            let text = error.to_string();
+            let lines =
+                text.lines().map(str::trim).filter(|line| !["", "Validation Error", "Caused by:"].contains(line));
+            Err(Error::Gpu { pass: None, cause: lines.collect::<Vec<_>>().join(": ") })
+        }
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
+    device.as_core().map_or(wgpu::DownlevelFlags::all(), |device| device.downlevel().flags)
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) fn downlevel(_: &wgpu::Device) -> wgpu::DownlevelFlags {
+    wgpu::DownlevelFlags::compliant()
+}
+
+/// Values that stay while someone holds them, and for a while after.
+struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
+
+impl<K, V> Default for Cache<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Cache<K, V> {
+    fn lock(&self) -> MutexGuard<'_, FxHashMap<K, (Arc<V>, u64)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What fails to be created is not kept.
+    fn get<E>(&self, key: K, now: u64, create: impl FnOnce(&K) -> Result<V, E>) -> Result<Arc<V>, E> {
+        let mut map = self.lock();
+        if let Some((value, used)) = map.get_mut(&key) {
+            *used = now;
+            return Ok(value.clone());
+        }
+        let value = Arc::new(create(&key)?);
+        map.insert(key, (value.clone(), now));
+        Ok(value)
+    }
+
+    fn forget_unheld_before(&self, frame: u64) {
+        self.lock().retain(|_, (value, used)| *used >= frame || Arc::strong_count(value) > 1);
+    }
+
+    fn keep_spare(&self, spare: usize) {
+        if self.lock().values().filter(|(value, _)| Arc::strong_count(value) == 1).count() > spare {
+            self.forget_unheld_before(u64::MAX);
+        }
+    }
+}
+
+/// The identity of a bind group's entry. wgpu's handles compare by identity and keep it unique while they live.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Binding(u32),
+    View(wgpu::TextureView),
+    Sampler(wgpu::Sampler),
+    Buffer(wgpu::Buffer, u64, Option<wgpu::BufferSize>),
+}
+
+pub(crate) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub limits: wgpu::Limits,
+    pub features: wgpu::Features,
+    pub downlevel: wgpu::DownlevelFlags,
+    samplers: Cache<Sampler, wgpu::Sampler>,
+    sizes: Cache<[u32; 2], wgpu::Buffer>,
+    layouts: Cache<LayoutKey, Layout>,
+    pipelines: Cache<PipelineKey, Pipeline>,
+    views: Cache<(wgpu::Texture, ViewShape), wgpu::TextureView>,
+    groups: Cache<(wgpu::BindGroupLayout, SmallVec<[Identity; 32]>), wgpu::BindGroup>,
+}
+
+impl Gpu {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let (samplers, sizes, layouts, pipelines, views, groups) = Default::default();
+        let (limits, features, downlevel) = (device.limits(), device.features(), downlevel(device));
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            limits,
+            features,
+            downlevel,
+            samplers,
+            sizes,
+            layouts,
+            pipelines,
+            views,
+            groups,
+        }
+    }
+
+    pub fn is_lost(&self) -> bool {
+        #[cfg(not(target_family = "wasm"))]
+        return self.device.as_core().is_some_and(|device| !device.is_valid());
+        #[cfg(target_family = "wasm")]
+        false
+    }
+
+    /// What wgpu allows with a format on this device.
+    pub fn format_features(&self, format: TextureFormat) -> Option<TextureFormatFeatures> {
+        if !self.features.contains(format.required_features()) {
+            return None;
+        }
+        #[cfg(not(target_family = "wasm"))]
+        if (self.features.contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+            || !self.downlevel.contains(wgpu::DownlevelFlags::WEBGPU_TEXTURE_FORMAT_SUPPORT))
+            && let Some(device) = self.device.as_core()
+        {
+            let mut features = device.adapter().get_texture_format_features(format);
+            let float32 =
+                matches!(format, TextureFormat::R32Float | TextureFormat::Rg32Float | TextureFormat::Rgba32Float);
+            if float32 && !self.features.contains(wgpu::Features::FLOAT32_FILTERABLE) {
+                features.flags.remove(wgpu::TextureFormatFeatureFlags::FILTERABLE);
+            }
+            return Some(features);
+        }
+        Some(format.guaranteed_format_features(self.features))
+    }
+
+    pub fn sampler(&self, sampler: &Sampler) -> Result<Arc<wgpu::Sampler>, Error> {
+        self.samplers
+            .get(*sampler, 0, |sampler| catch(&self.device, || self.device.create_sampler(&sampler.descriptor())))
+    }
+
+    /// A uniform buffer with a target's size, for fused shaders.
+    pub fn size_uniform(&self, size: [u32; 2]) -> Result<wgpu::Buffer, Error> {
+        let words = [size[0], size[1], 0, 0];
+        let descriptor = wgpu::util::BufferInitDescriptor {
+            label: Some("frameloom target size"),
+            contents: bytemuck::bytes_of(&words),
+            usage: wgpu::BufferUsages::UNIFORM,
+        };
+        let create =
+            |_: &_| catch(&self.device, || wgpu::util::DeviceExt::create_buffer_init(&self.device, &descriptor));
+        Ok((*self.sizes.get(size, 0, create)?).clone())
+    }
+
+    pub fn layout(&self, key: LayoutKey) -> Result<Arc<Layout>, Error> {
+        self.layouts.get(key, 0, |key| Layout::new(&self.device, key.clone()))
+    }
+
+    /// The pipeline is created later, by [`Pipeline::build`].
+    pub fn pipeline(&self, key: PipelineKey) -> Arc<Pipeline> {
+        let Ok(pipeline) =
+            self.pipelines.get(key, 0, |key| Ok::<_, std::convert::Infallible>(Pipeline::new(key.clone())));
+        pipeline
+    }
+
+    pub fn create_view(&self, texture: &wgpu::Texture, shape: &ViewShape) -> Result<wgpu::TextureView, Error> {
+        let ViewShape { part, format, dimension } = shape;
+        let reinterpreted = part.aspect == Aspect::All && *format != texture.format();
+        let descriptor = wgpu::TextureViewDescriptor {
+            format: reinterpreted.then_some(*format),
+            dimension: Some(*dimension),
+            // An sRGB view cannot have the storage usage that its texture may have.
+            usage: (reinterpreted && format.has_srgb_suffix())
+                .then(|| texture.usage() - wgpu::TextureUsages::STORAGE_BINDING),
+            aspect: wgpu_aspect(part.aspect),
+            base_mip_level: part.mips.start,
+            mip_level_count: Some(part.mips.len() as u32),
+            base_array_layer: part.layers.start,
+            array_layer_count: Some(part.layers.len() as u32),
+            ..Default::default()
+        };
+        catch(&self.device, || texture.create_view(&descriptor))
+    }
+
+    pub fn view(&self, texture: &wgpu::Texture, shape: &ViewShape, now: u64) -> Result<Arc<wgpu::TextureView>, Error> {
+        self.views.get((texture.clone(), shape.clone()), now, |_| self.create_view(texture, shape))
+    }
+
+    pub fn create_bind_group(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        entries: &[wgpu::BindGroupEntry],
+    ) -> Result<wgpu::BindGroup, Error> {
+        catch(&self.device, || {
+            self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
+        })
+    }
+
+    pub fn bind_group(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        entries: &[wgpu::BindGroupEntry],
+        now: u64,
+    ) -> Result<Arc<wgpu::BindGroup>, Error> {
+        let buffer =
+            |binding: &wgpu::BufferBinding| Identity::Buffer(binding.buffer.clone(), binding.offset, binding.size);
+        let mut key = SmallVec::new();
+        for entry in entries {
+            key.push(Identity::Binding(entry.binding));
+            match &entry.resource {
+                BindingResource::Buffer(binding) => key.push(buffer(binding)),
+                BindingResource::BufferArray(bindings) => key.extend(bindings.iter().map(buffer)),
+                &BindingResource::Sampler(sampler) => key.push(Identity::Sampler(sampler.clone())),
+                BindingResource::SamplerArray(samplers) => {
+                    key.extend(samplers.iter().copied().cloned().map(Identity::Sampler))
+                }
+                &BindingResource::TextureView(view) => key.push(Identity::View(view.clone())),
+                BindingResource::TextureViewArray(views) => {
+                    key.extend(views.iter().copied().cloned().map(Identity::View))
+                }
+                // Acceleration structures and external textures have no identity to compare.
+                _ => return self.create_bind_group(layout, entries).map(Arc::new),
+            }
+        }
+        self.groups.get((layout.clone(), key), now, |_| self.create_bind_group(layout, entries))
+    }
+
+    /// Lets go of views and bind groups, and so of their textures, that no program holds and none has asked for since.
+    pub fn forget_bindings_before(&self, frame: u64) {
+        self.groups.forget_unheld_before(frame);
+        self.views.forget_unheld_before(frame);
+    }
+
+    /// Bounds what is kept for configurations that may never return.
+    pub fn trim(&self) {
+        self.pipelines.keep_spare(512);
+        self.layouts.keep_spare(512);
+        self.samplers.keep_spare(256);
+        self.sizes.keep_spare(8);
+    }
+}

@@ -1,0 +1,92 @@
+//! Runs a [`Program`]: gives it memory and GPU objects, and records its steps.
+
+mod bound;
+mod gpu;
+mod jobs;
+mod memory;
+mod object;
+mod pipeline;
+mod recorder;
+mod timer;
+mod wgpu;
+
+use frameloom_plan::Role;
+
+pub(crate) use self::{
+    bound::Bound,
+    gpu::{Gpu, catch, downlevel},
+    memory::Pool,
+    object::{Object, copy_info, wgpu_aspect},
+    pipeline::{Layout, LayoutKey, Pipeline, PipelineKey, RenderStages, Stages, multiview_mask},
+    timer::Timer,
+};
+pub use self::{
+    recorder::{BufferSource, Recorder},
+    timer::{JobTiming, StepTiming, Timings},
+};
+use crate::{
+    Error, Handle, PassResult, Resources, Settings,
+    error::Failure,
+    pass::Recording,
+    program::{Job, Planned, Program, Reached},
+};
+
+/// Runs the passes' own code, so that executors need not know the type of the frame's data.
+pub(crate) trait Host: ::wgpu::WasmNotSync {
+    fn execute(&self, run: &Run, node: &Planned, recording: Recording) -> PassResult;
+}
+
+/// One recording of a frame. Threads share it.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub gpu: &'a Gpu,
+    pub resources: &'a Resources,
+    pub settings: &'a Settings,
+    pub program: &'a Program,
+    pub bound: &'a Bound,
+    pub host: &'a dyn Host,
+    pub timer: Option<&'a Timer>,
+    /// The round of `prepare` whose skips apply.
+    pub round: u64,
+    /// If set, every other node is skipped: see [`Run::find_culprit`].
+    pub only: Option<usize>,
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    fn runs(&self, job: &Job) -> bool {
+        !self.program.nodes[job.node].node.is_skipped(self.round) && self.only.is_none_or(|only| only == job.node)
+    }
+
+    fn execute(&self, job: &Job, recording: Recording) -> Result<(), Error> {
+        self.host
+            .execute(self, &self.program.nodes[job.node], recording)
+            .map_err(|cause| Error::from_pass(&job.label, cause))
+    }
+
+    fn blame(&self, job: &Job, error: Error) -> Failure {
+        error.in_pass(&job.label).blame(self.program.nodes[job.node].pass)
+    }
+
+    /// What a node's code gets for a handle, if the node declared it in a role that suits.
+    pub fn reach(
+        &self,
+        node: &'a Planned,
+        handle: Handle,
+        suits: impl Fn(&Role) -> bool,
+    ) -> Result<&'a Reached, Error> {
+        let attached = |role: &Role| {
+            matches!(role, Role::Color { .. } | Role::Resolve { .. } | Role::DepthStencil(_) | Role::DepthStencilRead)
+        };
+        let matching = node
+            .node
+            .uses
+            .iter()
+            .zip(&node.reach)
+            .filter(|(used, _)| handle.selects(&used.handle) && !attached(&used.role) && suits(&used.role));
+        // Of a ping-pong's two uses, the handle that says how it writes is the write.
+        let best = matching.min_by_key(|(used, _)| (used.handle.start() != handle.start(), used.handle != handle));
+        best.and_then(|(_, reached)| reached.as_ref())
+            .ok_or_else(|| self.resources.undeclared(handle.id(), &node.node.name))
+    }
+}

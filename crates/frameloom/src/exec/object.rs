@@ -1,0 +1,200 @@
+//! A real texture or buffer.
+
+use frameloom_plan::{Aspect, ClearValue, Part, Shape, TextureShape, Usage};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Object {
+    Texture(wgpu::Texture),
+    Buffer(wgpu::Buffer),
+}
+
+pub(crate) fn wgpu_aspect(aspect: Aspect) -> wgpu::TextureAspect {
+    match aspect {
+        Aspect::All => wgpu::TextureAspect::All,
+        Aspect::Depth => wgpu::TextureAspect::DepthOnly,
+        Aspect::Stencil => wgpu::TextureAspect::StencilOnly,
+    }
+}
+
+pub(crate) fn copy_info<'a>(texture: &'a wgpu::Texture, part: &Part) -> wgpu::TexelCopyTextureInfo<'a> {
+    let origin = wgpu::Origin3d { x: 0, y: 0, z: part.layers.start };
+    wgpu::TexelCopyTextureInfo { texture, mip_level: part.mips.start, origin, aspect: wgpu_aspect(part.aspect) }
+}
+
+pub(super) fn wgpu_color(value: ClearValue) -> wgpu::Color {
+    let [r, g, b, a] = value.color.map(f64::from);
+    wgpu::Color { r, g, b, a }
+}
+
+pub(super) fn texture_descriptor<'a>(
+    label: &'a str,
+    shape: &'a TextureShape,
+    usage: Usage,
+) -> wgpu::TextureDescriptor<'a> {
+    wgpu::TextureDescriptor {
+        label: Some(label),
+        size: shape.size,
+        mip_level_count: shape.mips,
+        sample_count: shape.samples,
+        dimension: shape.dimension,
+        format: shape.format,
+        usage: usage.texture,
+        view_formats: shape.view_format.as_slice(),
+        texture_binding_view_dimension: None,
+    }
+}
+
+impl Object {
+    pub fn new(device: &wgpu::Device, label: &str, shape: &Shape, usage: Usage) -> Self {
+        match shape {
+            Shape::Texture(shape) => Self::Texture(device.create_texture(&texture_descriptor(label, shape, usage))),
+            &Shape::Buffer { bytes: size } => Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some(label),
+                size,
+                usage: usage.buffer,
+                mapped_at_creation: false,
+            })),
+        }
+    }
+
+    pub fn texture(&self) -> Option<&wgpu::Texture> {
+        match self {
+            Self::Texture(texture) => Some(texture),
+            Self::Buffer(_) => None,
+        }
+    }
+
+    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
+        match self {
+            Self::Buffer(buffer) => Some(buffer),
+            Self::Texture(_) => None,
+        }
+    }
+
+    /// wgpu does not tell a texture's view formats, so this allows its twin and leaves the check to wgpu.
+    pub fn shape(&self) -> Shape {
+        match self {
+            Self::Texture(texture) => {
+                let format = texture.format();
+                Shape::Texture(TextureShape {
+                    format,
+                    size: texture.size(),
+                    mips: texture.mip_level_count(),
+                    samples: texture.sample_count(),
+                    dimension: texture.dimension(),
+                    view_format: [format.add_srgb_suffix(), format.remove_srgb_suffix()]
+                        .into_iter()
+                        .find(|&twin| twin != format),
+                })
+            }
+            Self::Buffer(buffer) => Shape::Buffer { bytes: buffer.size() },
+        }
+    }
+
+    pub fn has_shape(&self, shape: &Shape) -> bool {
+        match (self.shape(), shape) {
+            (Shape::Texture(own), Shape::Texture(shape)) => {
+                TextureShape { view_format: shape.view_format, ..own } == *shape
+            }
+            (own, shape) => own == *shape,
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Texture(texture) => Usage { texture: texture.usage(), ..Usage::NONE },
+            Self::Buffer(buffer) => Usage { buffer: buffer.usage(), ..Usage::NONE },
+        }
+    }
+
+    pub fn allows(&self, usage: Usage) -> bool {
+        self.usage() | usage == self.usage()
+    }
+
+    /// Gives every texel a value. A texture needs `RENDER_ATTACHMENT`, or else `COPY_DST` and one sample.
+    pub fn fill(&self, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, value: ClearValue) {
+        let texture = match self {
+            Self::Buffer(buffer) => return encoder.clear_buffer(buffer, 0, None),
+            Self::Texture(texture) => texture,
+        };
+        let attachable = texture.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT);
+        for mip in 0..texture.mip_level_count() {
+            let size = texture.size().mip_level_size(mip, texture.dimension());
+            if attachable && texture.dimension() == wgpu::TextureDimension::D2 {
+                for layer in 0..size.depth_or_array_layers {
+                    let view = texture.create_view(&wgpu::TextureViewDescriptor {
+                        dimension: Some(wgpu::TextureViewDimension::D2),
+                        base_mip_level: mip,
+                        mip_level_count: Some(1),
+                        base_array_layer: layer,
+                        array_layer_count: Some(1),
+                        ..Default::default()
+                    });
+                    clear_view(encoder, &view, value, [true; 2]);
+                }
+            } else if let Some(texel) = frameloom_shader::encode_texel(texture.format(), value.color) {
+                let bytes_per_row = size.width * texel.len() as u32;
+                let layout = wgpu::TexelCopyBufferLayout {
+                    offset: 0,
+                    bytes_per_row: Some(bytes_per_row),
+                    rows_per_image: Some(size.height),
+                };
+                let texels =
+                    texel.repeat(size.width as usize * size.height as usize * size.depth_or_array_layers as usize);
+                queue.write_texture(
+                    wgpu::TexelCopyTextureInfo { mip_level: mip, ..texture.as_image_copy() },
+                    &texels,
+                    layout,
+                    size,
+                );
+            }
+        }
+    }
+
+    /// Copies all of an equally shaped object.
+    pub fn copy_from(&self, encoder: &mut wgpu::CommandEncoder, source: &Self) {
+        match (source, self) {
+            (Self::Buffer(from), Self::Buffer(to)) => encoder.copy_buffer_to_buffer(from, 0, to, 0, from.size()),
+            (Self::Texture(from), Self::Texture(to)) => {
+                for mip_level in 0..from.mip_level_count() {
+                    let size = from.size().mip_level_size(mip_level, from.dimension()).physical_size(from.format());
+                    let [from, to] =
+                        [from, to].map(|texture| wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() });
+                    encoder.copy_texture_to_texture(from, to, size);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Clears an attachable view: its colour or depth if `aspects[0]`, and its stencil if `aspects[1]`.
+pub(super) fn clear_view(
+    encoder: &mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    value: ClearValue,
+    aspects: [bool; 2],
+) {
+    fn ops<V>(clear: bool, value: V) -> wgpu::Operations<V> {
+        wgpu::Operations {
+            load: if clear { wgpu::LoadOp::Clear(value) } else { wgpu::LoadOp::Load },
+            store: wgpu::StoreOp::Store,
+        }
+    }
+    let format = view.texture().format();
+    let color = wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: ops(aspects[0], wgpu_color(value)),
+    };
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(color)][..usize::from(format.has_color_aspect())],
+        depth_stencil_attachment: format.is_depth_stencil_format().then(|| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: format.has_depth_aspect().then(|| ops(aspects[0], value.depth)),
+            stencil_ops: format.has_stencil_aspect().then(|| ops(aspects[1], value.stencil)),
+        }),
+        ..Default::default()
+    });
+}

@@ -1,0 +1,170 @@
+//! Pipelines and layouts: complete descriptions, each with the wgpu object made from it.
+
+use std::{
+    hash::{Hash, Hasher},
+    num::NonZeroU32,
+    sync::{Arc, OnceLock},
+};
+
+use super::catch;
+use crate::{Error, nodes::VertexLayout, shaders::StageRef};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LayoutKey {
+    pub entries: Vec<wgpu::BindGroupLayoutEntry>,
+    /// Beside the entries, if a material fills them. Otherwise empty, so that shaders share layouts.
+    pub names: Vec<String>,
+}
+
+/// There is one for each key, so they compare by address.
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub key: LayoutKey,
+    pub gpu: wgpu::BindGroupLayout,
+}
+
+impl Layout {
+    pub fn new(device: &wgpu::Device, key: LayoutKey) -> Result<Self, Error> {
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &key.entries };
+        Ok(Self { gpu: catch(device, || device.create_bind_group_layout(&descriptor))?, key })
+    }
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Layout {}
+
+impl Hash for Layout {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
+/// No size is part of it, so a resize rebuilds no pipeline.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct PipelineKey {
+    pub stages: Stages,
+    /// By group.
+    pub layouts: Vec<Option<Arc<Layout>>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Stages {
+    Render(Box<RenderStages>),
+    Compute(StageRef),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct RenderStages {
+    pub vertex: StageRef,
+    pub fragment: Option<StageRef>,
+    pub vertex_buffers: Vec<VertexLayout>,
+    pub primitive: wgpu::PrimitiveState,
+    pub depth_stencil: Option<wgpu::DepthStencilState>,
+    pub multisample: wgpu::MultisampleState,
+    pub targets: Vec<Option<wgpu::ColorTargetState>>,
+    pub multiview: Option<NonZeroU32>,
+}
+
+pub(crate) fn multiview_mask(views: u32) -> Option<NonZeroU32> {
+    NonZeroU32::new(u32::MAX >> (32 - views.clamp(1, 32)))
+}
+
+pub(crate) struct Pipeline {
+    pub key: PipelineKey,
+    render: OnceLock<wgpu::RenderPipeline>,
+    compute: OnceLock<wgpu::ComputePipeline>,
+}
+
+/// wgpu takes a pipeline's colour formats from its fragment stage, so one that has none borrows this in a merged pass.
+const NO_FRAGMENT: &str = "@fragment fn nothing() {}";
+
+impl Pipeline {
+    pub fn new(key: PipelineKey) -> Self {
+        Self { key, render: OnceLock::new(), compute: OnceLock::new() }
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.render.get().is_some() || self.compute.get().is_some()
+    }
+
+    #[inline]
+    pub fn render(&self) -> &wgpu::RenderPipeline {
+        self.render.get().expect("a program's pipelines are built before it runs")
+    }
+
+    #[inline]
+    pub fn compute(&self) -> &wgpu::ComputePipeline {
+        self.compute.get().expect("a program's pipelines are built before it runs")
+    }
+
+    #[inline]
+    pub fn render_stages(&self) -> Option<&RenderStages> {
+        match &self.key.stages {
+            Stages::Render(stages) => Some(stages),
+            Stages::Compute(_) => None,
+        }
+    }
+
+    pub fn build(&self, device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>, label: &str) -> Result<(), Error> {
+        let groups: Vec<_> = self.key.layouts.iter().map(|layout| layout.as_ref().map(|layout| &layout.gpu)).collect();
+        let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
+        let layout = catch(device, || device.create_pipeline_layout(&layout))?;
+        let (label, layout) = (Some(label), Some(&layout));
+        match &self.key.stages {
+            Stages::Compute(stage) => {
+                let descriptor = wgpu::ComputePipelineDescriptor {
+                    label,
+                    layout,
+                    module: stage.gpu(device)?,
+                    entry_point: Some(&stage.entry().name),
+                    compilation_options: Default::default(),
+                    cache,
+                };
+                _ = self.compute.set(catch(device, || device.create_compute_pipeline(&descriptor))?);
+            }
+            Stages::Render(stages) => {
+                let buffers = stages.vertex_buffers.iter().map(|VertexLayout { stride, step_mode, attributes }| {
+                    Some(wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes })
+                });
+                let nothing = (stages.fragment.is_none() && !stages.targets.is_empty()).then(|| {
+                    device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                        label,
+                        source: wgpu::ShaderSource::Wgsl(NO_FRAGMENT.into()),
+                    })
+                });
+                let fragment = match &stages.fragment {
+                    Some(stage) => Some((stage.gpu(device)?, Some(&*stage.entry().name))),
+                    None => nothing.as_ref().map(|module| (module, None)),
+                };
+                let descriptor = wgpu::RenderPipelineDescriptor {
+                    label,
+                    layout,
+                    vertex: wgpu::VertexState {
+                        module: stages.vertex.gpu(device)?,
+                        entry_point: Some(&stages.vertex.entry().name),
+                        compilation_options: Default::default(),
+                        buffers: &buffers.collect::<Vec<_>>(),
+                    },
+                    primitive: stages.primitive,
+                    depth_stencil: stages.depth_stencil.clone(),
+                    multisample: stages.multisample,
+                    fragment: fragment.map(|(module, entry_point)| wgpu::FragmentState {
+                        module,
+                        entry_point,
+                        compilation_options: Default::default(),
+                        targets: &stages.targets,
+                    }),
+                    multiview_mask: stages.multiview,
+                    cache,
+                };
+                _ = self.render.set(catch(device, || device.create_render_pipeline(&descriptor))?);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! The graph: its passes, its plans, and the course of a frame.
+
+mod editing;
+mod frame;
+mod inspect;
+mod passes;
+mod programs;
+mod record;
+mod threads;
+
+use std::ops::{Deref, DerefMut};
+
+use smallvec::SmallVec;
+
+pub use self::{
+    editing::{PassHandle, PassId, PassInfo},
+    frame::{Outcome, Recorded},
+    inspect::Inspection,
+};
+use self::{passes::Passes, programs::Programs, threads::Threads};
+use crate::{
+    Error, FrameData, Optimizations, Resources, Settings,
+    exec::{Gpu, Timer},
+    resources::forward_to_resources,
+    shaders::ShaderCache,
+    slots::Id,
+};
+
+/// A render graph on your device and queue. `D` names the data that each frame hands to the passes.
+///
+/// The order in which passes are added defines what a frame means: a pass sees what the passes before it wrote. The
+/// graph may run them in any order that gives the same result. It dereferences to [`Resources`].
+pub struct Graph<D: FrameData = ()> {
+    resources: Resources,
+    passes: Passes<D>,
+    programs: Programs,
+    shaders: ShaderCache,
+    settings: Settings,
+    threads: Threads,
+    timer: Option<Timer>,
+    /// The outputs that the last frame had targets for.
+    aimed: SmallVec<[Id; 2]>,
+    /// The output and render size of the last submitted frame.
+    submitted_sizes: [[u32; 2]; 2],
+    failures: Vec<Error>,
+    gpu: Gpu,
+}
+
+impl<D: FrameData> Graph<D> {
+    /// An empty graph whose main output has this format. Without frame data, write `let graph: Graph = ...`.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, output_format: wgpu::TextureFormat) -> Self {
+        Self {
+            resources: Resources::new(device, queue, output_format),
+            passes: Passes::default(),
+            programs: Programs::default(),
+            shaders: ShaderCache::default(),
+            settings: Settings::new(device),
+            threads: Threads::default(),
+            timer: None,
+            aimed: SmallVec::new(),
+            submitted_sizes: [[0; 2]; 2],
+            failures: Vec::new(),
+            gpu: Gpu::new(device, queue),
+        }
+    }
+
+    forward_to_resources!();
+
+    /// How the graph plans and runs.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Changes how the graph plans and runs, from the next frame on.
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        self.resources.stale = true;
+        &mut self.settings
+    }
+
+    /// Chooses the optimisations. With [`Optimizations::NONE`] the picture is the same, only slower.
+    pub fn set_optimizations(&mut self, optimizations: Optimizations) {
+        self.settings_mut().optimizations = optimizations;
+    }
+
+    /// Sets the render size as a fraction of the output size.
+    pub fn set_render_scale(&mut self, scale: f32) {
+        self.settings_mut().render_scale = scale;
+    }
+
+    /// Changes an output's format, as when a window moves to an HDR display. Every pass declares again.
+    pub fn set_output_format(&mut self, output: crate::TextureHandle, format: wgpu::TextureFormat) {
+        self.resources.set_output_format(output.id, format);
+    }
+
+    /// The errors that did not stop a frame since the last call: optional passes that were left out, and shader edits
+    /// that were refused. Each is also logged, once. Only the latest 64 are kept.
+    pub fn take_failures(&mut self) -> Vec<Error> {
+        std::mem::take(&mut self.failures)
+    }
+
+    /// Moves to a new device, after the old one was lost or to change adapters.
+    ///
+    /// Each pass gets [`device_replaced`](crate::Pass::device_replaced) and declares again. Kept contents start from
+    /// their clear values, and history is invalid. Imports and static assets are yours to replace.
+    pub fn replace_device(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        self.programs = Programs::default();
+        self.timer = None;
+        self.settings.pipeline_cache = None;
+        self.shaders.clear();
+        self.gpu = Gpu::new(device, queue);
+        self.resources.move_to(device, queue);
+        self.passes.device_replaced(device, queue);
+    }
+
+    /// Reloads shaders made with [`wgsl!`](crate::wgsl) when their files change. This starts a watching thread.
+    ///
+    /// An edit that breaks the frame is refused: the last good shader stays, and the cause is among the
+    /// [failures](Self::take_failures).
+    #[cfg(feature = "hot-reload")]
+    pub fn watch_shaders(&mut self) -> Result<(), Error> {
+        self.shaders.start_watching()
+    }
+}
+
+impl<D: FrameData> Deref for Graph<D> {
+    type Target = Resources;
+
+    fn deref(&self) -> &Resources {
+        &self.resources
+    }
+}
+
+impl<D: FrameData> DerefMut for Graph<D> {
+    fn deref_mut(&mut self) -> &mut Resources {
+        &mut self.resources
+    }
+}

@@ -1,0 +1,278 @@
+//! One attempt at a frame: from the passes' declarations to command buffers.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{passes::WithData, programs::Key};
+use crate::{
+    Error, FrameData, Graph, Target, TextureHandle,
+    error::Failure,
+    exec::{Bound, Object, Run, Timer, catch},
+    nodes::Context,
+    program::{Described, Program},
+    resources::Kind,
+};
+
+pub(super) type Commands = SmallVec<[wgpu::CommandBuffer; 4]>;
+
+impl<D: FrameData> Graph<D> {
+    /// Gives the outputs their targets, and says whether there is anything to draw on.
+    pub(super) fn aim(&mut self, targets: &[(TextureHandle, Target)]) -> Result<bool, Error> {
+        let (resources, scale) = (&mut self.resources, self.settings.render_scale);
+        if !(scale > 0.0 && scale.is_finite()) {
+            return Err(Error::Setup(format!("the render scale is {scale}: make it a positive number")));
+        }
+        resources.render_scale = scale;
+        let mut aimed = SmallVec::<[_; 2]>::new();
+        for (handle, target) in targets {
+            let (info, entry) =
+                (target.info(), resources.entries.get_mut(handle.id).ok_or_else(|| Error::stale("render_to"))?);
+            let (name, Kind::Output(output)) = (&entry.name, &mut entry.kind) else {
+                return Err(Error::Setup(format!(
+                    "{:?} is given a target and is no output: see `add_output`",
+                    entry.name
+                )));
+            };
+            if info.format.remove_srgb_suffix() != output.format.remove_srgb_suffix() {
+                let (wanted, given) = (output.format, info.format);
+                return Err(Error::Setup(format!(
+                    "{name:?} is {wanted:?} and its target {given:?}: call `set_output_format`"
+                )));
+            }
+            if info.size.width == 0 || info.size.height == 0 {
+                continue;
+            }
+            let surface = matches!(target, Target::Swapchain(_));
+            resources.stale |= (output.info, output.surface, output.present) != (Some(info), surface, true);
+            (output.info, output.surface, output.present) = (Some(info), surface, true);
+            output.texture = match target {
+                Target::Texture(texture) => Some(Object::Texture((*texture).clone())),
+                Target::Swapchain(_) => None,
+            };
+            if handle.id == resources.output {
+                resources.output_size = [info.size.width, info.size.height];
+            }
+            aimed.push(handle.id);
+            if !self.aimed.contains(&handle.id) {
+                self.aimed.push(handle.id);
+            }
+        }
+        for id in self.aimed.iter().filter(|id| !aimed.contains(id)) {
+            if let Some(Kind::Output(output)) = resources.entries.get_mut(*id).map(|entry| &mut entry.kind) {
+                (output.present, output.texture, resources.stale) = (false, None, true);
+            }
+        }
+        self.aimed = aimed;
+        Ok(targets.is_empty() || !self.aimed.is_empty())
+    }
+
+    pub(super) fn declare(&mut self) -> Result<(), Failure> {
+        if self.passes.notice_changes(&mut self.resources) {
+            self.passes.declare(&mut Context {
+                resources: &mut self.resources,
+                shaders: &mut self.shaders,
+                gpu: &self.gpu,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn declare_and_prepare(&mut self, data: &D::Data<'_>) -> Result<(), Failure> {
+        const MOST_ROUNDS: usize = 8;
+        let resized = self.submitted_sizes != [self.resources.output_size, self.resources.render_size()];
+        for _ in 0..MOST_ROUNDS {
+            self.declare()?;
+            self.passes.prepare(&mut self.resources, &self.gpu.device, data, resized)?;
+            if !self.passes.notice_changes(&mut self.resources) || self.passes.first_undeclared().is_none() {
+                return Ok(());
+            }
+        }
+        let (pass, name) = self.passes.first_undeclared().unwrap_or_default();
+        Err(Error::misuse(
+            name,
+            format!("it has declared {MOST_ROUNDS} times for one frame: ask again only after a change"),
+        )
+        .blame(pass))
+    }
+
+    /// Makes the current program the one for this configuration.
+    fn choose_program(&mut self) -> Result<(), Failure> {
+        let afresh = self.settings.cached_plans == 0;
+        if !(self.resources.stale || afresh) {
+            return Ok(());
+        }
+        self.programs.retire(&mut self.resources.reshaped, &mut self.passes.retired);
+        let key = Key::new(self.passes.stamps(), &self.resources, &self.settings);
+        if afresh || !self.programs.choose(&key) {
+            let described = Described::new(self.passes.members(), &self.resources, &self.gpu, &self.settings)?;
+            let program = Program::new(described, &self.resources, &self.gpu, &mut self.shaders)?;
+            self.programs.add(key, program, self.resources.frames, &self.settings);
+            self.programs.pool.trim();
+            self.gpu.trim();
+            self.shaders.trim();
+        }
+        self.resources.stale = false;
+        Ok(())
+    }
+
+    /// Gives the current program its pipelines, memory and bind groups.
+    fn bind(&mut self) -> Result<(), Failure> {
+        let Self { programs, gpu, resources, settings, threads, .. } = self;
+        let Some((current, pool)) = programs.current_mut() else { return Ok(()) };
+        let program = &*current.program;
+        if !current.pipelines_built {
+            let unbuilt: Vec<_> = program.pipelines.iter().filter(|(pipeline, _)| !pipeline.is_built()).collect();
+            let (device, cache) = (&gpu.device, settings.pipeline_cache.as_ref());
+            let built = threads.map(unbuilt.len(), |index| {
+                let (pipeline, node) = (&unbuilt[index].0, &program.nodes[unbuilt[index].1]);
+                pipeline
+                    .build(device, cache, &node.node.name)
+                    .map_err(|error| error.in_pass(&node.node.name).blame(node.pass))
+            });
+            built.collect::<Result<(), _>>()?;
+            current.pipelines_built = true;
+        }
+        let is_new = current.bound.is_none();
+        let bound = match &mut current.bound {
+            Some(bound) => bound,
+            none => none.insert(Bound::new(gpu, pool, program, settings)?),
+        };
+        bound.refresh(gpu, resources, program).inspect_err(|_| current.bound = None)?;
+        let grown = is_new || !resources.displaced.is_empty();
+        if grown && settings.memory_budget.is_some_and(|budget| self.allocated_bytes() > budget) {
+            self.programs.current_mut().into_iter().for_each(|(current, _)| current.bound = None);
+            return Err(Error::OutOfMemory.into());
+        }
+        Ok(())
+    }
+
+    /// Says whether every swapchain that the program touches gave an image.
+    fn acquire(&mut self, targets: &mut [(TextureHandle, Target)]) -> Result<bool, Failure> {
+        for (handle, target) in targets {
+            if let (Target::Swapchain(swapchain), true) = (target, self.touches(*handle)) {
+                let Some(texture) = swapchain.acquire(&self.gpu.device)? else { return Ok(false) };
+                if let Some(Kind::Output(output)) =
+                    self.resources.entries.get_mut(handle.id).map(|entry| &mut entry.kind)
+                {
+                    output.texture = Some(Object::Texture(texture));
+                }
+            }
+        }
+        self.bind()?;
+        Ok(true)
+    }
+
+    /// Whether the current program uses an output's target.
+    pub(super) fn touches(&self, output: TextureHandle) -> bool {
+        let bound = self.programs.current().and_then(|current| current.bound.as_ref());
+        bound.is_some_and(|bound| bound.has_surface(output.id))
+    }
+
+    /// Records some of the current program's steps. `last` is whether the frame ends with them.
+    fn record_steps(
+        &self,
+        data: &D::Data<'_>,
+        steps: Range<usize>,
+        last: bool,
+        commands: &mut Commands,
+    ) -> Result<(), Failure> {
+        let Some((program, Some(bound))) = self.programs.current().map(|current| (&*current.program, &current.bound))
+        else {
+            return Ok(());
+        };
+        let Self { gpu, resources, settings, passes, timer, threads, .. } = self;
+        let host = &WithData(passes, data);
+        let run = Run {
+            gpu,
+            resources,
+            settings,
+            program,
+            bound,
+            host,
+            timer: timer.as_ref(),
+            round: passes.round,
+            only: None,
+        };
+        let parts = threads.count().min(steps.len());
+        if parts <= 1 {
+            commands.push(run.record_wgpu(steps, last)?);
+            return Ok(());
+        }
+        let boundary = |part: usize| steps.start + steps.len() * part / parts;
+        for recorded in threads.map(parts, |part| run.record_wgpu(boundary(part)..boundary(part + 1), false)) {
+            commands.push(recorded?);
+        }
+        if last && timer.is_some() {
+            commands.push(run.record_wgpu(steps.end..steps.end, true)?);
+        }
+        Ok(())
+    }
+
+    fn restart_timer(&mut self) -> Result<(), Error> {
+        if self.timer.is_some() != self.settings.timings {
+            self.timer = self.settings.timings.then(|| Timer::new(&self.gpu)).transpose()?;
+        }
+        if let (Some(timer), Some(current)) = (&mut self.timer, self.programs.current()) {
+            timer.begin(&current.program);
+        }
+        Ok(())
+    }
+
+    /// The frame's commands, or `None` if a swapchain has no image. Only with `may_submit` can a huge frame be split.
+    pub(super) fn attempt(
+        &mut self,
+        data: &D::Data<'_>,
+        targets: &mut [(TextureHandle, Target)],
+        may_submit: bool,
+    ) -> Result<Option<Commands>, Failure> {
+        self.declare_and_prepare(data)?;
+        self.choose_program()?;
+        self.bind()?;
+        #[cfg(feature = "hot-reload")]
+        self.shaders.accept_edits()?;
+        self.restart_timer()?;
+        let program = self.programs.current().map(|current| &current.program);
+        let (count, first_surface_step) =
+            program.map_or((0, None), |program| (program.steps.len(), program.first_surface_step));
+        let most = self.settings.max_passes_per_submit.max(1);
+        let (mut commands, mut recorded) = (Commands::new(), 0);
+        if let Some(first) = first_surface_step {
+            if first > 0 && count <= most {
+                self.record_steps(data, 0..first, false, &mut commands)?;
+                recorded = first;
+            }
+            if !self.acquire(targets)? {
+                return Ok(None);
+            }
+        }
+        if count > most {
+            if !may_submit {
+                return Err(Error::Setup(format!(
+                    "{count} GPU passes need several submits here: use `render`, not `record`"
+                ))
+                .into());
+            }
+            recorded = self.submit_early_parts(data, count, most)?;
+        }
+        self.record_steps(data, recorded..count, true, &mut commands)?;
+        self.resources.uniforms.upload(&self.gpu.queue);
+        Ok(Some(commands))
+    }
+
+    /// Checks a huge frame part by part, then submits all but the last part. Gives the number of steps submitted.
+    fn submit_early_parts(&mut self, data: &D::Data<'_>, count: usize, most: usize) -> Result<usize, Failure> {
+        let parts = (0..count).step_by(most).map(|start| start..count.min(start + most));
+        for part in parts.clone() {
+            self.record_steps(data, part, false, &mut Commands::new())?;
+        }
+        self.restart_timer()?;
+        self.resources.uniforms.upload(&self.gpu.queue);
+        for part in parts.filter(|part| part.end < count) {
+            let mut commands = Commands::new();
+            self.record_steps(data, part, false, &mut commands)?;
+            catch(&self.gpu.device, || self.gpu.queue.submit(commands))?;
+        }
+        Ok((count - 1) / most * most)
+    }
+}

@@ -1,0 +1,165 @@
+//! The kinds of node: what users describe, and what the graph keeps of it once it is matched with its shaders.
+
+mod binding;
+mod dispatch;
+mod draw;
+mod link;
+mod material;
+mod outline;
+mod pipeline;
+mod pixel;
+mod raw;
+mod readback;
+mod transfer;
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use frameloom_plan::{Name, NodeKind, Role};
+
+pub use self::{
+    binding::Binding,
+    dispatch::Dispatch,
+    draw::Draw,
+    material::Material,
+    pipeline::Pipeline,
+    pixel::Pixel,
+    raw::Raw,
+    readback::{Readback, ReadbackData},
+    transfer::Transfer,
+};
+pub(crate) use self::{
+    binding::{Slot, Source},
+    dispatch::Extent,
+    material::MaterialSet,
+    outline::Context,
+    pipeline::{Raster, State, VertexLayout},
+    transfer::Operation,
+};
+use crate::{Handle, TextureHandle, shaders::StageRef};
+
+/// Names a node within the pass that declared it, until that pass declares again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeHandle(pub(crate) usize);
+
+impl Default for NodeHandle {
+    /// Names nothing.
+    fn default() -> Self {
+        Self(usize::MAX)
+    }
+}
+
+/// What a wrapper sees of a node of the pass that it wraps.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NodeInfo {
+    /// The node.
+    pub handle: NodeHandle,
+    /// Its name.
+    pub name: Name,
+    /// What kind of work it is.
+    pub kind: NodeKind,
+    /// Whether a frame may skip it.
+    pub skippable: bool,
+    /// What it reads and writes.
+    pub uses: Vec<(Handle, Role)>,
+}
+
+impl NodeInfo {
+    /// The colour attachments.
+    pub fn colors(&self) -> impl Iterator<Item = TextureHandle> {
+        self.textures(|role| matches!(role, Role::Color { .. }))
+    }
+
+    /// The depth-stencil attachment, if the node writes it.
+    pub fn written_depth(&self) -> Option<TextureHandle> {
+        self.textures(|role| matches!(role, Role::DepthStencil(_))).next()
+    }
+
+    fn textures(&self, wanted: fn(&Role) -> bool) -> impl Iterator<Item = TextureHandle> {
+        self.uses.iter().filter(move |(_, role)| wanted(role)).filter_map(|(handle, _)| handle.texture().copied())
+    }
+}
+
+pub(crate) struct Node {
+    pub name: Name,
+    pub uses: Vec<Use>,
+    pub work: Work,
+    pub flags: Flags,
+    /// The round of `prepare` that skipped it.
+    skipped_in: AtomicU64,
+    /// Workgroups that `prepare` set in place of the declared ones.
+    groups: [AtomicU32; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Flags {
+    pub skippable: bool,
+    pub side_effect: bool,
+    pub multiview: bool,
+    pub default_state: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Use {
+    pub handle: Handle,
+    pub role: Role,
+}
+
+pub(crate) enum Work {
+    Pixel { raster: Box<Raster>, scissor: Option<[u32; 4]> },
+    Draw(Vec<Raster>),
+    Dispatch { stage: StageRef, slots: Vec<Slot>, extent: Extent },
+    Transfer(Vec<Operation>),
+    Raw(NodeKind),
+}
+
+impl Node {
+    const UNSET: u32 = u32::MAX;
+
+    pub fn new(name: Name, uses: Vec<Use>, work: Work, flags: Flags) -> Self {
+        Self { name, uses, work, flags, skipped_in: 0.into(), groups: [Self::UNSET; 3].map(AtomicU32::new) }
+    }
+
+    pub fn kind(&self) -> NodeKind {
+        match &self.work {
+            Work::Pixel { raster, scissor } => NodeKind::Pixel(pixel::facts(self, raster, scissor.is_some())),
+            Work::Draw(_) => NodeKind::Draw,
+            Work::Dispatch { .. } => NodeKind::Dispatch,
+            Work::Transfer(_) => NodeKind::Copy,
+            Work::Raw(kind) => kind.clone(),
+        }
+    }
+
+    pub fn stages(&self) -> impl Iterator<Item = &StageRef> {
+        let (rasters, compute) = match &self.work {
+            Work::Pixel { raster, .. } => (std::slice::from_ref(&**raster), None),
+            Work::Draw(rasters) => (&rasters[..], None),
+            Work::Dispatch { stage, .. } => (&[][..], Some(stage)),
+            Work::Transfer(_) | Work::Raw(_) => (&[][..], None),
+        };
+        rasters.iter().flat_map(|raster| std::iter::once(&raster.vertex).chain(&raster.fragment)).chain(compute)
+    }
+
+    pub fn info(&self, handle: NodeHandle) -> NodeInfo {
+        let uses = self.uses.iter().map(|used| (used.handle, used.role.clone())).collect();
+        NodeInfo { handle, name: self.name.clone(), kind: self.kind(), skippable: self.flags.skippable, uses }
+    }
+
+    pub fn skip(&self, round: u64) {
+        self.skipped_in.store(round, Relaxed);
+    }
+
+    #[inline]
+    pub fn is_skipped(&self, round: u64) -> bool {
+        self.skipped_in.load(Relaxed) == round
+    }
+
+    pub fn set_groups(&self, groups: [u32; 3]) {
+        self.groups.iter().zip(groups).for_each(|(held, count)| held.store(count.min(Self::UNSET - 1), Relaxed));
+    }
+
+    #[inline]
+    pub fn groups(&self) -> Option<[u32; 3]> {
+        Some(self.groups.each_ref().map(|count| count.load(Relaxed))).filter(|groups| groups[0] != Self::UNSET)
+    }
+}

@@ -1,0 +1,80 @@
+use frameloom_plan::{NodeKind, Reach, Role};
+
+use super::{
+    Context, Node, Work,
+    outline::{Intent, Outline, attachment_methods, flag_methods, geometry_methods},
+};
+use crate::{BufferHandle, Error, Handle, TextureHandle};
+
+/// What your own wgpu code reads and writes: a node for [`Declare::raw_render`](crate::Declare::raw_render),
+/// [`raw_compute`](crate::Declare::raw_compute) or [`raw_encoder`](crate::Declare::raw_encoder).
+///
+/// The code brings its own pipelines and bind groups, and gets what is declared here from its
+/// [`Frame`](crate::Frame). It must not keep a graph texture, view or buffer past that frame.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Raw {
+    outline: Outline,
+}
+
+impl Raw {
+    /// A node that uses nothing yet.
+    pub fn new(name: &str) -> Self {
+        Self { outline: Outline::new(name) }
+    }
+
+    attachment_methods!(color);
+    geometry_methods!();
+    flag_methods!();
+
+    /// Binds a texture for a shader to read. A multisampled colour texture is resolved first.
+    pub fn sample(self, texture: TextureHandle) -> Self {
+        self.with(texture, Intent::Sampled { multisampled: false, reach: Reach::Anywhere(None) })
+    }
+
+    /// Binds a multisampled texture for a shader to read sample by sample.
+    pub fn sample_multisampled(self, texture: TextureHandle) -> Self {
+        self.with(texture, Intent::Sampled { multisampled: true, reach: Reach::Anywhere(None) })
+    }
+
+    /// Binds a graph buffer as a uniform buffer.
+    pub fn uniform_buffer(self, buffer: BufferHandle) -> Self {
+        self.with(buffer, Intent::Exactly(Role::Uniform))
+    }
+
+    /// Binds storage that shaders only read.
+    pub fn storage_read(self, handle: impl Into<Handle>) -> Self {
+        self.with(handle, Intent::Exactly(Role::StorageRead))
+    }
+
+    /// Binds storage that shaders only write.
+    pub fn storage_write(self, handle: impl Into<Handle>) -> Self {
+        self.with(handle, Intent::StorageWrite { reads: false })
+    }
+
+    /// Binds storage that shaders read and write.
+    pub fn storage_read_write(self, handle: impl Into<Handle>) -> Self {
+        self.with(handle, Intent::StorageWrite { reads: true })
+    }
+
+    /// Copies from it, on an encoder.
+    pub fn copy_from(self, handle: impl Into<Handle>) -> Self {
+        self.with(handle, Intent::Exactly(Role::CopySource))
+    }
+
+    /// Copies to it, on an encoder.
+    pub fn copy_to(self, handle: impl Into<Handle>) -> Self {
+        self.with(handle, Intent::CopyDestination)
+    }
+
+    /// Promises that its render code never sets a viewport, a scissor, a stencil reference or a blend constant.
+    /// The graph then need not restore them for the next node of a merged pass, which saves four commands.
+    pub fn default_state(mut self) -> Self {
+        self.outline.flags.default_state = true;
+        self
+    }
+
+    pub(crate) fn resolve(&self, context: &mut Context, kind: NodeKind) -> Result<Node, Error> {
+        Ok(self.outline.finish(self.outline.uses(context.resources, false)?, Work::Raw(kind)))
+    }
+}

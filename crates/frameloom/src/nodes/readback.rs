@@ -1,0 +1,210 @@
+use std::{
+    collections::VecDeque,
+    sync::{Arc, OnceLock},
+};
+
+use crate::{Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Prepare, Raw, exec::wgpu_aspect};
+
+/// A pass that copies a texture or buffer to the CPU, without ever waiting for the GPU.
+///
+/// It sees what the passes before it wrote. Results arrive some frames later, each once and in order. wgpu delivers
+/// them during a later submit or `Device::poll`.
+///
+/// ```
+/// # use frameloom::*;
+/// # let gpu = frameloom_testing::Gpu::new();
+/// # let target = gpu.target(wgpu::TextureFormat::Rgba8Unorm, [2, 2]);
+/// # let mut graph: Graph = Graph::new(&gpu.device, &gpu.queue, wgpu::TextureFormat::Rgba8Unorm);
+/// # let picture = graph.texture("picture", Texture::new(wgpu::TextureFormat::Rgba8Unorm));
+/// # graph.add_pass(Transfer::new("red").clear(picture.clear_to([1.0, 0.0, 0.0, 1.0])));
+/// let screenshot = graph.add_pass(Readback::new(picture));
+/// graph[screenshot].request();
+/// graph.render(&(), &target)?;
+/// # gpu.wait();
+/// // In a later frame:
+/// let data = graph[screenshot].take().unwrap();
+/// assert_eq!(data.bytes[..4], [255, 0, 0, 255]);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Readback {
+    source: Handle,
+    every_frame: bool,
+    requested: bool,
+    node: NodeHandle,
+    /// The copy of the frame that is being recorded.
+    staged: Option<Copied>,
+    in_flight: VecDeque<Copied>,
+    spare: Vec<wgpu::Buffer>,
+}
+
+/// One result of a [`Readback`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ReadbackData {
+    /// The [`frame_index`](crate::Resources::frame_index) of the frame that it comes from.
+    pub frame: u64,
+    /// Width, height, and layers or depth. For a buffer, its bytes and two ones.
+    pub size: [u32; 3],
+    /// The contents. A texture's rows have no padding.
+    pub bytes: Vec<u8>,
+}
+
+impl ReadbackData {
+    /// The contents as values of `T`.
+    pub fn to_vec<T: bytemuck::Pod>(&self) -> Vec<T> {
+        bytemuck::pod_collect_to_vec(&self.bytes)
+    }
+}
+
+#[derive(Debug)]
+struct Copied {
+    buffer: wgpu::Buffer,
+    frame: u64,
+    layout: Rows,
+    mapped: Arc<OnceLock<bool>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Rows {
+    size: [u32; 3],
+    bytes: u64,
+    padded: u64,
+    count: u64,
+}
+
+impl Readback {
+    /// While this many results wait to be taken, no more are made.
+    pub const MOST_WAITING: usize = 64;
+
+    /// Reads a buffer, or one mip of a texture, in each frame after a [`request`](Self::request).
+    /// A multisampled colour texture is resolved, and of a depth-stencil texture the handle's aspect is read.
+    pub fn new(source: impl Into<Handle>) -> Self {
+        let (node, staged, in_flight, spare) = Default::default();
+        Self { source: source.into(), every_frame: false, requested: false, node, staged, in_flight, spare }
+    }
+
+    /// Reads in every frame.
+    #[must_use]
+    pub fn every_frame(self) -> Self {
+        Self { every_frame: true, ..self }
+    }
+
+    /// Asks for a result from the next frame that is submitted.
+    pub fn request(&mut self) {
+        self.requested = true;
+    }
+
+    /// The oldest result, if it has arrived.
+    pub fn take(&mut self) -> Option<ReadbackData> {
+        let Copied { buffer, frame, layout, .. } =
+            self.in_flight.pop_front_if(|copied| copied.mapped.get().is_some())?;
+        // Mapping fails only on a lost device, whose results are lost with it.
+        let mapped = buffer.get_mapped_range(..).ok()?;
+        let bytes =
+            mapped.chunks(layout.padded as usize).map(|row| &row[..layout.bytes as usize]).collect::<Vec<_>>().concat();
+        drop(mapped);
+        buffer.unmap();
+        self.spare.push(buffer);
+        Some(ReadbackData { frame, size: layout.size, bytes })
+    }
+
+    fn rows(&self, prepare: &Prepare) -> Result<Rows, Error> {
+        let (shape, _) = prepare.shape(self.source.id()).ok_or_else(|| Error::stale("readback"))?;
+        let (Some(handle), Some(texture)) = (self.source.texture(), shape.texture()) else {
+            let bytes = shape.bytes() & !3;
+            return Ok(Rows { size: [bytes.try_into().unwrap_or(u32::MAX), 1, 1], bytes, padded: bytes, count: 1 });
+        };
+        let (format, part) = (texture.format, handle.part(&shape));
+        let block = format.block_copy_size(Some(wgpu_aspect(part.aspect))).ok_or_else(|| {
+            let name = prepare.name(*handle).unwrap_or_default();
+            Error::misuse("readback", format!("{name:?} is {format:?}, which cannot be copied: use Depth32Float"))
+        })?;
+        let size = texture.mip_size(handle.first_mip().min(31)).physical_size(format);
+        let depth = if texture.dimension == wgpu::TextureDimension::D3 {
+            size.depth_or_array_layers
+        } else {
+            part.layers.len() as u32
+        };
+        let (block_width, block_height) = format.block_dimensions();
+        let bytes = u64::from(size.width / block_width) * u64::from(block);
+        let count = u64::from(size.height / block_height) * u64::from(depth);
+        let padded = bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
+        Ok(Rows { size: [size.width, size.height, depth], bytes, padded, count })
+    }
+}
+
+impl<D: FrameData> Pass<D> for Readback {
+    fn declare(&mut self, declare: &mut Declare<Self, D>) -> PassResult {
+        if let Handle::Texture(texture) = &mut self.source
+            && declare.format(*texture)?.is_combined_depth_stencil_format()
+        {
+            texture.aspect.get_or_insert(frameloom_plan::Aspect::Depth);
+        }
+        let name = format!("readback of {}", declare.name(self.source).unwrap_or_default());
+        self.node = declare.raw_encoder(
+            Raw::new(&name).copy_from(self.source).skippable().side_effect(),
+            |this, encoder, frame| {
+                let Some(Copied { buffer, layout, .. }) = &this.staged else { return Ok(()) };
+                match this.source {
+                    Handle::Buffer(source) => {
+                        encoder.copy_buffer_to_buffer(frame.buffer(source)?, 0, buffer, 0, layout.bytes)
+                    }
+                    Handle::Texture(source) => {
+                        let [width, height, depth_or_array_layers] = layout.size;
+                        let layout = wgpu::TexelCopyBufferLayout {
+                            offset: 0,
+                            bytes_per_row: Some(layout.padded as u32),
+                            rows_per_image: Some(layout.count as u32 / depth_or_array_layers.max(1)),
+                        };
+                        let size = wgpu::Extent3d { width, height, depth_or_array_layers };
+                        encoder.copy_texture_to_buffer(
+                            frame.texture(source)?,
+                            wgpu::TexelCopyBufferInfo { buffer, layout },
+                            size,
+                        );
+                    }
+                }
+                Ok(())
+            },
+        );
+        Ok(())
+    }
+
+    fn prepare(&mut self, prepare: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.spare.extend(self.staged.take().map(|unsubmitted| unsubmitted.buffer));
+        if !(self.every_frame || self.requested) || self.in_flight.len() >= Self::MOST_WAITING {
+            self.spare.truncate(usize::from(self.every_frame));
+            prepare.skip(self.node);
+            return Ok(());
+        }
+        let layout = self.rows(prepare)?;
+        let size = layout.padded * layout.count;
+        self.spare.retain(|buffer| buffer.size() == size);
+        let buffer = match self.spare.pop() {
+            Some(buffer) => buffer,
+            None => {
+                let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+                let descriptor =
+                    wgpu::BufferDescriptor { label: Some("readback"), size, usage, mapped_at_creation: false };
+                crate::exec::catch(prepare.device(), || prepare.device().create_buffer(&descriptor))?
+            }
+        };
+        self.staged = Some(Copied { buffer, frame: prepare.frame_index(), layout, mapped: Arc::default() });
+        Ok(())
+    }
+
+    fn submitted(&mut self) {
+        if let Some(copied) = self.staged.take() {
+            let mapped = copied.mapped.clone();
+            copied.buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.set(result.is_ok()));
+            self.in_flight.push_back(copied);
+            self.requested = false;
+        }
+    }
+
+    fn device_replaced(&mut self, _: &wgpu::Device, _: &wgpu::Queue) {
+        self.requested |= !self.in_flight.is_empty();
+        (self.staged, self.in_flight, self.spare) = Default::default();
+    }
+}

@@ -1,0 +1,124 @@
+use std::{
+    ops::{Deref, DerefMut},
+    sync::Arc,
+};
+
+use crate::{
+    Error, NodeHandle, Resources, Value,
+    nodes::{Node, Work},
+    resources::{Kind, forward_to_resources},
+    slots::Id,
+};
+
+/// What a pass can do before each frame is recorded. It dereferences to [`Resources`].
+pub struct Prepare<'a> {
+    pub(crate) resources: &'a mut Resources,
+    pub(crate) pass: Id,
+    pub(crate) nodes: &'a [Arc<Node>],
+    /// The first node of the layer that is preparing.
+    pub(crate) first_own: usize,
+    pub(crate) reads: &'a [(Id, Id)],
+    pub(crate) publishes: &'a [Id],
+    pub(crate) round: u64,
+    pub(crate) resized: bool,
+    pub(crate) declare_again: bool,
+}
+
+impl<'a> Prepare<'a> {
+    /// Whether the output or render size differs from that of the last submitted frame.
+    pub fn resized(&self) -> bool {
+        self.resized
+    }
+
+    /// Has the pass declare again, and then prepare again, for this frame.
+    pub fn declare_again(&mut self) {
+        self.declare_again = true;
+    }
+
+    /// Leaves a skippable node out of this frame.
+    pub fn skip(&mut self, node: NodeHandle) {
+        if let Some(node) = self.node(node, |node| node.flags.skippable, "it is skipped: declare it `.skippable()`") {
+            node.skip(self.round);
+        }
+    }
+
+    pub(crate) fn skip_own(&mut self) {
+        self.skip(NodeHandle(self.first_own));
+    }
+
+    /// Whether a node of this pass, or of the one that it wraps, has been skipped in this frame.
+    pub fn is_skipped(&self, node: NodeHandle) -> bool {
+        self.nodes.get(node.0).is_some_and(|node| node.is_skipped(self.round))
+    }
+
+    /// Changes how many workgroups a [`Dispatch`](crate::Dispatch) runs, from this frame on and without planning.
+    pub fn set_groups(&mut self, node: NodeHandle, groups: [u32; 3]) {
+        let is_dispatch = |node: &Node| matches!(node.work, Work::Dispatch { .. });
+        if let Some(node) = self.node(node, is_dispatch, "`set_groups` is for dispatch nodes") {
+            node.set_groups(groups);
+        }
+    }
+
+    fn node(&mut self, handle: NodeHandle, suits: impl Fn(&Node) -> bool, problem: &str) -> Option<&'a Node> {
+        let mistake = match self.nodes.get(handle.0) {
+            Some(node) if suits(node) => return Some(node),
+            Some(node) => Error::misuse(&node.name, problem),
+            None => Error::stale(Error::UNNAMED),
+        };
+        self.resources.note(mistake);
+        None
+    }
+
+    /// Publishes a value for later passes, until this pass publishes it again.
+    /// The pass must have declared that it [`publishes`](crate::Declare::publishes) it.
+    pub fn publish<T: wgpu::WasmNotSendSync + 'static>(&mut self, value: Value<T>, data: T) {
+        let entry = self.resources.entries.get_mut(value.id).filter(|_| self.publishes.contains(&value.id));
+        let Some(Kind::Value(published)) = entry.map(|entry| &mut entry.kind) else {
+            return self.resources.note(self.resources.undeclared(value.id, Error::UNNAMED));
+        };
+        let held = published.values.iter_mut().find(|(publisher, _)| *publisher == self.pass);
+        match held.and_then(|(_, held)| held.downcast_mut()) {
+            Some(held) => *held = data,
+            None => published.values.insert(0, (self.pass, Box::new(data))),
+        }
+    }
+
+    /// What an earlier pass published. This pass must have declared that it [`reads`](crate::Declare::reads) it.
+    pub fn get<T: 'static>(&self, value: Value<T>) -> Result<&T, Error> {
+        self.resources.published(value, self.reads, Error::UNNAMED)
+    }
+
+    forward_to_resources!();
+}
+
+impl Resources {
+    pub(crate) fn undeclared(&self, id: Id, pass: &str) -> Error {
+        match self.entries.get(id) {
+            Some(entry) => Error::Undeclared { pass: pass.into(), resource: entry.name.to_string() },
+            None => Error::stale(pass),
+        }
+    }
+
+    pub(crate) fn published<T: 'static>(&self, value: Value<T>, reads: &[(Id, Id)], pass: &str) -> Result<&T, Error> {
+        let find = || {
+            let (_, publisher) = reads.iter().find(|(read, _)| *read == value.id)?;
+            let Kind::Value(published) = &self.entries.get(value.id)?.kind else { return None };
+            published.values.iter().find(|(by, _)| by == publisher)?.1.downcast_ref()
+        };
+        find().ok_or_else(|| self.undeclared(value.id, pass))
+    }
+}
+
+impl Deref for Prepare<'_> {
+    type Target = Resources;
+
+    fn deref(&self) -> &Resources {
+        self.resources
+    }
+}
+
+impl DerefMut for Prepare<'_> {
+    fn deref_mut(&mut self) -> &mut Resources {
+        self.resources
+    }
+}

@@ -1,0 +1,109 @@
+//! Turns declared nodes into the planner's input, and plans it.
+
+use std::sync::Arc;
+
+use frameloom_plan::{self as plan, Access, Capabilities, NodeKind, Part, Plan, Role, Write};
+use rustc_hash::FxHashMap;
+
+use super::copies;
+use crate::{
+    Error, Handle, Resources, Settings,
+    error::Failure,
+    exec::Gpu,
+    nodes::{Node, Operation, Work},
+    slots::Id,
+};
+
+/// A node of an enabled pass.
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub node: Arc<Node>,
+    pub pass: Id,
+    pub index: usize,
+    pub tool: bool,
+}
+
+pub(crate) struct Described {
+    pub members: Vec<Member>,
+    pub frame: plan::Frame,
+    pub plan: Plan,
+    pub ids: Vec<Id>,
+}
+
+impl Described {
+    pub fn new(members: Vec<Member>, resources: &Resources, gpu: &Gpu, settings: &Settings) -> Result<Self, Failure> {
+        let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
+        let mut positions = FxHashMap::default();
+        for Member { node, pass, .. } in &members {
+            let mut accesses = Vec::with_capacity(node.uses.len());
+            for used in &node.uses {
+                let id = used.handle.id();
+                let resource = *positions.entry(id).or_insert(ids.len());
+                if resource == ids.len() {
+                    frame.resources.push(resources.for_planner(id, &node.name).map_err(|error| error.blame(*pass))?);
+                    ids.push(id);
+                }
+                let shape = &frame.resources[resource].shape;
+                let (part, view_format, optional) = match used.handle {
+                    Handle::Texture(texture) => (texture.part(shape), texture.format, texture.fallback.is_some()),
+                    Handle::Buffer(buffer) => (Part::whole(shape), None, buffer.optional),
+                };
+                let view_format =
+                    view_format.filter(|&format| shape.texture().is_some_and(|shape| shape.format != format));
+                let previous = used.handle.is_previous();
+                accesses.push(Access { resource, previous, part, role: used.role.clone(), view_format, optional });
+            }
+            if let Work::Transfer(operations) = &node.work {
+                prove_copies(&frame, operations, &mut accesses);
+            }
+            frame.nodes.push(for_planner(&frame, node, accesses));
+        }
+        let capabilities = Capabilities {
+            limits: gpu.limits.clone(),
+            downlevel: gpu.downlevel,
+            format_features: &|format| gpu.format_features(format),
+            transient_attachments: true,
+            tile_based: settings.tile_based,
+            native: None,
+        };
+        match plan::plan(&frame, settings.optimizations, &capabilities) {
+            Ok(plan) => Ok(Self { members, frame, plan, ids }),
+            Err(error) => Err(Failure { pass: error.node().map(|node| members[node].pass), error: Error::Plan(error) }),
+        }
+    }
+}
+
+fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan::Node {
+    let mut kind = node.kind();
+    if let NodeKind::Pixel(facts) = &mut kind {
+        let colors = accesses.iter().filter(|access| matches!(access.role, Role::Color { .. }));
+        let mut formats = colors.filter_map(|access| Some(frame.resources[access.resource].shape.texture()?.format));
+        if let Some(format) = formats.find(|&format| !frameloom_shader::can_fuse_format(format)) {
+            facts.not_producer.get_or_insert_with(|| format!("a shader cannot round as {format:?} does").into());
+        }
+    }
+    plan::Node {
+        name: node.name.clone(),
+        kind,
+        accesses,
+        skippable: node.flags.skippable,
+        side_effect: node.flags.side_effect,
+        multiview: node.flags.multiview,
+        not_native: node.stages().find_map(|stage| stage.entry().not_native.as_deref()).map(Into::into),
+    }
+}
+
+/// A copy that fills its destination overwrites it, and one that falsely promises to must leave no garbage in the rest.
+fn prove_copies(frame: &plan::Frame, operations: &[Operation], accesses: &mut [Access]) {
+    for operation in operations {
+        let &Operation::Copy { from, to } = operation else { continue };
+        let end = |access: &Access| (&frame.resources[access.resource].shape, access.part.clone());
+        let fills = copies::fills(end(&accesses[from]), end(&accesses[to]));
+        let clear = frame.resources[accesses[to].resource].clear;
+        match &mut accesses[to].role {
+            Role::CopyDestination(write) if fills => *write = Write::Overwrite { proven: true },
+            Role::CopyDestination(write @ Write::Overwrite { .. }) => *write = Write::Clear(clear),
+            _ => {}
+        }
+    }
+}

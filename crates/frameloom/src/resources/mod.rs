@@ -1,0 +1,277 @@
+//! The resources of a graph, and the handles that name them.
+
+mod describe;
+mod entry;
+mod growable;
+mod handle;
+mod lifecycle;
+mod private;
+mod sampler;
+mod scatter;
+mod uniforms;
+
+use bytemuck::NoUninit;
+use rustc_hash::FxHashMap;
+
+pub use self::{
+    describe::{Buffer, Texture},
+    growable::GrowableBuffer,
+    handle::{BufferHandle, Handle, TextureHandle, Uniform, Value},
+    sampler::Sampler,
+};
+pub(crate) use self::{
+    entry::{Contents, Entry, Kind, Output, Published},
+    handle::typed_id,
+    private::{Declaring, Look, Private},
+    uniforms::{UniformArena, uniform_binding},
+};
+use crate::{
+    Error,
+    exec::Object,
+    slots::{Id, Slots},
+};
+
+/// Creates, imports and updates resources. [`Graph`](crate::Graph), [`Declare`](crate::Declare) and
+/// [`Prepare`](crate::Prepare) all dereference to it.
+///
+/// What a pass creates while it declares is private to it: the same name gives the same resource, contents and all,
+/// each time it declares, and the resource goes when the pass does or when it stops declaring it.
+///
+/// A method given a stale handle does nothing, and the next frame fails once with [`Error::StaleHandle`].
+pub struct Resources {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    pub(crate) entries: Slots<Entry>,
+    pub(crate) uniforms: UniformArena,
+    pub(crate) output: Id,
+    pub(crate) output_size: [u32; 2],
+    pub(crate) render_scale: f32,
+    /// How many frames have been submitted.
+    pub(crate) frames: u64,
+    pub(crate) declaring: Option<Declaring>,
+    /// By owner.
+    private: FxHashMap<Id, Private>,
+    /// Resources whose plans no longer hold.
+    pub(crate) reshaped: Vec<Id>,
+    /// Whether a format or sample count changed, which any declaration may have relied on.
+    pub(crate) retyped: bool,
+    /// Whether another plan may apply now.
+    pub(crate) stale: bool,
+    /// What an unsubmitted frame's allocations replaced.
+    pub(crate) displaced: Vec<(Id, Contents)>,
+    pub(crate) mistake: Option<Error>,
+}
+
+impl Resources {
+    pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, output_format: wgpu::TextureFormat) -> Self {
+        let mut resources = Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            entries: Slots::default(),
+            uniforms: UniformArena::new(device),
+            output: Id::default(),
+            output_size: [1, 1],
+            render_scale: 1.0,
+            frames: 0,
+            declaring: None,
+            private: FxHashMap::default(),
+            reshaped: Vec::new(),
+            retyped: false,
+            stale: true,
+            displaced: Vec::new(),
+            mistake: None,
+        };
+        resources.output = resources.add_output("output", output_format).id;
+        resources
+    }
+
+    /// The graph's device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The graph's queue. Its writes land before every pass of the frame, and a failed frame does not undo them.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// The main output: whatever [`Graph::render`](crate::Graph::render) is given.
+    pub fn output(&self) -> TextureHandle {
+        TextureHandle::new(self.output)
+    }
+
+    /// The size of the main output's latest target, and 1 by 1 before there is one.
+    pub fn output_size(&self) -> [u32; 2] {
+        self.look(Look::Output)
+    }
+
+    /// The size that textures have by default: the output size times the render scale.
+    pub fn render_size(&self) -> [u32; 2] {
+        self.look(Look::Render)
+    }
+
+    /// How many frames have been submitted.
+    pub fn frame_index(&self) -> u64 {
+        self.frames
+    }
+
+    /// Adds an output, to be given a target in [`Graph::render_to`](crate::Graph::render_to).
+    pub fn add_output(&mut self, name: &str, format: wgpu::TextureFormat) -> TextureHandle {
+        TextureHandle::new(self.add(name, Kind::Output(Output::new(format))))
+    }
+
+    /// Creates a texture. It gets memory only while a pass that runs uses it.
+    pub fn texture(&mut self, name: &str, texture: Texture) -> TextureHandle {
+        TextureHandle::new(self.add(name, Kind::Texture(texture)))
+    }
+
+    /// Creates a buffer. It gets memory only while a pass that runs uses it.
+    pub fn buffer(&mut self, name: &str, buffer: Buffer) -> BufferHandle {
+        BufferHandle::new(self.add(name, Kind::Buffer(buffer)))
+    }
+
+    /// Lets passes read and write a texture of yours. Static assets need no import: bind their views directly.
+    pub fn import_texture(&mut self, name: &str, texture: &wgpu::Texture) -> TextureHandle {
+        TextureHandle::new(self.add(name, Kind::Import(Object::Texture(texture.clone()))))
+    }
+
+    /// Lets passes read and write a buffer of yours.
+    pub fn import_buffer(&mut self, name: &str, buffer: &wgpu::Buffer) -> BufferHandle {
+        BufferHandle::new(self.add(name, Kind::Import(Object::Buffer(buffer.clone()))))
+    }
+
+    /// Creates shader parameters with their first value.
+    pub fn uniform<T: NoUninit>(&mut self, name: &str, value: T) -> Uniform<T> {
+        Uniform::new(self.uniform_bytes(name, bytemuck::bytes_of(&value)))
+    }
+
+    /// Creates CPU data for passes to publish and read.
+    pub fn value<T: wgpu::WasmNotSendSync + 'static>(&mut self, name: &str) -> Value<T> {
+        Value::new(self.add(name, Kind::Value(Published::default())))
+    }
+
+    /// Creates CPU data that reads as `fallback` where no earlier pass publishes it.
+    pub fn value_or<T: wgpu::WasmNotSendSync + 'static>(&mut self, name: &str, fallback: T) -> Value<T> {
+        let published = Published { values: vec![(Id::default(), Box::new(fallback))], ..Default::default() };
+        Value::new(self.add(name, Kind::Value(published)))
+    }
+
+    /// Changes shader parameters, from this frame on.
+    #[inline]
+    pub fn set<T: NoUninit>(&mut self, uniform: Uniform<T>, value: T) {
+        self.set_bytes(uniform.id, bytemuck::bytes_of(&value));
+    }
+
+    /// Describes a texture anew. Kept contents are lost if its shape changes.
+    pub fn set_texture(&mut self, handle: TextureHandle, texture: Texture) {
+        self.replace(handle.id, Kind::Texture(texture), "set_texture");
+    }
+
+    /// Describes a buffer anew. Kept contents are lost if its size changes.
+    pub fn set_buffer(&mut self, handle: BufferHandle, buffer: Buffer) {
+        self.replace(handle.id, Kind::Buffer(buffer), "set_buffer");
+    }
+
+    /// Puts a texture of yours behind a handle. One like the last needs no planning.
+    pub fn replace_texture(&mut self, handle: TextureHandle, texture: &wgpu::Texture) {
+        self.replace(handle.id, Kind::Import(Object::Texture(texture.clone())), "replace_texture");
+    }
+
+    /// Puts a buffer of yours behind a handle. One like the last needs no planning.
+    pub fn replace_buffer(&mut self, handle: BufferHandle, buffer: &wgpu::Buffer) {
+        self.replace(handle.id, Kind::Import(Object::Buffer(buffer.clone())), "replace_buffer");
+    }
+
+    /// Removes a texture or buffer. A pass that still uses it makes the frame fail.
+    pub fn remove_resource(&mut self, handle: impl Into<Handle>) {
+        let id = handle.into().id();
+        if id == self.output {
+            self.note(Error::Setup("the main output cannot be removed".into()));
+        } else if !self.remove(id) {
+            self.note(Error::stale("remove_resource"));
+        }
+    }
+
+    /// Has a cached resource rebuilt before it is next read.
+    pub fn mark_dirty(&mut self, handle: impl Into<Handle>) {
+        self.change_contents(handle.into().id(), "mark_dirty", |contents| contents.clean = false);
+    }
+
+    /// Returns a history, persistent or cached resource to its clear value, as for a camera cut.
+    pub fn reset(&mut self, handle: impl Into<Handle>) {
+        self.change_contents(handle.into().id(), "reset", |contents| *contents = Contents::default());
+    }
+
+    /// Whether a history's `previous()` is what the last submitted frame wrote, at the present size.
+    pub fn history_valid(&self, handle: impl Into<Handle>) -> bool {
+        let id = handle.into().id();
+        self.entries.get(id).is_some_and(|entry| entry.contents.advanced_at == Some(self.frames)) && self.fits(id)
+    }
+
+    /// The width and height of a texture, or of the handle's mip. Zeros for a stale handle.
+    pub fn size(&self, handle: TextureHandle) -> [u32; 2] {
+        self.look(Look::Size(handle))
+    }
+
+    /// How many mip levels a texture has at the present size. 0 for a stale handle.
+    pub fn mip_count(&self, handle: TextureHandle) -> u32 {
+        self.look(Look::Mips(handle))[0]
+    }
+
+    /// The format that a handle's views have.
+    pub fn format(&self, handle: TextureHandle) -> Result<wgpu::TextureFormat, Error> {
+        Ok(handle.format.unwrap_or(self.texel(handle)?.0))
+    }
+
+    /// A texture's samples a pixel.
+    pub fn samples(&self, handle: TextureHandle) -> Result<u32, Error> {
+        Ok(self.texel(handle)?.1)
+    }
+
+    fn texel(&self, handle: TextureHandle) -> Result<(wgpu::TextureFormat, u32), Error> {
+        self.entries.get(handle.id).and_then(Entry::texel).ok_or_else(|| Error::stale(Error::UNNAMED))
+    }
+
+    /// A resource's name.
+    pub fn name(&self, handle: impl Into<Handle>) -> Option<&str> {
+        self.entries.get(handle.into().id()).map(|entry| &*entry.name)
+    }
+
+    /// What a persistent, cached or history texture holds now, once a frame has used it. It can be copied from.
+    pub fn texture_contents(&self, handle: TextureHandle) -> Option<&wgpu::Texture> {
+        self.entries.get(handle.id)?.contents.kept.as_ref()?.texture()
+    }
+
+    /// What a persistent, cached or history buffer holds now, once a frame has used it. It can be copied from.
+    pub fn buffer_contents(&self, handle: BufferHandle) -> Option<&wgpu::Buffer> {
+        self.entries.get(handle.id)?.contents.kept.as_ref()?.buffer()
+    }
+}
+
+/// Repeats the methods whose arguments often read the resources too, as in `graph.set(size, graph.render_size())`.
+/// Through `DerefMut` such a call does not borrow-check.
+macro_rules! forward_to_resources {
+    () => {
+        /// See [`Resources::texture`](crate::Resources::texture).
+        pub fn texture(&mut self, name: &str, texture: crate::Texture) -> crate::TextureHandle {
+            self.resources.texture(name, texture)
+        }
+
+        /// See [`Resources::buffer`](crate::Resources::buffer).
+        pub fn buffer(&mut self, name: &str, buffer: crate::Buffer) -> crate::BufferHandle {
+            self.resources.buffer(name, buffer)
+        }
+
+        /// See [`Resources::uniform`](crate::Resources::uniform).
+        pub fn uniform<T: bytemuck::NoUninit>(&mut self, name: &str, value: T) -> crate::Uniform<T> {
+            self.resources.uniform(name, value)
+        }
+
+        /// See [`Resources::set`](crate::Resources::set).
+        #[inline]
+        pub fn set<T: bytemuck::NoUninit>(&mut self, uniform: crate::Uniform<T>, value: T) {
+            self.resources.set(uniform, value);
+        }
+    };
+}
+pub(crate) use forward_to_resources;
