@@ -1,5 +1,7 @@
 //! Finds which tasks must run before which.
 
+use std::iter::successors;
+
 use wgpu_types::DownlevelFlags;
 
 use crate::{
@@ -32,7 +34,14 @@ impl Edges {
 struct Hazards {
     is_written: bool,
     writes: RegionMap<(u32, u32)>,
-    reads: RegionMap<(u32, u32)>,
+    /// The latest [`Read`] of each region.
+    reads: RegionMap<u32>,
+}
+
+struct Read {
+    by: (u32, u32),
+    /// The read of the same region before it.
+    earlier: Option<u32>,
 }
 
 pub(crate) fn depend(context: Context, program: &Program) -> Edges {
@@ -47,6 +56,7 @@ pub(crate) fn depend(context: Context, program: &Program) -> Edges {
         uses += 1;
     }
     let mut all = Edges { edges: Vec::with_capacity(uses), starts: Vec::with_capacity(program.tasks.len() + 1) };
+    let mut reads: Vec<Read> = Vec::with_capacity(uses);
     let mut last_side_effect = None;
     for (id, task) in program.tasks.iter().enumerate() {
         all.starts.push(all.edges.len());
@@ -56,11 +66,13 @@ pub(crate) fn depend(context: Context, program: &Program) -> Edges {
         let uses = || (0..).zip(&task.uses);
         for (index, used) in uses() {
             let hazards = &images[used.image];
-            let edge =
-                |(_, (from, earlier)): (_, (u32, u32))| Edge { from: from as usize, uses: Some((earlier, index)) };
-            all.edges.extend(hazards.writes.within(region(used)).map(edge));
+            let edge = |(from, earlier): (u32, u32)| Edge { from: from as usize, uses: Some((earlier, index)) };
+            all.edges.extend(hazards.writes.within(region(used)).map(|(_, write)| edge(write)));
             if exclusive(used) {
-                all.edges.extend(hazards.reads.within(region(used)).map(edge));
+                for (_, latest) in hazards.reads.within(region(used)) {
+                    let list = successors(Some(latest), |&read| reads[read as usize].earlier);
+                    all.edges.extend(list.map(|read| edge(reads[read as usize].by)));
+                }
             }
         }
         for (index, used) in uses().filter(|(_, used)| exclusive(used)) {
@@ -69,7 +81,8 @@ pub(crate) fn depend(context: Context, program: &Program) -> Edges {
         }
         for (index, used) in uses().filter(|(_, used)| !exclusive(used)) {
             if images[used.image].is_written {
-                images[used.image].reads.add(region(used), (id as u32, index));
+                let earlier = images[used.image].reads.add(region(used), reads.len() as u32);
+                reads.push(Read { by: (id as u32, index), earlier });
             }
         }
     }

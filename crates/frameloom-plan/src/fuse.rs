@@ -3,7 +3,7 @@
 use wgpu_types::Limits;
 
 use crate::{
-    Access, BindingCounts, Context, Lifetime, NodeId, NodeKind, PixelFacts, Reach, Reason, Role, Write,
+    Access, BindingCounts, Context, Frame, Lifetime, NodeId, NodeKind, PixelFacts, Reach, Reason, Role, Write,
     cull::Survivors,
     region::Region,
     version::{AccessId, Versions},
@@ -20,7 +20,7 @@ impl Fusion {
         self.root[node] != node
     }
 
-    /// The accesses of a node that read a version that exists only inside its shader, each with the writing node.
+    /// In order, the accesses of a node that read a version that exists only in its shader, each with the writing node.
     pub fn reads(&self, versions: &Versions, node: NodeId) -> impl Iterator<Item = (usize, NodeId)> {
         let fused = versions.needs(node).iter().filter(|need| self.is_folded(need.writer.node));
         fused.map(|need| (need.reader.index, need.writer.node))
@@ -34,6 +34,8 @@ struct Fuser<'a> {
     root: Vec<NodeId>,
     /// By root: what its shader binds so far.
     bindings: Vec<BindingCounts>,
+    /// By pixel node: the size of its target, if that is one layer with one sample.
+    areas: Vec<Option<[u32; 2]>>,
     /// By resource: the nearest later node that writes it to memory.
     next_write: Vec<NodeId>,
 }
@@ -46,6 +48,7 @@ pub(crate) fn fuse(context: Context, versions: &Versions, survivors: &Survivors)
         live: &survivors.live,
         root: (0..nodes.len()).collect(),
         bindings: vec![BindingCounts::default(); nodes.len()],
+        areas: vec![None; nodes.len()],
         next_write: vec![NodeId::MAX; context.frame.resources.len()],
     };
     let mut unfused = Vec::new();
@@ -55,6 +58,9 @@ pub(crate) fn fuse(context: Context, versions: &Versions, survivors: &Survivors)
             // A fused shader has one uniform more, for the size of the inputs that vanished.
             fuser.bindings[id] =
                 BindingCounts { uniforms: facts.bindings.uniforms.saturating_add(1), ..facts.bindings };
+            let is_target =
+                |access: &&Access| access.role.is_attachment() && !matches!(access.role, Role::Resolve { .. });
+            fuser.areas[id] = node.accesses.iter().find(is_target).and_then(|target| plain_area(context.frame, target));
             if let Some((write, reader)) = fuser.pixel_reader(id) {
                 match fuser.fold(write, facts, fuser.root[reader]) {
                     Ok(()) => continue,
@@ -141,13 +147,9 @@ impl Fuser<'_> {
             (role, _) if role.write().is_some() => return Err(Reason::Keeps(id, resource)),
             _ => return Err(Reason::Reads(id, resource)),
         };
-        let target = |access: &Access| {
-            let (texture, _) = frame.view(access)?;
-            (texture.samples == 1 && access.part.layers.len() == 1).then(|| texture.area(access.part.mips.start))
-        };
-        let is_target = |access: &&Access| access.role.is_attachment() && !matches!(access.role, Role::Resolve { .. });
-        let same_pixels = target(output).is_some()
-            && node.accesses.iter().find(is_target).and_then(target) == target(output)
+        let area = plain_area(frame, output);
+        let same_pixels = area.is_some()
+            && area == self.areas[id]
             && input.part == output.part
             && frame.view(input) == frame.view(output);
         Err(if let Some(cause) = &facts.not_consumer {
@@ -174,6 +176,9 @@ impl Fuser<'_> {
             if writer < root {
                 return Err(Reason::Writes(writer, read.resource));
             }
+            if writer > root {
+                continue;
+            }
             for late in frame.nodes[root].accesses.iter().filter(|late| late.resource == read.resource) {
                 let region = Region::of(&late.part, &resource.shape);
                 let Some(effect) = frame.nodes[root].effect(late) else { continue };
@@ -194,6 +199,11 @@ impl Fuser<'_> {
         }
         Ok(())
     }
+}
+
+fn plain_area(frame: &Frame, access: &Access) -> Option<[u32; 2]> {
+    let (texture, _) = frame.view(access)?;
+    (texture.samples == 1 && access.part.layers.len() == 1).then(|| texture.area(access.part.mips.start))
 }
 
 /// What a shader binds with one more node in it and `freed` inputs gone.

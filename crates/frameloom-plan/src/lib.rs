@@ -19,6 +19,8 @@
 #![forbid(unsafe_code)]
 
 mod assemble;
+#[cfg(feature = "check")]
+mod check;
 mod cull;
 mod depend;
 mod error;
@@ -40,6 +42,8 @@ mod shape;
 mod validate;
 mod version;
 
+#[cfg(feature = "check")]
+pub use check::check;
 pub use error::PlanError;
 pub use frame::*;
 pub use options::*;

@@ -3,10 +3,10 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use crate::{
-    Backing, Context, Reason,
+    Backing, Context, Reason, Write,
     depend::Edges,
     merge::{Batch, Batches},
-    program::{Program, TaskKind},
+    program::{Image, Program, TaskKind},
 };
 
 /// The steps, in order.
@@ -86,15 +86,17 @@ impl Scheduler {
 
         let growth = growth(program, batches);
         let mut due: Vec<u32> = (0..count as u32).collect();
-        let mut growing: Vec<usize> = (0..count).filter(|&batch| growth[batch] > 0).collect();
-        growing.sort_unstable_by_key(|&batch| Reverse(batches.level[batch]));
-        for batch in growing {
+        let first_task = |batch: usize| &program.tasks[batches.all[batch].tasks[0]];
+        let waits = |&batch: &usize| growth[batch] > 0 || first_task(batch).added.is_some();
+        let mut late: Vec<usize> = (0..count).filter(waits).collect();
+        late.sort_unstable_by_key(|&batch| Reverse(batches.level[batch]));
+        for batch in late {
             let needed = followers[starts[batch]..starts[batch + 1]].iter().map(|&later| due[later as usize]).min();
             due[batch] = needed.unwrap_or(due[batch]);
         }
         Self {
             gather: context.optimizations.merge,
-            kinds: batches.all.iter().map(|batch| program.tasks[batch.tasks[0]].kind).collect(),
+            kinds: (0..count).map(|batch| first_task(batch).kind).collect(),
             growth,
             due,
             waiting,
@@ -165,20 +167,26 @@ impl Scheduler {
     }
 }
 
+/// An image begins in each batch that starts a part of it before anything has read it.
 fn growth(program: &Program, batches: &Batches) -> Vec<i64> {
-    let mut spans = vec![None; program.images.len()];
+    let bytes = |image: &Image| match (image.backing, image.shape.texture()) {
+        (Backing::Transient, Some(_)) => image.shape.bytes().min(1 << 40) as i64,
+        _ => 0,
+    };
+    // By image: its size, whether anything has read it, and the last batch to use it.
+    let mut images: Vec<_> = program.images.iter().map(|image| (bytes(image), false, None)).collect();
+    let mut growth = vec![0; batches.all.len()];
     for (task, &batch) in program.tasks.iter().zip(&batches.batch_of) {
         for used in &task.uses {
-            spans[used.image].get_or_insert((batch, batch)).1 = batch;
+            let (bytes, read, last) = &mut images[used.image];
+            *read |= used.write.is_none();
+            if last.replace(batch) != Some(batch) && !*read && used.write != Some(Write::Keep) {
+                growth[batch] += *bytes;
+            }
         }
     }
-    let mut growth = vec![0i64; batches.all.len()];
-    for (image, span) in program.images.iter().zip(spans) {
-        if let (Backing::Transient, Some(_), Some((first, last))) = (image.backing, image.shape.texture(), span) {
-            let bytes = image.shape.bytes().min(1 << 40) as i64;
-            growth[first] += bytes;
-            growth[last] -= bytes;
-        }
+    for (bytes, _, last) in images {
+        last.into_iter().for_each(|last| growth[last] -= bytes);
     }
     growth
 }

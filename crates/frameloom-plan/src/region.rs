@@ -144,14 +144,18 @@ impl<T: Copy> RegionMap<T> {
         }
     }
 
-    /// Adds an entry beside any that it overlaps.
-    pub fn add(&mut self, region: Region, value: T) {
+    /// Adds an entry beside any that it overlaps, except that it replaces and returns one of the very same region.
+    pub fn add(&mut self, region: Region, value: T) -> Option<T> {
+        if let Some((_, known)) = self.0.iter_mut().find(|(entry, _)| *entry == region) {
+            return Some(std::mem::replace(known, value));
+        }
         self.0.push((region, value));
+        None
     }
 
     /// Adds an entry in place of what it overlaps.
     pub fn set(&mut self, region: Region, value: T) {
         self.remove(region);
-        self.add(region, value);
+        self.0.push((region, value));
     }
 }

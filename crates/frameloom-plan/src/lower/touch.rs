@@ -61,7 +61,6 @@ impl Touches {
             Self { all: Vec::with_capacity(accesses), summaries: vec![Summary::default(); frame.resources.len()] };
         let mut members = vec![Few::new(); frame.nodes.len()];
         let mut units = Vec::with_capacity(frame.nodes.len());
-        let mut fused = Vec::new();
         for id in (0..frame.nodes.len()).filter(|&id| survivors.live[id]) {
             members[fusion.root[id]].push(id);
             if fusion.is_folded(id) {
@@ -69,11 +68,13 @@ impl Touches {
             }
             let (nodes, start) = (std::mem::take(&mut members[id]), touches.all.len());
             for &node in &nodes {
-                fused.clear();
-                fused.extend(fusion.reads(versions, node).map(|(index, _)| index));
+                let mut fused = fusion.reads(versions, node).map(|(index, _)| index).peekable();
                 for (index, read) in frame.nodes[node].accesses.iter().enumerate() {
                     let access = AccessId { node, index };
-                    if read.role.write().is_none() && !versions.get(access).fallback && !fused.contains(&index) {
+                    if fused.next_if_eq(&index).is_none()
+                        && read.role.write().is_none()
+                        && !versions.get(access).fallback
+                    {
                         touches.push(frame, access, start);
                     }
                 }

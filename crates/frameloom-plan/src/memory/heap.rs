@@ -6,13 +6,18 @@ use std::{
     ops::Range,
 };
 
+use smallvec::SmallVec;
+
 use crate::{Allocation, AllocationId, Backing, Heap, NativeCapabilities};
 
 /// The largest allocation that every Vulkan driver grants. Offsets run on from one heap into the next.
 const HEAP_BYTES: u64 = 1 << 30;
 
-/// Up to this many textures are packed by trying several orders, which takes quadratic time.
-const CAREFUL_LIMIT: usize = 128;
+/// With more pairs of blocks alive together than this for each block, packing by size would take quadratic time.
+const MOST_NEIGHBOURS: usize = 32;
+
+/// How many orders are tried at most.
+const ATTEMPTS: usize = 12;
 
 struct Block {
     allocation: AllocationId,
@@ -53,7 +58,8 @@ pub(super) fn place(allocations: &mut [Allocation], native: &NativeCapabilities)
     blocks.sort_by_key(|block| block.memory_type);
     let mut heaps: Vec<Heap> = Vec::new();
     for blocks in blocks.chunk_by(|a, b| a.memory_type == b.memory_type) {
-        let offsets = if blocks.len() <= CAREFUL_LIMIT { pack_carefully(blocks) } else { pack_in_time_order(blocks) };
+        let offsets =
+            neighbours(blocks).map_or_else(|| pack_in_time_order(blocks), |lists| pack_by_size(blocks, &lists));
         let first = heaps.len();
         for (block, offset) in blocks.iter().zip(offsets) {
             let (heap, offset) = (first + (offset / HEAP_BYTES) as usize, offset % HEAP_BYTES);
@@ -66,46 +72,70 @@ pub(super) fn place(allocations: &mut [Allocation], native: &NativeCapabilities)
     heaps
 }
 
-/// Places the largest first, then retries with the block that reached highest moved to the front, until the result is
-/// close to the most that is ever alive.
-fn pack_carefully(blocks: &[Block]) -> Vec<u64> {
-    let alive = |step| blocks.iter().filter(|block| block.steps.contains(&step)).map(|block| block.bytes).sum::<u64>();
-    let peak = blocks.iter().map(|block| alive(block.steps.start)).max().unwrap_or(0);
+type Neighbours = SmallVec<[u32; 8]>;
+
+/// For each block, those that are alive together with it, unless they are too many.
+fn neighbours(blocks: &[Block]) -> Option<Vec<Neighbours>> {
+    let later = |index: usize| index + 1..blocks.partition_point(|other| other.steps.start < blocks[index].steps.end);
+    if (0..blocks.len()).map(|index| later(index).len()).sum::<usize>() > MOST_NEIGHBOURS * blocks.len() {
+        return None;
+    }
+    let mut lists = vec![Neighbours::new(); blocks.len()];
+    for index in 0..blocks.len() {
+        for other in later(index) {
+            lists[index].push(other as u32);
+            lists[other].push(index as u32);
+        }
+    }
+    Some(lists)
+}
+
+/// Places the largest first. Then, until the result is close to the most that is ever alive, tries again with the
+/// blocks that reached above that moved forward.
+fn pack_by_size(blocks: &[Block], neighbours: &[Neighbours]) -> Vec<u64> {
+    let alive = |index: usize| {
+        let earlier = neighbours[index].iter().map(|&other| other as usize).filter(|&other| other < index);
+        earlier.chain([index]).map(|other| blocks[other].bytes).sum::<u64>()
+    };
+    let peak = (0..blocks.len()).map(alive).max().unwrap_or(0);
+    let target = peak + peak / 50;
+    let mut weights: Vec<u64> = blocks.iter().map(|block| block.bytes).collect();
     let mut order: Vec<usize> = (0..blocks.len()).collect();
-    order.sort_by_key(|&index| Reverse((blocks[index].bytes, blocks[index].steps.len())));
     let mut best = (u64::MAX, Vec::new());
-    for _ in 0..(CAREFUL_LIMIT * 4 / blocks.len()).min(24) {
-        let offsets = pack_in_order(blocks, &order);
-        let ends = order.iter().enumerate().map(|(position, &index)| (offsets[index] + blocks[index].bytes, position));
-        let (end, highest) = ends.max().unwrap_or_default();
+    for _ in 0..ATTEMPTS {
+        order.sort_by_key(|&index| Reverse((weights[index], blocks[index].steps.len())));
+        let offsets = pack_in_order(blocks, neighbours, &order);
+        let ends = || blocks.iter().zip(&offsets).map(|(block, offset)| offset + block.bytes);
+        weights.iter_mut().zip(ends()).filter(|&(_, end)| end > target).for_each(|(weight, _)| *weight *= 2);
+        let end = ends().max().unwrap_or(0);
         if end < best.0 {
             best = (end, offsets);
         }
-        if end <= peak + peak / 100 {
+        if end <= target {
             break;
         }
-        order[..=highest].rotate_right(1);
     }
     best.1
 }
 
 /// Puts each block at the lowest offset that is free for all its life.
-fn pack_in_order(blocks: &[Block], order: &[usize]) -> Vec<u64> {
-    let mut offsets = vec![0; blocks.len()];
-    let mut by_offset: Vec<usize> = Vec::with_capacity(blocks.len());
+fn pack_in_order(blocks: &[Block], neighbours: &[Neighbours], order: &[usize]) -> Vec<u64> {
+    const UNPLACED: u64 = u64::MAX;
+    let mut offsets = vec![UNPLACED; blocks.len()];
+    let mut taken = Vec::new();
     for &index in order {
-        let block = &blocks[index];
+        let placed = neighbours[index].iter().map(|&other| other as usize).filter(|&other| offsets[other] != UNPLACED);
+        taken.clear();
+        taken.extend(placed.map(|other| (offsets[other], offsets[other] + blocks[other].bytes)));
+        taken.sort_unstable();
         let mut offset = 0;
-        for &other in &by_offset {
-            if blocks[other].steps.start < block.steps.end && block.steps.start < blocks[other].steps.end {
-                if offset + block.bytes <= offsets[other] {
-                    break;
-                }
-                offset = block.fit(offset.max(offsets[other] + blocks[other].bytes));
+        for &(start, end) in &taken {
+            if offset + blocks[index].bytes <= start {
+                break;
             }
+            offset = blocks[index].fit(offset.max(end));
         }
         offsets[index] = offset;
-        by_offset.insert(by_offset.partition_point(|&other| offsets[other] <= offset), index);
     }
     offsets
 }

@@ -69,17 +69,23 @@ impl Merger<'_> {
         let candidates = self.edges.before(id).iter().filter_map(|edge| {
             let (earlier, later) = edge.uses?;
             let (earlier, later) = (&program.tasks[edge.from].uses[earlier as usize], &task.uses[later as usize]);
-            let promising = later.is_target() || self.tile_read(program, task, later).is_ok();
+            let promise = match self.tile_read(program, task, later) {
+                Err(None) if !later.is_target() => 0,
+                Err(Some(_)) => 1,
+                _ => 2,
+            };
             let level = self.levels.level[self.levels.batch_of[edge.from]];
-            (earlier.via != Via::Memory).then_some((promising, level, edge.from))
+            (earlier.via != Via::Memory).then_some((promise, level, edge.from))
         });
         candidates.max().map(|(.., from)| from)
     }
 
-    /// Whether a use could be a subpass input.
+    /// Whether a use could be a subpass input. There is no reason to give for one that never could.
     fn tile_read(&self, program: &Program, task: &Task, used: &Use) -> Result<(), Option<Reason>> {
         let (frame, image) = (self.context.frame, &program.images[used.image]);
         let own_pixel = matches!(used.role(frame), Some(Role::Sampled { multisampled: false, reach: Reach::OwnPixel }));
+        let is_depth = image.shape.texture().is_some_and(|texture| texture.format.has_depth_aspect());
+        let writes_it = |other: &Use| other.image == used.image && other.write.is_some();
         if !own_pixel || self.context.capabilities.native.is_none() || !used.region.has_aspect(0) {
             Err(None)
         } else if !self.context.optimizations.subpass {
@@ -88,11 +94,7 @@ impl Merger<'_> {
             Err(Some(Reason::Raw(used.node)))
         } else if image.backing != Backing::Transient {
             Err(Some(Reason::Outlives(image.resource)))
-        } else if task
-            .uses
-            .iter()
-            .any(|other| other.image == used.image && other.via == Via::DepthStencil && other.write.is_some())
-        {
+        } else if is_depth && task.uses.iter().any(writes_it) {
             Err(Some(Reason::Writes(task.node, image.resource)))
         } else {
             Ok(())

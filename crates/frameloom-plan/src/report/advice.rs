@@ -20,10 +20,13 @@ pub(super) fn advise(frame: &Frame, plan: &Plan, steps: &[StepReport], nodes: &[
             (steps[index].apart_from, step.apart_from, steps[index].nodes.first())
             && let Some(cause) = obstacle(frame, plan, &step.reason, earlier)
         {
-            let text = format!("{cause}, which keeps {} and {name} apart", nodes[other].name);
+            let text = match (&step.reason, &nodes[other].name) {
+                (Reason::Between(_), other) => format!("{cause} between {other} and {name}, which keeps them apart"),
+                (_, other) => format!("{cause}, which keeps {other} and {name} apart"),
+            };
             add(index, round_trip(frame, plan, earlier, index), text);
         }
-        if let (StepKind::Copy(transfers), true) = (&step.kind, step.added.len() == steps[index].added.len()) {
+        if let StepKind::Copy(transfers) = &step.kind {
             for (transfer, reason) in transfers.iter().zip(&step.added) {
                 let mend = match reason {
                     Reason::PingPong(..) => "a copy that writing to another resource would save",
@@ -66,12 +69,11 @@ fn obstacle(frame: &Frame, plan: &Plan, reason: &Reason, earlier: usize) -> Opti
         Reason::Between(id) => {
             let drawn = stored(plan, earlier);
             let mut accesses = frame.nodes[id].accesses.iter().zip(&plan.places[id]);
-            let read = accesses.find(|(_, place)| matches!(place, Place::Memory(at) if drawn.contains_key(at)));
-            let verb = |role: &Role| if matches!(role, Role::Sampled { .. }) { "samples" } else { "uses" };
-            Some(read.map_or(reason.describe(frame), |(access, _)| {
-                let resource = &frame.resources[access.resource].name;
-                format!("{} {} {resource} in between", frame.nodes[id].name, verb(&access.role))
-            }))
+            let (read, _) = accesses.find(|(access, place)| {
+                !access.role.is_attachment() && matches!(place, Place::Memory(at) if drawn.contains_key(at))
+            })?;
+            let verb = if matches!(read.role, Role::Sampled { .. }) { "samples" } else { "uses" };
+            Some(format!("{} {verb} {}", frame.nodes[id].name, frame.resources[read.resource].name))
         }
         Reason::Reads(..) | Reason::DifferentView(..) | Reason::NothingShared | Reason::Outlives(_) => None,
         _ => Some(reason.describe(frame)),

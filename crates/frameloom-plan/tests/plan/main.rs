@@ -1,0 +1,13 @@
+//! The planner's tests. Every plan that they make is also put through the symbolic checker.
+
+mod errors;
+mod faults;
+mod fusion;
+mod lifetimes;
+mod memory;
+mod merging;
+mod ops;
+mod random;
+mod report;
+mod subpasses;
+mod support;

@@ -1,0 +1,102 @@
+//! Memoryless textures, shared allocations and heaps.
+
+use crate::support::*;
+
+const TEXTURE: u64 = 64 * 64 * 4;
+
+#[test]
+fn memoryless_depth_becomes_ordinary_once_it_is_sampled() {
+    let mut scene = Scene::new();
+    let (z, output) = (scene.texture("z", Depth32Float), scene.output());
+    scene.draw("scene", &[(z, depth(CLEAR)), (output, color(CLEAR))]);
+    assert_eq!((scene.plan().allocations[0].backing, scene.report().memory.allocated), (Backing::Memoryless, 0));
+    scene.device.tile_based = false;
+    assert_eq!(scene.report().memory.allocated, TEXTURE);
+    scene.show(&[z]);
+    assert_eq!(scene.plan().allocations[0].backing, Backing::Transient);
+    assert_eq!(scene.report().allocations[0].tenants[0].reason, "show samples z");
+}
+
+#[test]
+fn textures_share_only_when_they_are_really_compatible() {
+    let shared = |change: fn(&mut TextureShape), second: Role| {
+        let mut scene = Scene::new();
+        let [a, b] = scene.textures(["a", "b"]);
+        change(scene.shape(b));
+        for (texture, role) in [(a, color(CLEAR)), (b, second)] {
+            let kind = if role.is_attachment() { NodeKind::Draw } else { NodeKind::Dispatch };
+            let part = &mut scene.node("make", kind, &[(texture, role)]).accesses[0].part;
+            (part.mips, part.layers) = (0..1, 0..1);
+            scene.show(&[texture]);
+        }
+        let report = scene.report();
+        report.resources[b].allocations[0] == report.resources[a].allocations[0]
+    };
+    assert!(shared(|_| {}, color(CLEAR)));
+    assert!(!shared(|_| {}, storage(OVERWRITE)));
+    assert!(!shared(|shape| shape.mips = 2, color(CLEAR)));
+    assert!(!shared(|shape| shape.size.depth_or_array_layers = 2, color(CLEAR)));
+    assert!(!shared(|shape| shape.view_format = Some(Rgba8UnormSrgb), color(CLEAR)));
+    assert!(!shared(|shape| shape.dimension = TextureDimension::D3, storage(OVERWRITE)));
+}
+
+#[test]
+fn a_long_chain_of_dispatches_is_one_pass_on_two_textures() {
+    for mut scene in [Scene::new(), Scene::native()] {
+        let [field] = scene.textures(["field"]);
+        scene.dispatch("seed", &[(field, storage(OVERWRITE))]);
+        for _ in 0..50 {
+            scene.dispatch("relax", &[(field, storage(OVERWRITE)), (field, SAMPLE)]);
+        }
+        scene.show(&[field]);
+        let report = scene.report();
+        assert_eq!((report.steps.len(), report.allocations.len(), report.memory.allocated), (2, 3, 2 * TEXTURE));
+    }
+}
+
+#[test]
+fn a_texture_that_is_also_storage_is_never_discarded() {
+    let mut scene = Scene::native();
+    let ([mask], output) = (scene.textures(["mask"]), scene.output());
+    scene.dispatch("fill", &[(mask, storage(OVERWRITE))]);
+    scene.draw("draw", &[(mask, slot(0, KEEP)), (output, slot(1, KEEP))]);
+    assert_eq!(attachments(&scene.plan(), 1)[0].store_reason, Reason::HiddenClear(mask));
+}
+
+/// Textures of many sizes, each of which is read by the next pass and by one a few passes on.
+fn mixed_chain(length: usize) -> Scene {
+    let mut scene = Scene::native();
+    for index in 0..length {
+        let texture = scene.texture("t", [Rgba8Unorm, Rgba16Float, R8Unorm][index % 3]);
+        scene.shape(texture).size.width = 16 * (1 + (index as u32 * 7) % 11);
+        let inputs = [1, 2 + index % 4].into_iter().filter_map(|back| index.checked_sub(back));
+        let accesses: Vec<_> = inputs.map(|input| (input, SAMPLE)).chain([(texture, color(OVERWRITE))]).collect();
+        scene.pixel("p", &accesses);
+    }
+    scene.show(&[length - 1]);
+    scene
+}
+
+#[test]
+fn a_heap_packs_any_formats_and_sizes_close_to_the_peak() {
+    for length in [10, 40, 100, 400] {
+        let report = mixed_chain(length).report();
+        let MemoryReport { allocated, peak_live } = report.memory;
+        assert_eq!(report.heaps.len(), 1);
+        assert!(allocated <= peak_live + peak_live / 20, "{length} textures: {allocated} against {peak_live}");
+    }
+}
+
+#[test]
+fn a_heap_is_never_larger_than_every_driver_allows() {
+    for count in [6, 600] {
+        let mut scene = Scene::native();
+        let textures: Vec<_> = (0..count).map(|_| scene.texture("huge", Rgba16Float)).collect();
+        for &texture in &textures {
+            scene.shape(texture).size = Extent3d { width: 8192, height: 6000, depth_or_array_layers: 1 };
+            scene.draw("fill", &[(texture, color(CLEAR))]);
+        }
+        scene.show(&textures);
+        assert_eq!(scene.report().heaps, vec![2 * 8192 * 6000 * 8; count / 2]);
+    }
+}

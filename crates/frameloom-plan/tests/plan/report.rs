@@ -1,0 +1,66 @@
+//! The report's figures and forms.
+
+use crate::{subpasses::deferred, support::*};
+
+const TEXTURE: u64 = 64 * 64 * 4;
+
+#[test]
+fn traffic_counts_attachments_once_a_step_and_bindings_once_a_node() {
+    let mut scene = Scene::new();
+    let (msaa, z) = (scene.multisampled("msaa", Rgba8Unorm), scene.multisampled("z", Depth32Float));
+    scene.draw("opaque", &[(msaa, color(CLEAR)), (z, depth(CLEAR))]);
+    scene.draw("glass", &[(msaa, color(KEEP)), (z, TEST)]);
+    scene.show(&[msaa, msaa]);
+    let textures = |scene: &Scene| scene.report().steps.iter().map(|step| step.traffic / TEXTURE).collect::<Vec<_>>();
+    assert_eq!(textures(&scene), [1, 2]);
+    scene.optimizations = Optimizations::NONE;
+    assert_eq!(textures(&scene), [4 + 4, 4 + 4 + 4 + 1, 2]);
+    assert_eq!(scene.report().memory, MemoryReport { allocated: 9 * TEXTURE, peak_live: 9 * TEXTURE });
+}
+
+#[test]
+fn json_has_the_steps_the_figures_and_the_reasons() {
+    let json: serde_json::Value = serde_json::from_str(&deferred("z").report().to_json()).unwrap();
+    let chain = &json["steps"][3];
+    assert_eq!(chain["kind"], "render");
+    assert_eq!(chain["nodes"], serde_json::json!(["gbuffer", "lighting", "glass"]));
+    assert_eq!((&chain["subpasses"], &chain["executor"]), (&2.into(), &"native".into()));
+    assert_eq!(chain["attachments"][1]["memoryless"], true);
+    assert_eq!(chain["attachments"][3]["store_reason"], "show samples hdr");
+    assert_eq!(json["memory"]["peak_live"], 4 * TEXTURE);
+    assert!(json["planning_us"].is_f64() && json["traffic"].is_u64() && json["culled"].is_array());
+}
+
+#[test]
+fn each_use_has_its_step_its_version_and_its_place() {
+    let report = deferred("z").report();
+    let uses = |name: &str| {
+        let uses = &report.resources.iter().find(|resource| resource.name == name).unwrap().uses;
+        uses.iter().map(|used| (used.step, used.version, used.writes, used.place)).collect::<Vec<_>>()
+    };
+    assert_eq!(uses("albedo"), [(3, 1, true, "memory"), (3, 1, false, "tile")]);
+    assert_eq!(uses("hdr"), [(3, 1, true, "memory"), (3, 2, true, "memory"), (4, 2, false, "memory")]);
+}
+
+#[test]
+fn advice_names_the_read_that_keeps_two_passes_apart() {
+    let report = deferred("normal").report();
+    assert_eq!(
+        report.advice[0].text,
+        "ssao samples normal between gbuffer and lighting, which keeps them apart: 65.5 kB a frame"
+    );
+    assert_eq!(report.advice[0].bytes, 4 * TEXTURE);
+}
+
+#[test]
+fn names_stay_text_in_every_form() {
+    let mut scene = Scene::new();
+    let name = "a\"] -> <b>&lt;\\N\n\u{1b}[2J";
+    let output = scene.kept(name, Rgba8Unorm, IMPORT);
+    scene.draw(name, &[(output, color(CLEAR))]);
+    let report = scene.report();
+    let json: serde_json::Value = serde_json::from_str(&report.to_json()).unwrap();
+    assert_eq!(json["steps"][0]["nodes"][0], name);
+    assert!(report.to_dot().contains(r#"n0 [shape=box, label="a\"] -> <b>&amp;lt;\\N\\n\\u{1b}[2J"];"#));
+    assert!(report.to_string().contains(r#"  0 render  a"] -> <b>&lt;\N\n\u{1b}[2J"#));
+}
