@@ -1,4 +1,11 @@
 //! A glTF viewer built on the frameloom render graph.
 
+pub mod device;
+pub mod headless;
 pub mod model;
+mod options;
+mod renderer;
 pub mod showcase;
+
+pub use options::{Options, Viewpoint};
+pub use renderer::{Pipeline, Renderer};

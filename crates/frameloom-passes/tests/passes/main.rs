@@ -1,3 +1,4 @@
 //! Each ready pass against a CPU reference or a known property.
 
 mod camera;
+mod scene;

@@ -1,6 +1,8 @@
 //! The viewer as its users meet it. Every model is built by the test.
 
 mod broken_models;
+mod command_line;
 mod gltf_file;
 mod models;
+mod pictures;
 mod showcase;

@@ -1,0 +1,3 @@
+fn is_visible(box: Footprint) -> bool {
+    return box.is_in_frustum;
+}

@@ -1,0 +1,136 @@
+//! Groups instances that one draw can serve, in an order that changes pipelines and materials rarely.
+
+use super::Assets;
+use crate::scene::{AlphaMode, Instance, Topology};
+use bytemuck::{Pod, Zeroable};
+use frameloom::GrowableBuffer;
+use glam::Vec3;
+use std::ops::Range;
+
+/// One workgroup culls a batch, so a longer one is split to keep the GPU busy.
+const MOST_MEMBERS: usize = 4096;
+
+/// What decides a mesh's pipeline. Masked ones sort last, since they draw faster behind depth that is already there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Variant {
+    pub is_masked: bool,
+    pub topology: Topology,
+    pub is_double_sided: bool,
+    pub is_mirrored: bool,
+}
+
+impl Variant {
+    pub const PLAIN: Self =
+        Self { is_masked: false, topology: Topology::Triangles, is_double_sided: false, is_mirrored: false };
+}
+
+pub(crate) struct Batch {
+    /// An index into its group's variants.
+    pub variant: usize,
+    pub material: usize,
+    pub mesh: usize,
+    /// Its part of the buffer that lists instances.
+    pub members: Range<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Group {
+    pub variants: Vec<Variant>,
+    pub batches: Vec<Batch>,
+}
+
+#[derive(Default)]
+pub(crate) struct Batches {
+    pub opaque: Group,
+    /// The instances in opaque batches, which come first in the list.
+    pub opaque_members: u32,
+    /// A batch for each instance, so that they can be sorted.
+    pub blended: Group,
+    /// Beside each blended batch, its middle in the world.
+    pub centers: Vec<Vec3>,
+}
+
+/// `Batch` in `shaders/geometry/cull.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct GpuBatch {
+    center: Vec3,
+    first_member: u32,
+    half_size: Vec3,
+    member_count: u32,
+    index_count: u32,
+    first_index: u32,
+    base_vertex: i32,
+    padding: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    is_blended: bool,
+    variant: Variant,
+    material: usize,
+    mesh: usize,
+}
+
+fn key(&Instance { mesh, material, transform }: &Instance, assets: &Assets) -> Key {
+    let surface = &assets.materials[material];
+    let variant = Variant {
+        is_masked: matches!(surface.alpha, AlphaMode::Mask(_)),
+        topology: assets.meshes[mesh].topology,
+        is_double_sided: surface.double_sided,
+        is_mirrored: transform.matrix3.determinant() < 0.0,
+    };
+    Key { is_blended: surface.alpha == AlphaMode::Blend, variant, material, mesh }
+}
+
+/// Whether the batches still hold after `old` becomes `new`.
+pub(super) fn stays_in_place(old: &Instance, new: &Instance, assets: &Assets) -> bool {
+    let before = key(old, assets);
+    before == key(new, assets) && !before.is_blended
+}
+
+impl Batches {
+    /// Also fills the opaque batches' descriptions and the list of instances, for the GPU.
+    pub(super) fn new(
+        instances: &[Instance],
+        assets: &Assets,
+        described: &mut GrowableBuffer<GpuBatch>,
+        members: &mut GrowableBuffer<u32>,
+    ) -> Self {
+        let mut sorted: Vec<_> = instances.iter().map(|instance| key(instance, assets)).zip(0_u32..).collect();
+        sorted.sort_unstable();
+        described.clear();
+        members.clear();
+        let mut all = Self::default();
+        for run in sorted.chunk_by(|(a, _), (b, _)| a == b && !a.is_blended).flat_map(|run| run.chunks(MOST_MEMBERS)) {
+            let (Key { is_blended, variant, material, mesh }, first) = run[0];
+            let (first_member, member_count) = (members.len() as u32, run.len() as u32);
+            members.extend(run.iter().map(|&(_, index)| index));
+
+            let group = if is_blended { &mut all.blended } else { &mut all.opaque };
+            if group.variants.last() != Some(&variant) {
+                group.variants.push(variant);
+            }
+            let variant = group.variants.len() - 1;
+            group.batches.push(Batch { variant, material, mesh, members: first_member..first_member + member_count });
+
+            let mesh = &assets.meshes[mesh];
+            if is_blended {
+                all.centers.push(instances[first as usize].transform.transform_point3(mesh.bounds.center()));
+                continue;
+            }
+            all.opaque_members += member_count;
+            described.push(GpuBatch {
+                center: mesh.bounds.center(),
+                first_member,
+                half_size: mesh.bounds.size() / 2.0,
+                member_count,
+                index_count: mesh.indices.len() as u32,
+                first_index: mesh.indices.start,
+                base_vertex: mesh.base_vertex,
+                padding: 0,
+            });
+        }
+        all
+    }
+}

@@ -1,0 +1,206 @@
+//! A [`Scene`] on the GPU.
+
+mod assets;
+mod batches;
+mod lights;
+mod materials;
+
+pub(crate) use self::{
+    assets::Assets,
+    batches::{Batch, Batches, Group, Variant},
+    lights::LightingUniform,
+};
+
+use crate::World;
+use crate::scene::{Bounds, Instance, Light, Scene, Sun};
+use batches::GpuBatch;
+use frameloom::{Declare, Error, FrameData, GrowableBuffer, Pass, PassResult, Prepare, Resources};
+use glam::{Mat4, Vec4};
+use lights::GpuLight;
+use std::sync::Arc;
+
+/// Holds a scene's meshes, materials, instances and lights on the GPU, for the passes after it. It records nothing.
+///
+/// Instances and lights live in [`GrowableBuffer`]s, so only what changes is uploaded.
+pub struct GpuScene {
+    /// The light that casts shadows and lights the sky.
+    pub sun: Sun,
+    /// The most samples of anisotropic filtering for the textures of the next [`load`](Self::load): 8 by default.
+    pub anisotropy: u16,
+    world: World,
+    device: wgpu::Device,
+    assets: Option<Arc<Assets>>,
+    instances: Vec<Instance>,
+    transforms: GrowableBuffer<[Vec4; 3]>,
+    /// `None` when instances have changed in a way that regroups them.
+    batches: Option<Arc<Batches>>,
+    gpu_batches: GrowableBuffer<GpuBatch>,
+    members: GrowableBuffer<u32>,
+    lights: GrowableBuffer<GpuLight>,
+    bounds: Option<Bounds>,
+}
+
+/// What the scene publishes each frame.
+#[derive(Clone)]
+pub(crate) struct Contents {
+    pub assets: Arc<Assets>,
+    pub batches: Arc<Batches>,
+    pub bounds: Bounds,
+    pub lighting: LightingUniform,
+}
+
+impl GpuScene {
+    /// An empty scene, and the [`World`] around it.
+    pub fn new(resources: &mut Resources) -> Self {
+        let transforms = GrowableBuffer::new(resources, "instances");
+        let gpu_batches = GrowableBuffer::new(resources, "batches");
+        let members = GrowableBuffer::new(resources, "members");
+        let lights = GrowableBuffer::new(resources, "lights");
+        Self {
+            sun: Sun::default(),
+            anisotropy: 8,
+            world: World::new(
+                resources,
+                [transforms.handle(), gpu_batches.handle(), members.handle(), lights.handle()],
+            ),
+            device: resources.device().clone(),
+            assets: None,
+            instances: Vec::new(),
+            transforms,
+            batches: None,
+            gpu_batches,
+            members,
+            lights,
+            bounds: None,
+        }
+    }
+
+    /// What to hand to the other scene passes.
+    pub fn world(&self) -> World {
+        self.world
+    }
+
+    /// Replaces everything with `scene`, and submits its uploads and mipmaps. After an error nothing has changed.
+    ///
+    /// The scene is not kept: load it again after the graph's device is replaced.
+    pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
+        let (meshes, materials) = (scene.meshes.len(), scene.materials.len());
+        scene.instances.iter().try_for_each(|instance| check_instance(instance, meshes, materials))?;
+        self.assets = Some(Arc::new(Assets::upload(&self.device, scene, self.anisotropy)?));
+        self.sun = scene.sun;
+        self.set_lights(&scene.lights);
+        self.clear_instances();
+        scene.instances.iter().try_for_each(|&instance| self.add_instance(instance).map(drop))
+    }
+
+    /// The instances, by index.
+    pub fn instances(&self) -> &[Instance] {
+        &self.instances
+    }
+
+    /// Adds an instance of a loaded mesh and material, and gives its index.
+    pub fn add_instance(&mut self, instance: Instance) -> Result<usize, Error> {
+        self.admit(&instance)?;
+        self.instances.push(instance);
+        self.transforms.push(rows(&instance));
+        self.batches = None;
+        Ok(self.instances.len() - 1)
+    }
+
+    /// Moves an instance, or gives it another mesh or material.
+    pub fn set_instance(&mut self, index: usize, instance: Instance) -> Result<(), Error> {
+        let count = self.instances.len();
+        let old = *self.instances.get(index).ok_or_else(|| missing("instance", index, count))?;
+        let assets = self.admit(&instance)?;
+        if !batches::stays_in_place(&old, &instance, &assets) {
+            self.batches = None;
+        }
+        self.instances[index] = instance;
+        self.transforms.get_mut(index).into_iter().for_each(|transform| *transform = rows(&instance));
+        Ok(())
+    }
+
+    /// Removes an instance. The last one takes its index.
+    pub fn swap_remove_instance(&mut self, index: usize) -> Option<Instance> {
+        self.transforms.swap_remove(index)?;
+        self.batches = None;
+        Some(self.instances.swap_remove(index))
+    }
+
+    /// Removes all instances.
+    pub fn clear_instances(&mut self) {
+        self.instances.clear();
+        self.transforms.clear();
+        (self.batches, self.bounds) = (None, None);
+    }
+
+    /// Replaces the punctual lights. Those that are as they were are not uploaded again.
+    pub fn set_lights(&mut self, lights: &[Light]) {
+        self.lights.truncate(lights.len());
+        for (index, light) in lights.iter().map(GpuLight::new).enumerate() {
+            match self.lights.get(index) {
+                None => self.lights.push(light),
+                Some(old) if *old != light => self.lights.get_mut(index).into_iter().for_each(|old| *old = light),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Checks an instance, and grows the bounds that shadows cover to hold it.
+    fn admit(&mut self, instance: &Instance) -> Result<Arc<Assets>, Error> {
+        let assets = self.assets()?;
+        check_instance(instance, assets.meshes.len(), assets.materials.len())?;
+        let placed = assets.meshes[instance.mesh].bounds.transformed(instance.transform);
+        self.bounds = Some(self.bounds.map_or(placed, |bounds| bounds.union(placed)));
+        Ok(assets)
+    }
+
+    fn assets(&mut self) -> Result<Arc<Assets>, Error> {
+        match &self.assets {
+            Some(assets) => Ok(assets.clone()),
+            None => Ok(self.assets.insert(Arc::new(Assets::upload(&self.device, &Scene::default(), 1)?)).clone()),
+        }
+    }
+}
+
+impl<D: FrameData> Pass<D> for GpuScene {
+    fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        d.publishes(self.world.contents);
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        let assets = self.assets()?;
+        let regroup = || Arc::new(Batches::new(&self.instances, &assets, &mut self.gpu_batches, &mut self.members));
+        let batches = self.batches.get_or_insert_with(regroup).clone();
+        self.transforms.upload(p)?;
+        self.gpu_batches.upload(p)?;
+        self.members.upload(p)?;
+        self.lights.upload(p)?;
+        let lighting = LightingUniform::new(self.sun, self.lights.len());
+        p.set(self.world.lighting, lighting);
+        p.publish(self.world.contents, Contents { assets, batches, bounds: self.bounds.unwrap_or_default(), lighting });
+        Ok(())
+    }
+
+    fn device_replaced(&mut self, device: &wgpu::Device, _: &wgpu::Queue) {
+        (self.device, self.assets) = (device.clone(), None);
+        self.clear_instances();
+    }
+}
+
+fn rows(instance: &Instance) -> [Vec4; 3] {
+    [0, 1, 2].map(|row| Mat4::from(instance.transform).row(row))
+}
+
+fn check_instance(instance: &Instance, meshes: usize, materials: usize) -> Result<(), Error> {
+    match (instance.mesh < meshes, instance.material < materials) {
+        (false, _) => Err(missing("mesh", instance.mesh, meshes)),
+        (_, false) => Err(missing("material", instance.material, materials)),
+        _ => Ok(()),
+    }
+}
+
+fn missing(kind: &str, index: usize, count: usize) -> Error {
+    Error::Setup(format!("{kind} {index} is not in the scene, which has {count}: use a lower index"))
+}

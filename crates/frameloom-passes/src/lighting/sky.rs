@@ -1,0 +1,99 @@
+//! The sky: computed once into panoramas, then drawn behind the scene and reflected by it.
+
+use super::shading::SKY_SAMPLER;
+use crate::World;
+use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Shader, TextureHandle, Uniform, wgsl};
+use glam::Vec3;
+
+fn with_panoramas(shader: Shader) -> Shader {
+    wgsl!("../../shaders/lighting/lights.wgsl", "../../shaders/lighting/panorama.wgsl").and(shader)
+}
+
+/// What the sky looks like, beside where the sun is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Weather {
+    /// The linear colour of the ground below the horizon.
+    pub ground_color: Vec3,
+    /// From 0 for a clear sky to 1 for an overcast one.
+    pub clouds: f32,
+    /// Scales the sky, and the light that it gives.
+    pub brightness: f32,
+}
+
+impl Default for Weather {
+    fn default() -> Self {
+        Self { ground_color: Vec3::new(0.2, 0.2, 0.2), clouds: 0.52, brightness: 1.0 }
+    }
+}
+
+/// Computes [`World::sky`] and the blurred copies that light rough surfaces. They are cached: its nodes run only when
+/// the sun or the weather changes.
+pub struct SkyLut {
+    /// Clouds, ground and brightness.
+    pub weather: Weather,
+    world: World,
+    uniform: Uniform<[f32; 8]>,
+    computed_for: Option<(Weather, Vec3, Vec3)>,
+}
+
+impl SkyLut {
+    /// Add it before the passes that shade.
+    pub fn new(world: World) -> Self {
+        Self { weather: Weather::default(), world, uniform: Uniform::default(), computed_for: None }
+    }
+}
+
+impl<D: FrameData> Pass<D> for SkyLut {
+    fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        let World { contents, lighting, sky, blurred_sky, .. } = self.world;
+        d.reads(contents);
+        self.uniform = d.uniform("weather", [0.0; 8]);
+        let node = Pixel::new("sky_lut", with_panoramas(wgsl!("../../shaders/lighting/atmosphere.wgsl")));
+        d.pixel(node.bind("lighting", lighting).bind("weather", self.uniform).to(sky));
+        for layer in 0..4 {
+            let shader = with_panoramas(wgsl!("../../shaders/lighting/convolve.wgsl"));
+            let node =
+                Pixel::new(&format!("sky_lut.blur.{layer}"), shader).bind("sky", sky).bind("sky_sampler", SKY_SAMPLER);
+            let roughness_and_rows = [(layer + 1) as f32 / 4.0, d.size(blurred_sky)[1] as f32];
+            d.pixel(node.uniform("layer", roughness_and_rows).to(blurred_sky.layer(layer)));
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        let Weather { ground_color: ground, clouds, brightness } = self.weather;
+        let rows = p.size(self.world.sky)[1] as f32;
+        p.set(self.uniform, [ground.x, ground.y, ground.z, clouds, brightness, rows, 0.0, 0.0]);
+        let lighting = p.get(self.world.contents)?.lighting;
+        let wanted = (self.weather, lighting.to_sun, lighting.sun_color);
+        if self.computed_for.replace(wanted) != Some(wanted) {
+            p.mark_dirty(self.world.sky);
+            p.mark_dirty(self.world.blurred_sky);
+        }
+        Ok(())
+    }
+}
+
+/// Draws the sky and the sun's disc where nothing else has been drawn.
+pub struct Sky {
+    world: World,
+    color: TextureHandle,
+    depth: TextureHandle,
+}
+
+impl Sky {
+    /// Draws to `color` where `depth` is still at the far plane. Add it after the opaque meshes are lit.
+    pub fn new(world: World, color: TextureHandle, depth: TextureHandle) -> Self {
+        Self { world, color, depth }
+    }
+}
+
+impl<D: FrameData> Pass<D> for Sky {
+    fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        let shader = with_panoramas(wgsl!("../../shaders/camera.wgsl", "../../shaders/lighting/sky.wgsl"));
+        let node = Pixel::new("sky", shader).bind("camera", self.world.camera).bind("lighting", self.world.lighting);
+        let node = node.bind("sky", self.world.sky.or([0.0; 4])).bind("sky_sampler", SKY_SAMPLER);
+        d.pixel(node.depth_read(self.depth).depth_compare(wgpu::CompareFunction::Equal).to(self.color));
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! Renders to a file, with a fixed time step, so that the same options give the same picture.
+
+mod timing;
+
+use crate::{Options, device};
+use anyhow::{Context, Result, ensure};
+use frameloom::{Graph, Readback};
+use std::io::Write;
+use std::time::Instant;
+use wgpu::{TextureFormat, TextureUsages};
+
+const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+
+/// Renders, writes the files that were asked for, and prints the plan.
+pub fn run(options: &Options) -> Result<()> {
+    let start = Instant::now();
+    // A driver takes about as long to start as a large model to load.
+    let open = || {
+        pollster::block_on(device::open(
+            &device::instance(wgpu::InstanceDescriptor::new_without_display_handle()),
+            None,
+        ))
+    };
+    let (gpu, model) = rayon::join(open, || options.load(&|_| {}));
+    let (model, (adapter, device, queue)) = (model?, gpu?);
+    let target = target(&device, options.size)?;
+    let mut renderer = options.renderer(&device, &queue, FORMAT)?;
+    renderer.view().camera = options.camera(&model.scene)?;
+    let opened = start.elapsed();
+    renderer.load(&model.scene)?;
+    let uploaded = start.elapsed();
+    for note in &model.notes {
+        eprintln!("note: {note}");
+    }
+
+    let mut first_frame = None;
+    for _ in 0..options.frames {
+        renderer.render(&target)?;
+        wait(&device)?;
+        first_frame.get_or_insert_with(|| start.elapsed());
+    }
+    let report = renderer.graph.report()?;
+    let mut text = format!("{report}\n");
+    if let Some(path) = &options.report {
+        std::fs::write(path, report.to_json()).with_context(|| format!("cannot write {path:?}"))?;
+    }
+    let (info, [width, height]) = (adapter.get_info(), options.size);
+    let (triangles, instances) = (model.scene.triangle_count(), model.scene.instances.len());
+    text += &format!(
+        "{triangles} triangles in {instances} instances at {width}x{height} on {} ({})\n",
+        info.name, info.backend
+    );
+    if let Some(path) = &options.out {
+        let pixels = read(&device, &queue, &target)?;
+        image::save_buffer_with_format(path, &pixels, width, height, image::ColorType::Rgba8, image::ImageFormat::Png)
+            .with_context(|| format!("cannot write {path:?}"))?;
+        text += &format!("wrote {path:?}\n");
+    }
+    if let Some(frames) = options.time {
+        text += &timing::measure(
+            &mut renderer,
+            &target,
+            frames.get(),
+            [opened, uploaded, first_frame.unwrap_or_default()],
+        )?;
+    }
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}
+
+fn target(device: &wgpu::Device, [width, height]: [u32; 2]) -> Result<wgpu::Texture> {
+    let limit = device.limits().max_texture_dimension_2d;
+    ensure!(width.max(height) <= limit, "--size {width}x{height} is past the limit of {limit} a side");
+    Ok(device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("picture"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: FORMAT,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }))
+}
+
+fn wait(device: &wgpu::Device) -> Result<()> {
+    device.poll(wgpu::PollType::wait_indefinitely())?;
+    Ok(())
+}
+
+/// With a graph of its own, so that the copy is no part of the renderer's plan.
+fn read(device: &wgpu::Device, queue: &wgpu::Queue, target: &wgpu::Texture) -> Result<Vec<u8>> {
+    let mut graph: Graph = Graph::new(device, queue, FORMAT);
+    let readback = graph.add_pass(Readback::new(graph.output()).every_frame());
+    graph.render(&(), target)?;
+    wait(device)?;
+    Ok(graph[readback].take().context("the picture did not come back from the GPU")?.to_vec())
+}

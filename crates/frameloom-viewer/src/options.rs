@@ -1,0 +1,134 @@
+//! The command line, and what every front end does with it.
+
+use crate::model::{self, Progress, limits};
+use crate::{Pipeline, Renderer, showcase};
+use anyhow::{Context, Result};
+use frameloom::Optimizations;
+use frameloom_passes::scene::Scene;
+use frameloom_passes::{Camera, Projection};
+use glam::Vec3;
+use std::path::PathBuf;
+
+/// Renders a glTF model, or a generated scene, through the frameloom render graph.
+#[derive(Clone, Debug, clap::Parser)]
+#[command(name = "frameloom-viewer", version)]
+pub struct Options {
+    /// A .gltf or .glb file. Without one, the viewer generates a scene.
+    pub model: Option<PathBuf>,
+    /// How opaque meshes are lit.
+    #[arg(long, value_enum, default_value_t)]
+    pub pipeline: Pipeline,
+    /// The picture's size in pixels.
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse_size)]
+    pub size: [u32; 2],
+    /// Frames to render, 1/60 s apart. The last one is the picture.
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
+    pub frames: u32,
+    /// Writes the picture to this PNG file.
+    #[arg(long, value_name = "PNG")]
+    pub out: Option<PathBuf>,
+    /// Writes the plan to this JSON file.
+    #[arg(long, value_name = "JSON")]
+    pub report: Option<PathBuf>,
+    /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
+    #[arg(long, value_name = "LIST", default_value = "all")]
+    pub optimize: Optimizations,
+    /// Plans as for a tile-based GPU.
+    #[arg(long)]
+    pub tile: bool,
+    /// fit, the number of one of the scene's cameras, or X,Y,Z,TARGET_X,TARGET_Y,TARGET_Z[,DEGREES].
+    #[arg(long, value_name = "WHERE", allow_hyphen_values = true, value_parser = parse_camera)]
+    pub camera: Option<Viewpoint>,
+    /// Repeats the scene on a grid, to this many copies.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
+    pub instances: u32,
+    /// Effects to switch off, such as shadows,bloom.
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub without: Vec<String>,
+    /// Measures this many more frames, and prints CPU time, GPU time by step, memory and the time to the first frame.
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
+    pub time: Option<std::num::NonZeroU32>,
+}
+
+/// Where the camera is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Viewpoint {
+    /// Where it just sees everything.
+    Fit,
+    /// At one of the scene's cameras.
+    Scene(usize),
+    /// Here, with `near` and `far` still to be suited to the scene.
+    At(Camera),
+}
+
+impl Options {
+    /// The model or the generated scene, repeated as asked, with the loader's notes.
+    pub fn load(&self, progress: Progress) -> Result<model::Model> {
+        let mut model = match &self.model {
+            Some(path) => model::load_file(path, progress)?,
+            None => model::Model { scene: showcase::scene(), notes: Vec::new() },
+        };
+        let times = |count: usize| count as u64 * u64::from(self.instances);
+        limits::check(times(model.scene.instances.len()), limits::INSTANCES, "placed primitives")
+            .and(limits::check(times(model.scene.lights.len()), limits::LIGHTS, "lights"))
+            .context("--instances is too high")?;
+        model.scene.repeat(self.instances);
+        Ok(model)
+    }
+
+    /// The camera that was asked for. By default it frames a model, and is the generated scene's own.
+    pub fn camera(&self, scene: &Scene) -> Result<Camera> {
+        let default = if self.model.is_some() { Viewpoint::Fit } else { Viewpoint::Scene(0) };
+        let aspect = self.size[0] as f32 / self.size[1] as f32;
+        match self.camera.unwrap_or(default) {
+            // glTF models face +z.
+            Viewpoint::Fit => Ok(Camera::framing(scene.bounds(), Vec3::new(-0.35, -0.3, -1.0), aspect)),
+            Viewpoint::At(camera) => Ok(camera.with_range_for(scene.bounds())),
+            Viewpoint::Scene(index) => (scene.cameras.get(index).copied())
+                .with_context(|| format!("there is no camera {index}: the scene has {}, from 0", scene.cameras.len())),
+        }
+    }
+
+    /// A renderer with these options and no scene yet.
+    pub fn renderer(
+        &self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        format: wgpu::TextureFormat,
+    ) -> Result<Renderer> {
+        let mut renderer = Renderer::new(device, queue, format, self.pipeline);
+        let settings = renderer.graph.settings_mut();
+        settings.optimizations = self.optimize;
+        settings.tile_based |= self.tile;
+        self.without.iter().try_for_each(|name| renderer.set_effect(name, false))?;
+        Ok(renderer)
+    }
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or("give a width and a height above 0, such as 1920x1080")
+}
+
+fn parse_camera(text: &str) -> Result<Viewpoint, &'static str> {
+    if text == "fit" {
+        return Ok(Viewpoint::Fit);
+    }
+    if let Ok(index) = text.parse() {
+        return Ok(Viewpoint::Scene(index));
+    }
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f32| number.is_finite());
+    let numbers: Vec<_> = text.split(',').map(number).collect::<Option<_>>().unwrap_or_default();
+    let degrees = match numbers[..] {
+        [_, _, _, _, _, _] => 45.0,
+        [_, _, _, _, _, _, degrees] if degrees > 0.0 && degrees < 180.0 => degrees,
+        _ => {
+            return Err(
+                "give fit, a camera's number, or a position, a target and perhaps a field of view, as in 0,2,5,0,1,0,60",
+            );
+        }
+    };
+    let camera = Camera::looking_at(Vec3::from_slice(&numbers), Vec3::from_slice(&numbers[3..]));
+    Ok(Viewpoint::At(Camera { projection: Projection::Perspective { fov_y: f32::to_radians(degrees) }, ..camera }))
+}

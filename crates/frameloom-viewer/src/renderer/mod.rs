@@ -1,0 +1,82 @@
+//! A graph with a scene and a camera, apart from any window or command line.
+
+mod frame;
+
+use anyhow::{Result, bail};
+use frameloom::{Graph, Outcome, PassHandle, PassId, Target};
+use frameloom_passes::scene::{Bounds, Scene};
+use frameloom_passes::{Camera, GpuScene, View};
+
+/// How opaque meshes are lit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Pipeline {
+    /// Prepass, occlusion culling, G-buffer, ambient occlusion and temporal anti-aliasing.
+    #[default]
+    Deferred,
+    /// Lit as they are drawn, with 4x multisampling.
+    Forward,
+}
+
+/// Renders a scene to any target.
+pub struct Renderer {
+    /// The graph: change its settings, read its report, add passes.
+    pub graph: Graph,
+    scene: PassHandle<GpuScene>,
+    view: PassHandle<View>,
+    effects: Vec<(&'static str, PassId)>,
+    bounds: Bounds,
+}
+
+impl Renderer {
+    /// A renderer with an empty scene, for targets of `format`.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, format: wgpu::TextureFormat, pipeline: Pipeline) -> Self {
+        let mut graph = Graph::new(device, queue, format);
+        let mut scene = GpuScene::new(&mut graph);
+        // Software drivers take many times as long with anisotropic filtering.
+        if device.adapter_info().device_type == wgpu::DeviceType::Cpu {
+            scene.anisotropy = 1;
+        }
+        let world = scene.world();
+        let scene = graph.add_pass(scene);
+        let view = graph.add_pass(View::new(world, Camera::default()));
+        let effects = frame::add_passes(&mut graph, world, pipeline);
+        Self { graph, scene, view, effects, bounds: Bounds::default() }
+    }
+
+    /// Shows this scene from now on. After an error the old one stays.
+    pub fn load(&mut self, scene: &Scene) -> Result<()> {
+        self.graph[self.scene].load(scene)?;
+        self.bounds = scene.bounds();
+        Ok(())
+    }
+
+    /// The box around the scene.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The camera and the time step.
+    pub fn view(&mut self) -> &mut View {
+        &mut self.graph[self.view]
+    }
+
+    /// The passes that can be switched on and off, by name, in the order of the frame.
+    pub fn effects(&self) -> &[(&'static str, PassId)] {
+        &self.effects
+    }
+
+    /// Switches one of the [`effects`](Self::effects), from the next frame on.
+    pub fn set_effect(&mut self, name: &str, enabled: bool) -> Result<()> {
+        let Some(&(_, pass)) = self.effects.iter().find(|(known, _)| *known == name) else {
+            let names: Vec<_> = self.effects.iter().map(|(name, _)| *name).collect();
+            bail!("this pipeline has no effect {name:?}: it has {}", names.join(", "));
+        };
+        self.graph.set_enabled(pass, enabled);
+        Ok(())
+    }
+
+    /// Renders one frame to a texture or a surface.
+    pub fn render<'a>(&mut self, target: impl Into<Target<'a>>) -> Result<Outcome, frameloom::Error> {
+        self.graph.render(&(), target)
+    }
+}

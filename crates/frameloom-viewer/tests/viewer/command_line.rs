@@ -1,0 +1,57 @@
+//! The program itself, without a window.
+
+use crate::gltf_file::{GltfFile, encode, scratch};
+use std::path::Path;
+use std::process::{Command, Output};
+
+fn viewer(folder: &Path, arguments: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_frameloom-viewer"));
+    command.current_dir(folder).env("XDG_RUNTIME_DIR", folder).args(arguments.split(' ')).output().unwrap()
+}
+
+fn folder_with_red_square(name: &str) -> std::path::PathBuf {
+    let mut file = GltfFile::textured(&encode([2, 2], [255, 0, 0], image::ImageFormat::Png));
+    file.json["materials"][0]["pbrMetallicRoughness"]["metallicFactor"] = 0.into();
+    let folder = scratch(name);
+    std::fs::write(folder.join("square.glb"), file.glb()).unwrap();
+    std::fs::write(folder.join("cut.glb"), &file.glb()[..100]).unwrap();
+    folder
+}
+
+#[test]
+fn a_model_is_framed_the_same_every_run_and_the_plan_is_printed_and_written() {
+    let folder = folder_with_red_square("picture");
+    let [first, second] = ["first.png", "second.png"].map(|name| {
+        let output =
+            viewer(&folder, &format!("square.glb --size 48x32 --frames 2 --out {name} --report plan.json --time=3"));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(["gbuffer", "CPU time a frame", "load to first frame"].iter().all(|part| printed.contains(part)));
+        image::open(folder.join(name)).unwrap().into_rgba8()
+    });
+    assert!(first == second && first.dimensions() == (48, 32));
+    let is_red = |x, y| matches!(first.get_pixel(x, y).0, [red, green, _, 255] if red / 2 > green);
+    assert!(is_red(24, 16) && is_red(24, 6) && !is_red(2, 16));
+    let plan: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("plan.json")).unwrap()).unwrap();
+    assert!(plan["memory"]["allocated"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn a_mistake_exits_with_one_line_that_names_it() {
+    let folder = folder_with_red_square("mistakes");
+    let mistakes = [
+        ("missing.gltf", "cannot load \"missing.gltf\""),
+        ("cut.glb", "truncated"),
+        (".", "not a regular file"),
+        ("square.glb --camera 2", "there is no camera 2"),
+        ("square.glb --without fog", "no effect \"fog\""),
+        ("square.glb --size 9000x8", "past the limit of 8192"),
+        ("--instances 1000000", "--instances is too high"),
+    ];
+    for (arguments, cause) in mistakes {
+        let output = viewer(&folder, &format!("{arguments} --out picture.png"));
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && said.lines().count() == 1 && said.contains(cause), "{said}");
+    }
+    assert!(!folder.join("picture.png").exists());
+}
