@@ -29,7 +29,7 @@ pub struct World {
     pub(crate) light_bins: BufferHandle,
     pub(crate) blurred_sky: TextureHandle,
     pub(crate) lighting: Uniform<LightingUniform>,
-    
+
     pub(crate) contents: Value<Contents>,
     /// The depth texture that a prepass has filled.
     pub(crate) prepassed: Value<Option<TextureHandle>>,
@@ -57,7 +57,7 @@ impl World {
             light_bins: resources.buffer("light_bins", Buffer::new(4)),
             blurred_sky: resources.texture("sky_blurred", panorama.size(64, 33).layers(4)),
             lighting: resources.uniform("lighting", LightingUniform::zeroed()),
-            
+
             contents: resources.value("scene"),
             prepassed: resources.value_or("prepassed", None),
         }

@@ -12,14 +12,20 @@ pub(crate) struct LightingUniform {
     pub light_count: u32,
     pub sun_color: Vec3,
     pub words_per_bin: u32,
-/// None, until the shadow pass sets them.
-pub cascades: Cascades,
+    /// None, until the shadow pass sets them.
+    pub cascades: Cascades,
 }
 
 impl LightingUniform {
     pub fn new(sun: Sun, light_count: usize) -> Self {
         let (to_sun, light_count) = ((-sun.direction).normalize_or(Vec3::Y), light_count as u32);
-        Self { to_sun, light_count, sun_color: sun.color, words_per_bin: light_count.div_ceil(32), cascades: Cascades::zeroed() }
+        Self {
+            to_sun,
+            light_count,
+            sun_color: sun.color,
+            words_per_bin: light_count.div_ceil(32),
+            cascades: Cascades::zeroed(),
+        }
     }
 }
 

@@ -32,12 +32,13 @@ struct MaterialUniform {
 
 pub(super) fn upload(device: &wgpu::Device, scene: &Scene, anisotropy: u16) -> Result<Vec<GpuMaterial>, Error> {
     let used = scene.materials.iter().flat_map(slots).filter_map(|(_, slot, _)| slot);
-used.map(|slot| slot.image).try_for_each(|image| check(scene, image, device))?;
-let encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("mipmaps") });
+    used.map(|slot| slot.image).try_for_each(|image| check(scene, image, device))?;
+    let encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("mipmaps") });
     let mut uploader = Uploader { device, scene, anisotropy, encoder, views: HashMap::new(), blitters: HashMap::new() };
     let materials =
         scene.materials.iter().enumerate().map(|(index, material)| uploader.material(index, material)).collect();
-    uploader.submit(); Ok(materials)
+    uploader.submit();
+    Ok(materials)
 }
 
 struct Uploader<'a> {
@@ -52,7 +53,7 @@ struct Uploader<'a> {
 
 impl Uploader<'_> {
     fn material(&mut self, index: usize, material: &Material) -> GpuMaterial {
-let slots = slots(material);
+        let slots = slots(material);
         let parameters = MaterialUniform {
             base_color: material.base_color,
             emissive: material.emissive,
@@ -164,12 +165,12 @@ fn sampler(Sampler { wrap: [u, v], magnify, minify, mipmap }: Sampler, anisotrop
 }
 
 fn slots(material: &Material) -> [(&'static str, Option<TextureSlot>, TextureFormat); 5] {
-        let (color, data) = (TextureFormat::Rgba8UnormSrgb, TextureFormat::Rgba8Unorm);
-        [
-            ("base_color", material.base_color_texture, color),
-            ("metallic_roughness", material.metallic_roughness_texture, data),
-            ("normal", material.normal_texture, data),
-            ("occlusion", material.occlusion_texture, data),
-            ("emissive", material.emissive_texture, color),
-        ]
+    let (color, data) = (TextureFormat::Rgba8UnormSrgb, TextureFormat::Rgba8Unorm);
+    [
+        ("base_color", material.base_color_texture, color),
+        ("metallic_roughness", material.metallic_roughness_texture, data),
+        ("normal", material.normal_texture, data),
+        ("occlusion", material.occlusion_texture, data),
+        ("emissive", material.emissive_texture, color),
+    ]
 }

@@ -22,7 +22,6 @@ pub fn bind<Node>(world: &World, node: Node, bind: impl Fn(Node, &str, Binding) 
         ("lighting", world.lighting.into()),
         ("lights", world.lights.into()),
         ("light_bins", world.light_bins.or_zeros().into()),
-        
         ("shadow_map", world.shadow_map.or([0.0; 4]).into()),
         ("shadow_sampler", Sampler::LINEAR.compare(wgpu::CompareFunction::GreaterEqual).into()),
         ("sky", world.sky.or([0.0; 4]).into()),
