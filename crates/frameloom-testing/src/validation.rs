@@ -95,6 +95,10 @@ unsafe extern "system" fn record(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes data that is valid during the call.
     let text = unsafe { (*data).message_as_c_str() }.unwrap_or_default().to_string_lossy();
+    // Vulkan allows a shader output that nothing reads, such as the full-screen uv, and the layer only remarks on it.
+    if text.contains("Shader-OutputNotConsumed") {
+        return vk::FALSE;
+    }
     let thread = thread::current();
     log().messages.push((thread.id(), format!("[{}] {text}", thread.name().unwrap_or("unnamed thread"))));
     vk::FALSE
