@@ -1,0 +1,51 @@
+//! Shader files that change while the graph runs.
+
+use std::time::{Duration, Instant};
+
+use crate::support::*;
+
+fn source(value: &str) -> String {
+    format!("@fragment fn main() -> @location(0) vec4f {{\n    return {value};\n}}")
+}
+
+#[test]
+fn an_edit_reaches_a_fused_shader_and_a_broken_one_keeps_the_last_good() {
+    each_variant(|rig| {
+        let folder = format!("{}/reload-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+        let file = format!("{folder}/sky.wgsl");
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(&file, source("vec4f(1, 0, 0, 1)")).unwrap();
+        // What `wgsl!` expands to, for a file that the test may change.
+        let shader = Shader::included("sky.wgsl", source("vec4f(1, 0, 0, 1)").leak(), folder.clone().leak(), "main.rs");
+        let (out, sky) = (rig.out, rig.color("sky"));
+        rig.watch_shaders().unwrap();
+        rig.add_pass(Pixel::new("sky", shader).to(sky));
+        rig.add_pass(effect("show", sky, "C").to(out));
+        rig.expect("rrrr");
+
+        // Saves as editors do, and renders until the picture changes or a failure is reported.
+        let mut edit = |text: String| {
+            let (before, deadline) = (rig.columns(&rig.target), Instant::now() + Duration::from_secs(60));
+            std::fs::write(format!("{file}.new"), text).unwrap();
+            std::fs::rename(format!("{file}.new"), &file).unwrap();
+            loop {
+                rig.frame();
+                let (columns, failures) = (rig.columns(&rig.target), rig.take_failures());
+                if columns != before || !failures.is_empty() || Instant::now() > deadline {
+                    return (columns, failures.iter().map(Error::to_string).collect::<String>());
+                }
+            }
+        };
+        assert_eq!(
+            edit(format!("\u{feff}{}", source("vec4f(0, 1, 0, 1)").replace('\n', "\r\n"))),
+            ("gggg".into(), String::new())
+        );
+        let (columns, failure) = edit(source("typo"));
+        assert!(columns == "gggg" && failure.contains("sky.wgsl:2") && failure.contains("typo"), "{failure}");
+        let (columns, failure) = edit(format!("@group(0) @binding(0) var<uniform> extra: vec4f; {}", source("extra")));
+        assert!(columns == "gggg" && failure.contains("extra"), "{failure}");
+        assert_eq!(edit(source("vec4f(0, 0, 1, 1)")), ("bbbb".into(), String::new()));
+        rig.plan_is(|plan| assert_eq!(plan.steps[0].fused, [["sky", "show"]]));
+        std::fs::remove_dir_all(folder).unwrap();
+    });
+}

@@ -1,0 +1,17 @@
+//! The graph as its users see it: each case asserts the pixels, and the plan where one is promised.
+
+mod across_frames;
+mod buffers;
+mod failure;
+mod fusion;
+#[cfg(feature = "hot-reload")]
+mod hot_reload;
+mod mistakes;
+mod ops;
+mod ordering;
+mod passes;
+mod raw;
+mod steady;
+mod support;
+mod surfaces;
+mod timings;
