@@ -59,13 +59,12 @@ pub(crate) fn steps(
             (None, TaskKind::Raw) => StepKind::Raw,
             (None, _) => StepKind::Copy(tasks().filter_map(|task| transfer(task, memory)).collect()),
         };
-        let native = context.capabilities.native.as_ref();
-        let not_native = native.and_then(|_| tasks().find_map(|task| program.not_native(context.frame, task)));
+        let not_native = tasks().find_map(|task| task.not_native.clone());
         let groups = tasks().filter(|task| !task.nodes.is_empty());
         Step {
             kind,
             groups: groups.map(|task| Group { nodes: task.nodes.clone(), subpass: task.subpass }).collect(),
-            native: native.is_some() && not_native.is_none(),
+            native: context.capabilities.native.is_some() && not_native.is_none(),
             not_native,
             added: tasks().filter_map(|task| task.added.clone()).collect(),
             reason: batch.reason,

@@ -85,14 +85,17 @@ impl Fuser<'_> {
         self.versions.readers(write).filter(|reader| self.live[reader.node])
     }
 
-    /// A colour output of `node`, and a pixel node that binds it.
+    /// A colour output of `node`, and a pixel node that could be expected to absorb it: one of the same size, or one
+    /// that reads its own pixel.
     fn pixel_reader(&self, node: NodeId) -> Option<(AccessId, NodeId)> {
         let nodes = &self.context.frame.nodes;
         let index = nodes[node].accesses.iter().position(|access| matches!(access.role, Role::Color { .. }))?;
         let write = AccessId { node, index };
-        let binds = |reader: &AccessId| {
-            matches!(nodes[reader.node].kind, NodeKind::Pixel(_))
-                && matches!(self.access(*reader).role, Role::Sampled { .. })
+        let binds = |reader: &AccessId| match (&nodes[reader.node].kind, &self.access(*reader).role) {
+            (NodeKind::Pixel(_), Role::Sampled { reach, .. }) => {
+                *reach == Reach::OwnPixel || self.areas[reader.node] == self.areas[node]
+            }
+            _ => false,
         };
         Some((write, self.readers(write).find(binds)?.node))
     }

@@ -149,7 +149,7 @@ impl<'a> Deriver<'a> {
     fn forced_store(&self, target: &Target, ops: &[Option<Ops>; 2]) -> Option<Reason> {
         let backing = self.memory.allocations[self.memory.allocation_of[target.image]].backing;
         let survives =
-            |aspect: u32| target.region.has_aspect(aspect) && ops[aspect as usize].is_none_or(|ops| ops.store);
+            |aspect: u16| target.region.has_aspect(aspect) && ops[aspect as usize].is_none_or(|ops| ops.store);
         // wgpu zeroes a lone discarded aspect in a pass of its own. That can pay for depth, never for stencil, and it
         // cannot be done to a placed texture.
         let lone_discard = survives(0) || (survives(1) && matches!(backing, Backing::Placed { .. }));

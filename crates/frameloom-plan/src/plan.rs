@@ -20,7 +20,7 @@ pub struct Plan {
     pub places: Vec<Few<Place>>,
     /// The nodes that do not run.
     pub culled: Vec<(NodeId, Reason)>,
-    /// The pixel nodes that run, are read by another pixel node and are not folded into it.
+    /// The pixel nodes that are not folded into a pixel node which reads them at their size or at its own pixel.
     pub unfused: Vec<(NodeId, Reason)>,
     /// The cached resources that this plan rebuilds: dirty ones that are read, and any whose writer has to run.
     pub rebuilt: Vec<ResourceId>,

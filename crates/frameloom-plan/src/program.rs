@@ -46,6 +46,8 @@ pub(crate) struct Task {
     pub node: NodeId,
     /// Why the planner added it.
     pub added: Option<Reason>,
+    /// Why only wgpu can record it although there is a native executor.
+    pub not_native: Option<Reason>,
     pub uses: Vec<Use>,
     pub subpass: usize,
 }
@@ -62,6 +64,18 @@ pub(crate) enum Via {
     Input(u32),
 }
 
+impl Via {
+    /// How a role reaches its image in a render pass.
+    pub fn of(role: &Role) -> Self {
+        match *role {
+            Role::Color { slot, .. } => Self::Color(slot),
+            Role::Resolve { slot } => Self::Resolve(slot),
+            Role::DepthStencil(_) | Role::DepthStencilRead => Self::DepthStencil,
+            _ => Self::Memory,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Use {
     pub image: ImageId,
@@ -70,6 +84,8 @@ pub(crate) struct Use {
     /// Only attachments and transfers clear; an overwritten attachment is proven to be.
     pub write: Option<Write>,
     pub usage: Usage,
+    /// Whether it is a binding of which a shader reads only its own pixel.
+    pub own_pixel: bool,
     /// The view's format, if it is not the image's.
     pub view_format: Option<TextureFormat>,
     pub node: NodeId,
@@ -103,22 +119,5 @@ impl Program {
             }
             (None, _) => Reason::Reads(node, resource),
         }
-    }
-
-    /// Why only wgpu can record a task, if so.
-    pub fn not_native(&self, frame: &Frame, task: &Task) -> Option<Reason> {
-        let of_node = task.nodes.iter().find_map(|&id| match &frame.nodes[id] {
-            node if node.kind.is_raw() => Some(Reason::Raw(id)),
-            node => node.not_native.clone().map(|cause| Reason::Node(id, cause)),
-        });
-        of_node.or_else(|| {
-            task.uses.iter().find_map(|used| match self.images[used.image].backing {
-                Backing::Imported(id) => {
-                    matches!(frame.resources[id].lifetime, crate::Lifetime::Imported { surface: true, .. })
-                        .then_some(Reason::Surface(id))
-                }
-                _ => None,
-            })
-        })
     }
 }

@@ -1,11 +1,13 @@
 //! Boxes of mips, layers and aspects, and maps over them.
 
+use std::ops::Range;
+
 use smallvec::{SmallVec, smallvec};
 
 use crate::{Aspect, Part, Shape};
 
-/// A half-open range.
-type Span = [u32; 2];
+/// A half-open range. Validation keeps mips and layers within it.
+type Span = [u16; 2];
 
 /// A box of subresources. Aspect 0 is colour, depth or a buffer's bytes; aspect 1 is stencil.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,11 +18,12 @@ impl Region {
         let aspects = match (part.aspect, shape.texture()) {
             (Aspect::Stencil, _) => [1, 2],
             (Aspect::All, Some(texture)) if texture.format.has_stencil_aspect() => {
-                [u32::from(!texture.format.has_depth_aspect()), 2]
+                [u16::from(!texture.format.has_depth_aspect()), 2]
             }
             _ => [0, 1],
         };
-        Self([[part.mips.start, part.mips.end], [part.layers.start, part.layers.end], aspects])
+        let span = |range: &Range<u32>| [range.start as u16, range.end as u16];
+        Self([span(&part.mips), span(&part.layers), aspects])
     }
 
     pub fn whole(shape: &Shape) -> Self {
@@ -28,27 +31,27 @@ impl Region {
     }
 
     pub fn part(self, aspect: Aspect) -> Part {
-        let [mips, layers, _] = self.0;
+        let [mips, layers, _] = self.0.map(|span| span.map(u32::from));
         Part { mips: mips[0]..mips[1], layers: layers[0]..layers[1], aspect }
     }
 
     pub fn mip(self) -> u32 {
-        self.0[0][0]
+        self.0[0][0].into()
     }
 
     pub fn mip_count(self) -> u32 {
-        self.0[0][1] - self.0[0][0]
+        (self.0[0][1] - self.0[0][0]).into()
     }
 
     pub fn layer_count(self) -> u32 {
-        self.0[1][1] - self.0[1][0]
+        (self.0[1][1] - self.0[1][0]).into()
     }
 
-    pub fn has_aspect(self, aspect: u32) -> bool {
+    pub fn has_aspect(self, aspect: u16) -> bool {
         (self.0[2][0]..self.0[2][1]).contains(&aspect)
     }
 
-    pub fn only_aspect(self, aspect: u32) -> Self {
+    pub fn only_aspect(self, aspect: u16) -> Self {
         Self([self.0[0], self.0[1], [aspect, aspect + 1]])
     }
 

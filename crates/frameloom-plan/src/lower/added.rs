@@ -5,7 +5,7 @@ use wgpu_types::{TextureDimension, TextureUsages};
 use super::{Lowering, cropped};
 use crate::{
     Backing, ClearValue, Few, Lifetime, NodeId, Reason, Role, Shape, Write,
-    program::{ImageId, Task, TaskKind, Use, Via},
+    program::{ImageId, TaskKind, Use, Via},
     region::Region,
 };
 
@@ -13,19 +13,13 @@ const OVERWRITE: Write = Write::Overwrite { proven: true };
 
 impl Lowering<'_> {
     fn added_use(&self, image: ImageId, region: Region, role: Role, node: NodeId) -> Use {
-        let via = match role {
-            Role::Color { slot, .. } => Via::Color(slot),
-            Role::Resolve { slot } => Via::Resolve(slot),
-            Role::DepthStencil(_) => Via::DepthStencil,
-            _ => Via::Memory,
-        };
+        let via = Via::of(&role);
         let usage = role.usage().for_shape(&self.program.images[image].shape);
-        Use { image, region, via, write: role.write(), usage, view_format: None, node, access: None }
+        Use { image, region, via, write: role.write(), usage, own_pixel: false, view_format: None, node, access: None }
     }
 
     fn add(&mut self, kind: TaskKind, uses: Vec<Use>, reason: Reason) {
-        let node = uses[0].node;
-        self.program.tasks.push(Task { kind, nodes: Few::new(), node, added: Some(reason), uses, subpass: 0 });
+        self.push(kind, Few::new(), uses[0].node, Some(reason), uses);
     }
 
     /// Clears with render passes where the image can be an attachment, and with a transfer otherwise.

@@ -5,7 +5,7 @@ mod touch;
 
 use self::touch::{Fate, Touch, Touches, Unit};
 use crate::{
-    Backing, Context, Few, Lifetime, NodeId, NodeKind, PlanError, Reason, ResourceId, Role, Shape, Write,
+    Backing, Context, Few, Lifetime, NodeId, NodeKind, PlanError, Reach, Reason, ResourceId, Role, Shape, Write,
     cull::Survivors,
     fuse::Fusion,
     program::{Image, ImageId, Program, Task, TaskId, TaskKind, Use, Via},
@@ -90,7 +90,29 @@ impl Lowering<'_> {
             NodeKind::Copy => TaskKind::Copy,
             NodeKind::RawEncoder => TaskKind::Raw,
         };
-        self.program.tasks.push(Task { kind, nodes: unit.nodes, node: id, added: None, uses, subpass: 0 });
+        self.push(kind, unit.nodes, id, None, uses);
+    }
+
+    fn push(&mut self, kind: TaskKind, nodes: Few<NodeId>, node: NodeId, added: Option<Reason>, uses: Vec<Use>) {
+        let not_native = self.context.capabilities.native.as_ref().and_then(|_| self.not_native(&nodes, &uses));
+        self.program.tasks.push(Task { kind, nodes, node, added, not_native, uses, subpass: 0 });
+    }
+
+    fn not_native(&self, nodes: &[NodeId], uses: &[Use]) -> Option<Reason> {
+        let frame = self.context.frame;
+        let of_node = nodes.iter().find_map(|&id| match &frame.nodes[id] {
+            node if node.kind.is_raw() => Some(Reason::Raw(id)),
+            node => node.not_native.clone().map(|cause| Reason::Node(id, cause)),
+        });
+        let surface = |used: &Use| match self.program.images[used.image].backing {
+            Backing::Imported(id)
+                if matches!(frame.resources[id].lifetime, Lifetime::Imported { surface: true, .. }) =>
+            {
+                Some(Reason::Surface(id))
+            }
+            _ => None,
+        };
+        of_node.or_else(|| uses.iter().find_map(surface))
     }
 
     /// The use as declared, at the place where its contents are now.
@@ -101,19 +123,14 @@ impl Lowering<'_> {
             true => (self.previous(touch.resource), touch.region),
             false => self.locate(touch.resource, touch.region),
         };
-        let via = match access.role {
-            _ if !node.kind.is_render() => Via::Memory,
-            Role::Color { slot, .. } => Via::Color(slot),
-            Role::Resolve { slot } => Via::Resolve(slot),
-            Role::DepthStencil(_) | Role::DepthStencilRead => Via::DepthStencil,
-            _ => Via::Memory,
-        };
+        let via = if node.kind.is_render() { Via::of(&access.role) } else { Via::Memory };
         Use {
             image,
             region,
             via,
             write: touch.write,
             usage: access.role.usage().for_shape(&self.program.images[image].shape),
+            own_pixel: matches!(access.role, Role::Sampled { multisampled: false, reach: Reach::OwnPixel }),
             view_format: access.view_format,
             node: touch.access.node,
             access: Some(touch.access.index as u32),
@@ -204,7 +221,7 @@ impl Lowering<'_> {
         };
         let image = &self.program.images[used.image];
         let state = &mut self.resources[image.resource];
-        let other = used.region.only_aspect(u32::from(used.region.has_aspect(0)));
+        let other = used.region.only_aspect(u16::from(used.region.has_aspect(0)));
         if state.home == Some(used.image) && state.unwritten.covers(other) {
             state.unwritten.remove(other);
             let write = Some(Write::Clear(self.context.frame.resources[image.resource].clear));

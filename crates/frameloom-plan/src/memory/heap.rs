@@ -1,198 +1,95 @@
-//! Packs transient textures into byte ranges of a few heaps.
+//! Lays transient textures out in a few heaps, with few hand-overs between steps that wgpu records.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, BinaryHeap},
-    ops::Range,
-};
+use super::pack::{Block, HEAP_BYTES, pack};
+use crate::{Allocation, AllocationId, Backing, Heap, MemoryRequirements, NativeCapabilities};
 
-use smallvec::SmallVec;
-
-use crate::{Allocation, AllocationId, Backing, Heap, NativeCapabilities};
-
-/// The largest allocation that every Vulkan driver grants. Offsets run on from one heap into the next.
-const HEAP_BYTES: u64 = 1 << 30;
-
-/// With more pairs of blocks alive together than this for each block, packing by size would take quadratic time.
-const MOST_NEIGHBOURS: usize = 32;
-
-/// How many orders are tried at most.
-const ATTEMPTS: usize = 12;
-
-struct Block {
+/// A texture with its place, counted across all heaps of its memory type.
+struct Lot {
     allocation: AllocationId,
-    memory_type: u32,
-    bytes: u64,
-    alignment: u64,
-    steps: Range<usize>,
+    needs: MemoryRequirements,
+    offset: u64,
 }
 
-impl Block {
-    /// The first offset from `start` on at which it is aligned and lies within one heap.
-    fn fit(&self, start: u64) -> u64 {
-        let within = (start % HEAP_BYTES).next_multiple_of(self.alignment);
-        if within + self.bytes <= HEAP_BYTES {
-            start - start % HEAP_BYTES + within
-        } else {
-            start.next_multiple_of(HEAP_BYTES)
-        }
-    }
+pub(super) struct Layout {
+    /// By memory type.
+    lots: Vec<Lot>,
+    /// What all heaps take.
+    pub bytes: u64,
+    /// The most that is alive during one step.
+    pub peak: u64,
+    /// Each wgpu step at which textures are handed memory, which costs as much as a pass, after those textures' bytes.
+    pub hand_overs: Vec<(u64, usize)>,
 }
 
-/// Places every transient texture that fits in a heap. Allocations are in the order of their first steps.
-pub(super) fn place(allocations: &mut [Allocation], native: &NativeCapabilities) -> Vec<Heap> {
-    let mut blocks = Vec::with_capacity(allocations.len());
-    for (id, allocation) in allocations.iter().enumerate() {
-        let (Backing::Transient, Some(texture)) = (allocation.backing, allocation.shape.texture()) else { continue };
-        let needs = (native.requirements)(texture, allocation.usage, allocation.input_attachment);
-        if (1..=HEAP_BYTES).contains(&needs.bytes) && needs.alignment <= HEAP_BYTES {
-            blocks.push(Block {
-                allocation: id,
-                memory_type: needs.memory_type,
-                bytes: needs.bytes,
-                alignment: needs.alignment.max(1),
-                steps: allocation.steps.clone(),
-            });
-        }
-    }
-    blocks.sort_by_key(|block| block.memory_type);
-    let mut heaps: Vec<Heap> = Vec::new();
-    for blocks in blocks.chunk_by(|a, b| a.memory_type == b.memory_type) {
-        let offsets =
-            neighbours(blocks).map_or_else(|| pack_in_time_order(blocks), |lists| pack_by_size(blocks, &lists));
-        let first = heaps.len();
-        for (block, offset) in blocks.iter().zip(offsets) {
-            let (heap, offset) = (first + (offset / HEAP_BYTES) as usize, offset % HEAP_BYTES);
-            heaps.resize(heaps.len().max(heap + 1), Heap { bytes: 0, memory_type: block.memory_type });
-            heaps[heap].bytes = heaps[heap].bytes.max(offset + block.bytes);
-            allocations[block.allocation].backing = Backing::Placed { heap, offset };
-            allocations[block.allocation].bytes = block.bytes;
-        }
-    }
-    heaps
-}
-
-type Neighbours = SmallVec<[u32; 8]>;
-
-/// For each block, those that are alive together with it, unless they are too many.
-fn neighbours(blocks: &[Block]) -> Option<Vec<Neighbours>> {
-    let later = |index: usize| index + 1..blocks.partition_point(|other| other.steps.start < blocks[index].steps.end);
-    if (0..blocks.len()).map(|index| later(index).len()).sum::<usize>() > MOST_NEIGHBOURS * blocks.len() {
-        return None;
-    }
-    let mut lists = vec![Neighbours::new(); blocks.len()];
-    for index in 0..blocks.len() {
-        for other in later(index) {
-            lists[index].push(other as u32);
-            lists[other].push(index as u32);
-        }
-    }
-    Some(lists)
-}
-
-/// Places the largest first. Then, until the result is close to the most that is ever alive, tries again with the
-/// blocks that reached above that moved forward.
-fn pack_by_size(blocks: &[Block], neighbours: &[Neighbours]) -> Vec<u64> {
-    let alive = |index: usize| {
-        let earlier = neighbours[index].iter().map(|&other| other as usize).filter(|&other| other < index);
-        earlier.chain([index]).map(|other| blocks[other].bytes).sum::<u64>()
-    };
-    let peak = (0..blocks.len()).map(alive).max().unwrap_or(0);
-    let target = peak + peak / 50;
-    let mut weights: Vec<u64> = blocks.iter().map(|block| block.bytes).collect();
-    let mut order: Vec<usize> = (0..blocks.len()).collect();
-    let mut best = (u64::MAX, Vec::new());
-    for _ in 0..ATTEMPTS {
-        order.sort_by_key(|&index| Reverse((weights[index], blocks[index].steps.len())));
-        let offsets = pack_in_order(blocks, neighbours, &order);
-        let ends = || blocks.iter().zip(&offsets).map(|(block, offset)| offset + block.bytes);
-        weights.iter_mut().zip(ends()).filter(|&(_, end)| end > target).for_each(|(weight, _)| *weight *= 2);
-        let end = ends().max().unwrap_or(0);
-        if end < best.0 {
-            best = (end, offsets);
-        }
-        if end <= target {
-            break;
-        }
-    }
-    best.1
-}
-
-/// Puts each block at the lowest offset that is free for all its life.
-fn pack_in_order(blocks: &[Block], neighbours: &[Neighbours], order: &[usize]) -> Vec<u64> {
-    const UNPLACED: u64 = u64::MAX;
-    let mut offsets = vec![UNPLACED; blocks.len()];
-    let mut taken = Vec::new();
-    for &index in order {
-        let placed = neighbours[index].iter().map(|&other| other as usize).filter(|&other| offsets[other] != UNPLACED);
-        taken.clear();
-        taken.extend(placed.map(|other| (offsets[other], offsets[other] + blocks[other].bytes)));
-        taken.sort_unstable();
-        let mut offset = 0;
-        for &(start, end) in &taken {
-            if offset + blocks[index].bytes <= start {
-                break;
+impl Layout {
+    /// Places every transient texture that fits in a heap. Allocations are in the order of their first steps.
+    pub fn new(allocations: &[Allocation], native: &NativeCapabilities, through_wgpu: &[bool]) -> Self {
+        let mut lots = Vec::with_capacity(allocations.len());
+        // By step: the bytes that come alive, and those that have died.
+        let mut changes = vec![(0, 0); through_wgpu.len() + 1];
+        for (id, allocation) in allocations.iter().enumerate() {
+            let (Backing::Transient, Some(texture)) = (allocation.backing, allocation.shape.texture()) else {
+                continue;
+            };
+            let needs = (native.requirements)(texture, allocation.usage, allocation.input_attachment);
+            if (1..=HEAP_BYTES).contains(&needs.bytes) && needs.alignment <= HEAP_BYTES {
+                changes[allocation.steps.start].0 += needs.bytes;
+                changes[allocation.steps.end].1 += needs.bytes;
+                lots.push(Lot { allocation: id, needs, offset: 0 });
             }
-            offset = blocks[index].fit(offset.max(end));
         }
-        offsets[index] = offset;
+        lots.sort_by_key(|lot| lot.needs.memory_type);
+        let mut bytes = 0;
+        for lots in lots.chunk_by_mut(|a, b| a.needs.memory_type == b.needs.memory_type) {
+            let block = |lot: &Lot| Block {
+                bytes: lot.needs.bytes,
+                alignment: lot.needs.alignment.max(1),
+                steps: allocations[lot.allocation].steps.clone(),
+            };
+            let offsets = pack(&lots.iter().map(block).collect::<Vec<_>>());
+            lots.iter_mut().zip(offsets).for_each(|(lot, offset)| lot.offset = offset);
+            bytes += lots.iter().map(|lot| lot.offset + lot.needs.bytes).max().unwrap_or(0);
+        }
+        let births = through_wgpu.iter().zip(&changes).enumerate().filter(|(_, (wgpu, (born, _)))| **wgpu && *born > 0);
+        let hand_overs = births.map(|(step, (_, &(born, _)))| (born, step)).collect();
+        Self { lots, bytes, peak: peak(&changes), hand_overs }
     }
-    offsets
+
+    /// Writes the places down. Small textures keep memory of their own where that saves a hand-over within `budget`.
+    pub fn apply(mut self, allocations: &mut [Allocation], budget: u64) -> Vec<Heap> {
+        self.hand_overs.sort_unstable();
+        let affordable = self.hand_overs.iter().take_while(|(bytes, _)| {
+            self.bytes += bytes;
+            self.bytes <= budget
+        });
+        let mut spared: Vec<usize> = affordable.map(|&(_, step)| step).collect();
+        spared.sort_unstable();
+
+        let stretch = |lot: &Lot| (lot.needs.memory_type, lot.offset / HEAP_BYTES);
+        self.lots.sort_by_key(stretch);
+        let (mut heaps, mut current) = (Vec::new(), None);
+        for lot in &self.lots {
+            let allocation = &mut allocations[lot.allocation];
+            allocation.bytes = lot.needs.bytes;
+            if spared.binary_search(&allocation.steps.start).is_ok() {
+                continue;
+            }
+            if current.replace(stretch(lot)) != Some(stretch(lot)) {
+                heaps.push(Heap { bytes: 0, memory_type: lot.needs.memory_type });
+            }
+            let (heap, offset) = (heaps.len() - 1, lot.offset % HEAP_BYTES);
+            heaps[heap].bytes = heaps[heap].bytes.max(offset + lot.needs.bytes);
+            allocation.backing = Backing::Placed { heap, offset };
+        }
+        heaps
+    }
 }
 
-/// Allocates and frees as the frame runs, each time from the smallest gap that is large enough.
-fn pack_in_time_order(blocks: &[Block]) -> Vec<u64> {
-    let mut gaps = Gaps::default();
-    gaps.free(0..u64::MAX / 2);
-    let mut alive = BinaryHeap::<Reverse<(usize, u64, u64)>>::new();
-    let place = |block: &Block| {
-        while let Some(&Reverse((_, start, end))) = alive.peek().filter(|entry| entry.0.0 <= block.steps.start) {
-            alive.pop();
-            gaps.free(start..end);
-        }
-        let offset = gaps.take(block);
-        alive.push(Reverse((block.steps.end, offset, offset + block.bytes)));
-        offset
-    };
-    blocks.iter().map(place).collect()
-}
-
-/// Free ranges, of which the last is endless.
-#[derive(Default)]
-struct Gaps {
-    ends: BTreeMap<u64, u64>,
-    by_size: BTreeSet<(u64, u64)>,
-}
-
-impl Gaps {
-    fn remove(&mut self, start: u64) -> Option<u64> {
-        let end = self.ends.remove(&start)?;
-        self.by_size.remove(&(end - start, start));
-        Some(end)
-    }
-
-    fn free(&mut self, Range { mut start, end }: Range<u64>) {
-        if start == end {
-            return;
-        }
-        if let Some((&before, _)) = self.ends.range(..start).next_back().filter(|&(_, &end)| end == start) {
-            self.remove(before);
-            start = before;
-        }
-        let end = self.remove(end).unwrap_or(end);
-        self.ends.insert(start, end);
-        self.by_size.insert((end - start, start));
-    }
-
-    fn take(&mut self, block: &Block) -> u64 {
-        // Alignment may spoil a gap; after a few of those, the endless one serves.
-        let mut candidates = self.by_size.range((block.bytes, 0)..).take(4).chain(self.by_size.last());
-        let gap = candidates.find(|&&(size, start)| block.fit(start) + block.bytes <= start + size);
-        let (size, start) = gap.copied().unwrap_or_default();
-        let offset = block.fit(start);
-        self.remove(start);
-        self.free(start..offset);
-        self.free(offset + block.bytes..start + size);
-        offset
-    }
+/// The most that is alive at once, given for each step the bytes that come alive and those that have died.
+pub(crate) fn peak(changes: &[(u64, u64)]) -> u64 {
+    let live = changes.iter().scan(0, |live, (born, dead)| {
+        *live = *live + born - dead;
+        Some(*live)
+    });
+    live.max().unwrap_or(0)
 }

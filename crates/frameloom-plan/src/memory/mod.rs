@@ -2,6 +2,7 @@
 
 mod heap;
 mod life;
+mod pack;
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -9,13 +10,17 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use wgpu_types::TextureUsages;
 
-use self::life::Life;
+pub(crate) use self::heap::peak;
+use self::{heap::Layout, life::Life};
 use crate::{
     Allocation, AllocationId, Aspect, Backing, Context, Heap, Location, Reason, Tenant,
     merge::Batch,
-    program::{ImageId, Program},
+    program::{ImageId, Program, TaskId},
     region::Region,
 };
+
+/// One part in this many, above the most that is ever alive, may be spent on saving hand-overs.
+const SLACK: u64 = 25;
 
 pub(crate) struct Memory {
     pub allocations: Vec<Allocation>,
@@ -37,9 +42,22 @@ pub(crate) fn allocate(context: Context, program: &Program, steps: &[Batch]) -> 
     let Some(native) = context.capabilities.native.as_ref().filter(|_| context.optimizations.alias) else {
         return share(context, program, &lives, Gaps::Allowed);
     };
-    let mut tight = share(context, program, &lives, Gaps::Refused);
-    tight.heaps = heap::place(&mut tight.allocations, native);
-    tight
+    let not_native = |&task: &TaskId| program.tasks[task].not_native.is_some();
+    let through_wgpu: Vec<bool> = steps.iter().map(|step| step.tasks.iter().any(not_native)).collect();
+    let lay_out = |gaps| {
+        let memory = share(context, program, &lives, gaps);
+        (Layout::new(&memory.allocations, native, &through_wgpu), memory)
+    };
+    let (mut layout, mut memory) = lay_out(Gaps::Refused);
+    let budget = layout.peak + layout.peak / SLACK;
+    if layout.hand_overs.len() > 1 {
+        let (loose, shared) = lay_out(Gaps::Allowed);
+        if loose.bytes <= budget.max(layout.bytes) && loose.hand_overs.len() < layout.hand_overs.len() {
+            (layout, memory) = (loose, shared);
+        }
+    }
+    memory.heaps = layout.apply(&mut memory.allocations, budget);
+    memory
 }
 
 /// Whether a texture may stand idle between two tenants. In a heap that would hold bytes which others could use.

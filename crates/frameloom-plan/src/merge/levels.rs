@@ -2,8 +2,10 @@
 
 use crate::{Few, depend::Edges, program::TaskId};
 
-/// The most edges followed to show that one task may join a batch. It keeps planning linear.
-const SEARCH_BUDGET: usize = 1024;
+/// The edges that a frame may follow to show that tasks can join batches, and the least that one task may follow.
+/// They keep planning linear.
+const FRAME_BUDGET: usize = 1 << 20;
+const TASK_BUDGET: usize = 64;
 
 /// The distance between new batches, and between batches that are moved in front of another.
 const GAP: u64 = 1 << 36;
@@ -18,6 +20,7 @@ pub(super) enum Obstacle {
 
 #[derive(Default)]
 pub(super) struct Levels {
+    budget: usize,
     /// By task.
     pub batch_of: Vec<usize>,
     /// By batch. Every edge between batches goes from a lower level to a higher.
@@ -30,6 +33,10 @@ pub(super) struct Levels {
 }
 
 impl Levels {
+    pub fn new(tasks: usize) -> Self {
+        Self { budget: (FRAME_BUDGET / tasks.max(1)).max(TASK_BUDGET), ..Self::default() }
+    }
+
     /// Puts the next task in a batch of its own.
     pub fn open(&mut self, edges: &Edges) {
         self.level.push((self.level.len() as u64 + 1) * GAP);
@@ -57,7 +64,7 @@ impl Levels {
         while let Some(&other) = self.found.get(next) {
             next += 1;
             followed += self.needs[other].len();
-            if followed > SEARCH_BUDGET {
+            if followed > self.budget {
                 return Err(Obstacle::TooFar);
             }
             for &needed in &self.needs[other] {

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 use self::levels::{Levels, Obstacle};
 pub(crate) use self::pass::{Pass, Target};
 use crate::{
-    Backing, Context, Few, NodeId, NodeKind, Reach, Reason, Role, Write,
+    Backing, Context, Few, NodeId, Reason, Write,
     depend::Edges,
     program::{Program, Task, TaskId, TaskKind, Use, Via},
 };
@@ -39,8 +39,12 @@ struct Merger<'a> {
 }
 
 pub(crate) fn merge(context: Context, program: &mut Program, edges: &Edges) -> Batches {
-    let mut merger =
-        Merger { context, edges, batches: Vec::with_capacity(program.tasks.len()), levels: Levels::default() };
+    let mut merger = Merger {
+        context,
+        edges,
+        batches: Vec::with_capacity(program.tasks.len()),
+        levels: Levels::new(program.tasks.len()),
+    };
     for id in 0..program.tasks.len() {
         let is_render = program.tasks[id].kind == TaskKind::Render;
         let partner = if is_render { merger.partner(program, id) } else { None };
@@ -82,16 +86,16 @@ impl Merger<'_> {
 
     /// Whether a use could be a subpass input. There is no reason to give for one that never could.
     fn tile_read(&self, program: &Program, task: &Task, used: &Use) -> Result<(), Option<Reason>> {
-        let (frame, image) = (self.context.frame, &program.images[used.image]);
-        let own_pixel = matches!(used.role(frame), Some(Role::Sampled { multisampled: false, reach: Reach::OwnPixel }));
+        if !used.own_pixel || self.context.capabilities.native.is_none() || !used.region.has_aspect(0) {
+            return Err(None);
+        }
+        let image = &program.images[used.image];
         let is_depth = image.shape.texture().is_some_and(|texture| texture.format.has_depth_aspect());
         let writes_it = |other: &Use| other.image == used.image && other.write.is_some();
-        if !own_pixel || self.context.capabilities.native.is_none() || !used.region.has_aspect(0) {
-            Err(None)
-        } else if !self.context.optimizations.subpass {
+        if !self.context.optimizations.subpass {
             Err(Some(Reason::SwitchedOff("subpass")))
-        } else if frame.nodes[used.node].kind == NodeKind::RawRender {
-            Err(Some(Reason::Raw(used.node)))
+        } else if task.not_native.is_some() {
+            Err(task.not_native.clone())
         } else if image.backing != Backing::Transient {
             Err(Some(Reason::Outlives(image.resource)))
         } else if is_depth && task.uses.iter().any(writes_it) {

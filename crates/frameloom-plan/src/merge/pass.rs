@@ -35,7 +35,7 @@ pub(crate) struct Pass {
     pub views: u32,
     raw: Option<NodeId>,
     /// Why it cannot be a subpass chain.
-    pub not_native: Option<Reason>,
+    not_native: Option<Reason>,
 }
 
 /// The width and height, the sample count and the number of views that a task draws.
@@ -193,9 +193,7 @@ impl Pass {
     /// Adds a task's attachments to the last subpass.
     fn attach(&mut self, context: Context, program: &Program, task: &Task) {
         self.raw = self.raw.or(raw_node(context, task));
-        if context.capabilities.native.is_some() && self.not_native.is_none() {
-            self.not_native = program.not_native(context.frame, task);
-        }
+        self.not_native = self.not_native.take().or_else(|| task.not_native.clone());
         let last = self.subpasses.len() - 1;
         for used in task.uses.iter().filter(|used| used.is_target()) {
             let index = self.target(program, used);

@@ -262,9 +262,5 @@ fn memory(plan: &Plan) -> MemoryReport {
             counted = tenant.steps.end;
         }
     }
-    let live = changes.iter().scan(0, |live, (born, dead)| {
-        *live = *live + born - dead;
-        Some(*live)
-    });
-    MemoryReport { allocated, peak_live: live.max().unwrap_or(0) }
+    MemoryReport { allocated, peak_live: crate::memory::peak(&changes) }
 }

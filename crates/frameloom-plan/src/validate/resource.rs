@@ -39,7 +39,8 @@ fn check_size(context: Context, texture: &TextureShape) -> Result<(), String> {
     let [x, y, z] = match texture.dimension {
         TextureDimension::D1 => [limits.max_texture_dimension_1d, 1, 1],
         TextureDimension::D2 => {
-            [limits.max_texture_dimension_2d, limits.max_texture_dimension_2d, limits.max_texture_array_layers]
+            let layers = limits.max_texture_array_layers.min(u16::MAX.into());
+            [limits.max_texture_dimension_2d, limits.max_texture_dimension_2d, layers]
         }
         TextureDimension::D3 => [limits.max_texture_dimension_3d; 3],
     };

@@ -100,3 +100,22 @@ fn a_heap_is_never_larger_than_every_driver_allows() {
         assert_eq!(scene.report().heaps, vec![2 * 8192 * 6000 * 8; count / 2]);
     }
 }
+
+#[test]
+fn a_little_memory_is_spent_to_save_hand_overs_between_wgpu_steps() {
+    let hand_overs = |kind: NodeKind| {
+        let mut scene = Scene::native();
+        let [first, tiny, second] = scene.textures(["first", "tiny", "second"]);
+        let list = scene.buffer("list");
+        scene.shape(tiny).size.width = 1;
+        scene.node("first", kind.clone(), &[(first, color(CLEAR))]);
+        scene.dispatch("reduce", &[(list, storage(OVERWRITE)), (first, SAMPLE)]);
+        scene.node("tiny", kind.clone(), &[(tiny, color(CLEAR)), (list, Role::Uniform)]);
+        scene.node("second", kind, &[(second, color(CLEAR)), (tiny, SAMPLE)]);
+        scene.show(&[second]);
+        let report = scene.report();
+        assert!(report.memory.allocated <= report.memory.peak_live * 21 / 20);
+        report.allocations.iter().filter(|allocation| allocation.heap.is_some()).count()
+    };
+    assert_eq!((hand_overs(NodeKind::Draw), hand_overs(NodeKind::RawRender)), (3, 1));
+}
