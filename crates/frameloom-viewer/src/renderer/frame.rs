@@ -26,7 +26,7 @@ pub fn add_passes(graph: &mut Graph, world: World, pipeline: Pipeline) -> Vec<(&
     frame.effect("transparent", Transparent::new(world, hdr, depth));
     let output = frame.graph.output();
     let shader = "@group(0) @binding(0) var color: texture_2d<f32>;
-        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+        @fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {
             let x = textureLoad(color, vec2i(at.xy), 0).rgb * 0.8;
             return vec4f(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14), 1.0);
         }";

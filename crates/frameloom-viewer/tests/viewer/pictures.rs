@@ -33,9 +33,9 @@ fn differences(a: &[u8], b: &[u8]) -> Vec<u8> {
 
 #[test]
 fn optimisations_change_no_channel_by_more_than_two() {
-    let gpu = Gpu::new();
     for pipeline in [Pipeline::Deferred, Pipeline::Forward] {
         let [reference, optimised] = [Optimizations::NONE, Optimizations::ALL].map(|optimizations| {
+            let gpu = Gpu::new();
             let mut renderer = renderer(&gpu, pipeline);
             let settings = renderer.graph.settings_mut();
             (settings.optimizations, settings.tile_based) = (optimizations, true);
