@@ -25,7 +25,9 @@ mod camera;
 mod geometry;
 mod gpu_scene;
 mod lighting;
+mod post;
 pub mod scene;
+mod ssao;
 mod view;
 mod world;
 
@@ -36,5 +38,7 @@ pub use geometry::{
 pub use glam;
 pub use gpu_scene::GpuScene;
 pub use lighting::{DeferredLighting, PunctualLights, Shadows, Sky, SkyLut, Weather};
+pub use post::{AutoExposure, Blit, Bloom, Dither, Fxaa, Grade, Taa, ToneCurve, ToneMap, Vignette};
+pub use ssao::Ssao;
 pub use view::View;
 pub use world::World;

@@ -1,4 +1,5 @@
 //! Each ready pass against a CPU reference or a known property.
 
 mod camera;
+mod effects;
 mod scene;

@@ -1,0 +1,7 @@
+@group(0) @binding(0) var color: texture_2d<f32>;
+@group(0) @binding(1) var bilinear: sampler;
+
+@fragment
+fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
+    return textureSampleLevel(color, bilinear, uv, 0.0);
+}

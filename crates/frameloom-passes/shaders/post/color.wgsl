@@ -1,0 +1,22 @@
+// Helpers for linear colours with the primaries of sRGB.
+
+fn luminance(rgb: vec3f) -> f32 {
+    return dot(rgb, vec3f(0.2126, 0.7152, 0.0722));
+}
+
+fn largest(rgb: vec3f) -> f32 {
+    return max(rgb.r, max(rgb.g, rgb.b));
+}
+
+// One overflowed or negative pixel must not spread through a blur or a history.
+fn finite(rgb: vec3f) -> vec3f {
+    return min(max(rgb, vec3f(0.0)), vec3f(65000.0));
+}
+
+fn encode_srgb(rgb: vec3f) -> vec3f {
+    return select(1.055 * pow(max(rgb, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055, 12.92 * rgb, rgb <= vec3f(0.0031308));
+}
+
+fn decode_srgb(code: vec3f) -> vec3f {
+    return select(pow((max(code, vec3f(0.0)) + 0.055) / 1.055, vec3f(2.4)), code / 12.92, code <= vec3f(0.04045));
+}

@@ -1,0 +1,33 @@
+struct Settings {
+    gain: f32,
+    filmic: u32,
+}
+
+@group(0) @binding(0) var<uniform> settings: Settings;
+@group(0) @binding(1) var color: texture_2d<f32>;
+@group(0) @binding(2) var measured: texture_2d<f32>;
+
+// What every dielectric reflects head-on, which would otherwise wash out its colour.
+const FRESNEL = 0.04;
+const KNEE = 0.8 - FRESNEL;
+
+fn neutral(light: vec3f) -> vec3f {
+    let darkest = min(min(light.r, light.g), min(light.b, 2.0 * FRESNEL));
+    let rgb = light - (darkest - darkest * darkest / (4.0 * FRESNEL));
+    let peak = max(largest(rgb), KNEE);
+    let compressed = 1.0 - (1.0 - KNEE) * (1.0 - KNEE) / (peak + 1.0 - 2.0 * KNEE);
+    let saturation = 1.0 / (0.15 * (peak - compressed) + 1.0);
+    return mix(vec3f(compressed), rgb * (compressed / peak), saturation);
+}
+
+fn filmic(light: vec3f) -> vec3f {
+    let x = 0.6 * light;
+    return x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14);
+}
+
+@fragment
+fn main(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let texel = textureLoad(color, vec2i(position.xy), 0);
+    let light = finite(texel.rgb) * settings.gain * textureLoad(measured, vec2i(0), 0).r;
+    return vec4f(saturate(select(neutral(light), filmic(light), settings.filmic != 0u)), texel.a);
+}

@@ -1,0 +1,25 @@
+use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Sampler, TextureHandle, wgsl};
+
+/// Copies one colour texture to another of any format and size, resolving it if it is multisampled.
+///
+/// End a chain of effects with it, so that each can be off. At equal sizes it is fused into the shader before it.
+#[derive(Clone, Debug)]
+pub struct Blit {
+    from: TextureHandle,
+    to: TextureHandle,
+}
+
+impl Blit {
+    /// Fills `to` from `from`, whose format must be filterable.
+    pub fn new(from: TextureHandle, to: TextureHandle) -> Self {
+        Self { from, to }
+    }
+}
+
+impl<D: FrameData> Pass<D> for Blit {
+    fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        let node = Pixel::new("blit", wgsl!("../../shaders/post/blit.wgsl"));
+        d.pixel(node.bind("color", self.from).bind("bilinear", Sampler::LINEAR).to(self.to));
+        Ok(())
+    }
+}

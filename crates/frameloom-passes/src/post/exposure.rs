@@ -1,0 +1,78 @@
+use super::with_color_helpers;
+use crate::CameraUniform;
+use bytemuck::{Pod, Zeroable};
+use frameloom::{
+    Buffer, BufferHandle, Declare, Dispatch, FrameData, Pass, PassResult, Prepare, Texture, TextureHandle, Uniform,
+    wgsl,
+};
+use wgpu::TextureFormat;
+
+/// Measures the picture's brightness and follows it over time, for [`ToneMap::auto_exposure`](crate::ToneMap).
+///
+/// It takes the mean logarithm of a histogram, without black and without the darkest and brightest pixels. Add it
+/// before bloom: a read between bloom and the tone map would keep those two from fusing.
+#[derive(Clone, Debug)]
+pub struct AutoExposure {
+    /// The luminance that the mean is brought to.
+    pub key: f32,
+    /// The least and the most stops of exposure.
+    pub range: [f32; 2],
+    /// The pixels that count, as shares of all from the darkest to the brightest.
+    pub percentiles: [f32; 2],
+    /// The seconds in which it covers 63% of a change. The first frame, and the first after a pause, jumps.
+    pub adaptation_time: f32,
+    color: TextureHandle,
+    exposure: TextureHandle,
+    camera: Uniform<CameraUniform>,
+    stops: BufferHandle,
+    settings: Uniform<Settings>,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Settings {
+    range: [f32; 2],
+    percentiles: [f32; 2],
+    key: f32,
+    adaptation_time: f32,
+}
+
+impl AutoExposure {
+    /// Describes the one texel that holds the factor to scale light by.
+    pub fn texture() -> Texture {
+        Texture::new(TextureFormat::R32Float).size(1, 1)
+    }
+
+    /// Measures `color` and fills `exposure`, a [`texture`](Self::texture). The camera gives the time step.
+    pub fn new(color: TextureHandle, exposure: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
+        let (stops, settings) = Default::default();
+        let (range, percentiles) = ([-4.0, 4.0], [0.3, 0.95]);
+        Self { key: 0.25, range, percentiles, adaptation_time: 0.6, color, exposure, camera, stops, settings }
+    }
+}
+
+impl<D: FrameData> Pass<D> for AutoExposure {
+    fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        /// Pixels are sampled on a grid of this side, whatever the size.
+        const GRID: u32 = 128;
+        let histogram = d.buffer("exposure.histogram", Buffer::of::<u32>(256));
+        self.stops = d.buffer("exposure.stops", Buffer::of::<f32>(1).history());
+        self.settings = d.uniform("exposure", Settings::zeroed());
+
+        let shader = with_color_helpers(wgsl!("../../shaders/camera.wgsl", "../../shaders/post/exposure.wgsl"));
+        let count = Dispatch::new("exposure.count", shader.clone()).entry("count").threads(GRID, GRID, 1);
+        d.dispatch(count.bind("color", self.color).bind("tally", histogram.clear()));
+        let adapt = Dispatch::new("exposure.adapt", shader).entry("adapt").bind("histogram", histogram);
+        let adapt = adapt.bind("settings", self.settings).bind("camera", self.camera);
+        let adapt = adapt.bind("previous", self.stops.previous()).bind("stops", self.stops.overwrite());
+        d.dispatch(adapt.bind("exposure", self.exposure.overwrite()));
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        let adaptation_time = if p.history_valid(self.stops) { self.adaptation_time } else { 0.0 };
+        let Self { range, percentiles, key, .. } = *self;
+        p.set(self.settings, Settings { range, percentiles, key: key.max(1e-6), adaptation_time });
+        Ok(())
+    }
+}
