@@ -61,6 +61,9 @@ fn any_choice_of_effects_at_any_size_looks_the_same_without_optimisations() {
             rig.render()
         });
         assert!(reference.mean().max_element() > 0.01, "{choice:#x} at {size:?} is black");
-        optimised.assert_near(2.01 / 255.0, |x, y| reference.at(x, y));
+        // FXAA chooses between directions, and where two tie, the last bit of its input decides.
+        let allowed = if choice >> 8 & 1 == 1 { optimised.pixels.len() / 100 } else { 0 };
+        let differing = optimised.errors(|x, y| reference.at(x, y)).filter(|&error| error > 2.01 / 255.0).count();
+        assert!(differing <= allowed, "{differing} pixels differ for {choice:#x} at {size:?}");
     }
 }
