@@ -58,6 +58,8 @@ impl Camera {
     /// A perspective camera that looks along `forward` and just sees all of `bounds` at this aspect ratio.
     pub fn framing(bounds: Bounds, forward: Vec3, aspect: f32) -> Self {
         let mut camera = Self::looking_at(Vec3::ZERO, forward);
+        // A longer lens than the default, which distorts less.
+        camera.projection = Projection::Perspective { fov_y: 32_f32.to_radians() };
         let projection = camera.projection_matrix(aspect);
         let zoom = Vec2::new(projection.x_axis.x, projection.y_axis.y) * 1.1;
         let needed = bounds.corners().map(|corner| {

@@ -42,6 +42,12 @@ pub struct Options {
     /// Repeats the scene on a grid, to this many copies.
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
     pub instances: u32,
+    /// The direction towards the sun.
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_direction)]
+    pub sun: Option<Vec3>,
+    /// Effects to switch on, such as fxaa.
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub with: Vec<String>,
     /// Effects to switch off, such as shadows,bloom.
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub without: Vec<String>,
@@ -73,6 +79,9 @@ impl Options {
             .and(limits::check(times(model.scene.lights.len()), limits::LIGHTS, "lights"))
             .context("--instances is too high")?;
         model.scene.repeat(self.instances);
+        if let Some(to_sun) = self.sun {
+            model.scene.sun.direction = -to_sun;
+        }
         Ok(model)
     }
 
@@ -82,7 +91,7 @@ impl Options {
         let aspect = self.size[0] as f32 / self.size[1] as f32;
         match self.camera.unwrap_or(default) {
             // glTF models face +z.
-            Viewpoint::Fit => Ok(Camera::framing(scene.bounds(), Vec3::new(-0.35, -0.3, -1.0), aspect)),
+            Viewpoint::Fit => Ok(Camera::framing(scene.bounds(), Vec3::new(-0.45, -0.4, -1.0), aspect)),
             Viewpoint::At(camera) => Ok(camera.with_range_for(scene.bounds())),
             Viewpoint::Scene(index) => (scene.cameras.get(index).copied())
                 .with_context(|| format!("there is no camera {index}: the scene has {}, from 0", scene.cameras.len())),
@@ -100,6 +109,7 @@ impl Options {
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;
+        self.with.iter().try_for_each(|name| renderer.set_effect(name, true))?;
         self.without.iter().try_for_each(|name| renderer.set_effect(name, false))?;
         Ok(renderer)
     }
@@ -111,6 +121,17 @@ fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
     size.ok_or("give a width and a height above 0, such as 1920x1080")
 }
 
+/// Empty unless all are finite numbers.
+fn numbers(text: &str) -> Vec<f32> {
+    let number = |text: &str| text.trim().parse().ok().filter(|number: &f32| number.is_finite());
+    text.split(',').map(number).collect::<Option<_>>().unwrap_or_default()
+}
+
+fn parse_direction(text: &str) -> Result<Vec3, &'static str> {
+    let direction = <[f32; 3]>::try_from(numbers(text)).ok().and_then(|xyz| Vec3::from(xyz).try_normalize());
+    direction.ok_or("give three numbers that are not all 0, such as 0.2,1,0.3")
+}
+
 fn parse_camera(text: &str) -> Result<Viewpoint, &'static str> {
     if text == "fit" {
         return Ok(Viewpoint::Fit);
@@ -118,8 +139,7 @@ fn parse_camera(text: &str) -> Result<Viewpoint, &'static str> {
     if let Ok(index) = text.parse() {
         return Ok(Viewpoint::Scene(index));
     }
-    let number = |text: &str| text.trim().parse().ok().filter(|number: &f32| number.is_finite());
-    let numbers: Vec<_> = text.split(',').map(number).collect::<Option<_>>().unwrap_or_default();
+    let numbers = numbers(text);
     let degrees = match numbers[..] {
         [_, _, _, _, _, _] => 45.0,
         [_, _, _, _, _, _, degrees] if degrees > 0.0 && degrees < 180.0 => degrees,

@@ -11,7 +11,7 @@ pub struct Sun {
 
 impl Default for Sun {
     fn default() -> Self {
-        Self { direction: Vec3::new(-0.35, -0.8, -0.5).normalize(), color: Vec3::new(3.0, 2.85, 2.6) }
+        Self { direction: Vec3::new(-0.15, -0.8, -0.5).normalize(), color: Vec3::new(3.0, 2.85, 2.6) }
     }
 }
 
