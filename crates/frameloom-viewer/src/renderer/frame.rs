@@ -24,21 +24,18 @@ pub fn add_passes(graph: &mut Graph, world: World, pipeline: Pipeline) -> Vec<(&
     };
     frame.effect("sky", Sky::new(world, hdr, depth));
     frame.effect("transparent", Transparent::new(world, hdr, depth));
-    let output = frame.graph.output();
-    let shader = "@group(0) @binding(0) var color: texture_2d<f32>;
-        @fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {
-            let x = textureLoad(color, vec2i(at.xy), 0).rgb * 0.8;
-            return vec4f(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14), 1.0);
-        }";
-    frame.graph.add_pass(
-        frameloom::Pixel::new("tonemap", frameloom::Shader::new("tonemap", shader)).bind("color", hdr).to(output),
-    );
+    if pipeline == Pipeline::Deferred {
+        frame.effect("taa", Taa::new(hdr, depth, world.camera));
+    }
+    frame.post(hdr);
     frame.effects
 }
 
 impl Frame<'_> {
-    fn effect(&mut self, name: &'static str, pass: impl Pass) {
-        self.effects.push((name, self.graph.add_pass(pass).into()));
+    fn effect(&mut self, name: &'static str, pass: impl Pass) -> PassId {
+        let id = self.graph.add_pass(pass).into();
+        self.effects.push((name, id));
+        id
     }
 
     /// Gives the lit colour and the depth.
@@ -46,11 +43,13 @@ impl Frame<'_> {
         let (world, gbuffer) = (self.world, GBufferTargets::new(self.graph));
         let pyramid = HiZ::pyramid(self.graph, gbuffer.depth);
         let hdr = self.graph.texture("hdr", Texture::new(Rgba16Float));
+        let ao = self.graph.texture("ao", Ssao::texture());
         self.effect("prepass", DepthPrepass::new(world, gbuffer.depth));
         self.graph.add_pass(HiZ::new(gbuffer.depth, pyramid));
         self.effect("occlusion", OcclusionCulling::new(world, pyramid));
         self.graph.add_pass(GBuffer::new(world, gbuffer));
-        self.graph.add_pass(DeferredLighting::new(world, gbuffer, hdr));
+        self.effect("ssao", Ssao::new(gbuffer.depth, ao, world.camera));
+        self.graph.add_pass(DeferredLighting::new(world, gbuffer, hdr).occlusion(ao));
         (hdr, gbuffer.depth)
     }
 
@@ -59,5 +58,21 @@ impl Frame<'_> {
         let depth = self.graph.texture("depth", World::depth_texture().samples(4));
         self.graph.add_pass(ForwardOpaque::new(self.world, hdr, depth));
         (hdr, depth)
+    }
+
+    fn post(&mut self, hdr: TextureHandle) {
+        let color = self.graph.texture("color", Texture::new(Rgba16Float));
+        let exposure = self.graph.texture("exposure", AutoExposure::texture());
+        self.effect("exposure", AutoExposure::new(hdr, exposure, self.world.camera));
+        // Culled unless bloom is off.
+        self.graph.add_pass(Blit::new(hdr, color));
+        self.effect("bloom", Bloom::new(color).source(hdr));
+        self.effect("tonemap", ToneMap::new(color).auto_exposure(exposure));
+        let fxaa = self.effect("fxaa", Fxaa::new(color));
+        self.graph.set_enabled(fxaa, false);
+        self.effect("grade", Grade::new(color));
+        self.effect("vignette", Vignette::new(color));
+        self.effect("dither", Dither::new(color));
+        self.graph.add_pass(Blit::new(color, self.graph.output()));
     }
 }

@@ -5,7 +5,7 @@ mod frame;
 use anyhow::{Result, bail};
 use frameloom::{Graph, Outcome, PassHandle, PassId, Target};
 use frameloom_passes::scene::{Bounds, Scene};
-use frameloom_passes::{Camera, GpuScene, View};
+use frameloom_passes::{Camera, GpuScene, Ssao, Taa, View};
 
 /// How opaque meshes are lit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -47,6 +47,12 @@ impl Renderer {
     pub fn load(&mut self, scene: &Scene) -> Result<()> {
         self.graph[self.scene].load(scene)?;
         self.bounds = scene.bounds();
+        if let Some(ssao) = self.graph.find_pass_mut::<Ssao>() {
+            ssao.radius = (typical_radius(scene) * 0.5).max(self.bounds.radius() * 0.002);
+        }
+        if let Some(taa) = self.graph.find_pass_mut::<Taa>() {
+            taa.reset();
+        }
         Ok(())
     }
 
@@ -77,6 +83,16 @@ impl Renderer {
 
     /// Renders one frame to a texture or a surface.
     pub fn render<'a>(&mut self, target: impl Into<Target<'a>>) -> Result<Outcome, frameloom::Error> {
+        self.view().jitter = self.graph.find_handle::<Taa>().is_some_and(|taa| self.graph.is_enabled(taa));
         self.graph.render(&(), target)
     }
+}
+
+/// Of the median instance. A model's units may be anything, so distances are taken from its parts.
+fn typical_radius(scene: &Scene) -> f32 {
+    let boxes =
+        scene.instances.iter().map(|instance| scene.meshes[instance.mesh].bounds.transformed(instance.transform));
+    let mut radii: Vec<_> = boxes.map(Bounds::radius).collect();
+    radii.sort_unstable_by(f32::total_cmp);
+    radii.get(radii.len() / 2).copied().unwrap_or(1.0)
 }

@@ -22,7 +22,7 @@ pub fn scene() -> Scene {
     let camera = Camera::looking_at(vec3(2.6, 2.1, 10.5), vec3(-0.7, 2.3, -4.0));
     let projection = Projection::Perspective { fov_y: 46_f32.to_radians() };
     Scene {
-        sun: Sun { direction: vec3(0.86, -0.36, -0.2).normalize(), color: vec3(4.2, 2.9, 1.75) },
+        sun: Sun { direction: vec3(0.8, -0.42, -0.42).normalize(), color: vec3(2.6, 1.7, 0.95) },
         cameras: vec![Camera { projection, near: 0.1, far: 1500.0, ..camera }],
         ..stage.scene
     }
