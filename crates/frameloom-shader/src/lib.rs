@@ -19,7 +19,7 @@ mod texel;
 pub use error::ShaderError;
 pub use fuse::{FuseStage, Fused, Origin, can_fuse_format, fuse};
 pub use module::{Module, Stage};
-pub use reflect::{Binding, Entry};
+pub use reflect::{Binding, Entry, Number};
 #[cfg(feature = "spirv")]
 pub use spirv::{SpirvOptions, spirv, spirv_uses_target_size};
 pub use texel::encode_texel;

@@ -56,8 +56,9 @@ fn validated_instance(mut descriptor: wgpu::InstanceDescriptor) -> Result<wgpu::
     builder.try_add_custom_hal(Vulkan, |descriptor| {
         let flags = descriptor.flags | wgpu::InstanceFlags::DEBUG;
         let backend_options = descriptor.backend_options.clone();
+        let descriptor = wgpu::hal::InstanceDescriptor { flags, backend_options, ..*descriptor };
         // SAFETY: the descriptor is the one wgpu would have used, with one more flag.
-        unsafe { wgpu::hal::Instance::init(&wgpu::hal::InstanceDescriptor { flags, backend_options, ..*descriptor }) }
+        crate::fences::without_timeline_semaphores(unsafe { wgpu::hal::Instance::init(&descriptor) }?, &descriptor)
     });
     Ok(wgpu::Instance::from_core(builder.build()))
 }

@@ -13,6 +13,7 @@
 //! | `FRAMELOOM_NO_VALIDATION=1` | Vulkan on a machine without the layer |
 
 mod adapter;
+mod fences;
 mod gpu;
 mod read;
 mod texel;

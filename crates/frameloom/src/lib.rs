@@ -67,7 +67,8 @@ pub use crate::{
     },
     pass::{Declare, FnPass, Frame, FrameData, Pass, Prepare},
     resources::{
-        Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Sampler, Texture, TextureHandle, Uniform, Value,
+        Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Sampler, Texture, TextureHandle, TextureInfo, Uniform,
+        Value,
     },
     settings::Settings,
     shaders::Shader,

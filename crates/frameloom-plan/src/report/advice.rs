@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{size, traffic};
+use super::{format_bytes, traffic};
 use crate::{Advice, Frame, Load, Location, NodeReport, Place, Plan, Reach, Reason, Role, StepKind, StepReport};
 
 /// How many pieces of advice a report holds at most.
@@ -12,7 +12,7 @@ pub(super) fn advise(frame: &Frame, plan: &Plan, steps: &[StepReport], nodes: &[
     let mut found = Vec::new();
     let mut add = |step, bytes, text: String| {
         if bytes > 0 {
-            found.push(Advice { text: format!("{text}: {} a frame", size(bytes)), bytes, step });
+            found.push(Advice { text: format!("{text}: {} a frame", format_bytes(bytes)), bytes, step });
         }
     };
     for (index, step) in plan.steps.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Works a report out from a frame and its plan.
 
-use super::{advice, size, traffic};
+use super::{advice, format_bytes, traffic};
 use crate::*;
 
 impl Report {
@@ -193,7 +193,7 @@ fn resources(frame: &Frame, plan: &Plan, steps: &[StepReport]) -> Vec<ResourceRe
 fn shape(shape: &Shape) -> ShapeReport {
     let bytes = shape.bytes();
     let Some(texture) = shape.texture() else {
-        let text = format!("buffer of {}", size(bytes));
+        let text = format!("buffer of {}", format_bytes(bytes));
         return ShapeReport { format: None, size: [1; 3], mips: 1, layers: 1, samples: 1, bytes, text };
     };
     let size = [texture.size.width, texture.size.height, texture.size.depth_or_array_layers];

@@ -248,7 +248,7 @@ pub struct Advice {
 }
 
 /// A size in the unit that suits it.
-fn size(bytes: u64) -> String {
+pub fn format_bytes(bytes: u64) -> String {
     match bytes {
         0..1_000 => format!("{bytes} B"),
         1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),

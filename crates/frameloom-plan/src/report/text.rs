@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::size;
+use super::format_bytes;
 use crate::{Report, StepReport};
 
 /// Writes one line, in which no control character of a name can act on a terminal.
@@ -28,9 +28,9 @@ impl fmt::Display for Report {
                 line(f, &format!("culled {}: {reason}", node.name))?;
             }
         }
-        let (allocated, peak) = (size(self.memory.allocated), size(self.memory.peak_live));
+        let (allocated, peak) = (format_bytes(self.memory.allocated), format_bytes(self.memory.peak_live));
         writeln!(f, "transient textures: {allocated} allocated, {peak} alive at the peak")?;
-        writeln!(f, "modelled traffic: {} a frame", size(self.traffic))?;
+        writeln!(f, "modelled traffic: {} a frame", format_bytes(self.traffic))?;
         self.advice.iter().try_for_each(|advice| line(f, &format!("advice: {}", advice.text)))
     }
 }

@@ -25,6 +25,8 @@ pub struct Entry {
     pub workgroup_size: [u32; 3],
     /// The colour locations that a fragment shader writes, ascending.
     pub outputs: Vec<u32>,
+    /// Beside [`outputs`](Self::outputs): the kind of number that each holds, and how many.
+    pub output_types: Vec<(Number, u8)>,
     /// Whether it can reach `discard`.
     pub discards: bool,
     /// Whether it returns `@builtin(frag_depth)`.
@@ -41,6 +43,37 @@ pub struct Entry {
     pub not_native: Option<String>,
 }
 
+/// What a fragment output, or a colour format, holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Number {
+    /// Floats, which normalised formats take too.
+    Float,
+    /// Signed integers.
+    Sint,
+    /// Unsigned integers.
+    Uint,
+}
+
+impl Number {
+    fn of_type(ty: &naga::TypeInner) -> (Self, u8) {
+        let number = match ty.scalar_kind() {
+            Some(naga::ScalarKind::Sint) => Self::Sint,
+            Some(naga::ScalarKind::Uint) => Self::Uint,
+            _ => Self::Float,
+        };
+        (number, if let naga::TypeInner::Vector { size, .. } = ty { *size as u8 } else { 1 })
+    }
+
+    /// What a shader must write to a colour format.
+    pub fn of_format(format: wgpu_types::TextureFormat) -> Self {
+        match format.sample_type(None, None) {
+            Some(wgpu_types::TextureSampleType::Sint) => Self::Sint,
+            Some(wgpu_types::TextureSampleType::Uint) => Self::Uint,
+            _ => Self::Float,
+        }
+    }
+}
+
 pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry, ShaderError> {
     let point = &module.ir.entry_points[index];
     let fragment = stage == Stage::Fragment;
@@ -51,6 +84,9 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
     let mut outputs: Vec<u32> = results.iter().filter_map(|result| result.location()).collect();
     outputs.sort_unstable();
     outputs.dedup();
+    let typed =
+        outputs.iter().filter_map(|&location| results.iter().find(|result| result.location() == Some(location)));
+    let output_types = typed.map(|result| Number::of_type(&module.ir.types[result.ty].inner)).collect();
 
     let not_fullscreen = if fragment {
         inputs.iter().find_map(|input| input.not_fullscreen(&module.ir))
@@ -93,6 +129,7 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
         bindings,
         workgroup_size: point.workgroup_size,
         outputs,
+        output_types,
         discards: effects.discards,
         writes_depth,
         writes_sample_mask,

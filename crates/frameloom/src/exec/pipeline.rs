@@ -76,6 +76,7 @@ pub(crate) fn multiview_mask(views: u32) -> Option<NonZeroU32> {
 
 pub(crate) struct Pipeline {
     pub key: PipelineKey,
+    pub uses_blend_constant: bool,
     render: OnceLock<wgpu::RenderPipeline>,
     compute: OnceLock<wgpu::ComputePipeline>,
 }
@@ -85,7 +86,11 @@ const NO_FRAGMENT: &str = "@fragment fn nothing() {}";
 
 impl Pipeline {
     pub fn new(key: PipelineKey) -> Self {
-        Self { key, render: OnceLock::new(), compute: OnceLock::new() }
+        let uses_blend_constant = matches!(&key.stages, Stages::Render(stages) if {
+            let mut blends = stages.targets.iter().flatten().filter_map(|target| target.blend);
+            blends.any(|blend| blend.color.uses_constant() || blend.alpha.uses_constant())
+        });
+        Self { key, uses_blend_constant, render: OnceLock::new(), compute: OnceLock::new() }
     }
 
     pub fn is_built(&self) -> bool {

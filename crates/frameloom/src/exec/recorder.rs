@@ -80,6 +80,10 @@ impl PassState {
         let address = std::sync::Arc::as_ptr(&linked.pipeline) as usize;
         if std::mem::replace(&mut self.pipeline, address) != address {
             sink.pipeline(linked);
+            // wgpu wants it set, and a node must not depend on whether an earlier one in its pass has done so.
+            if linked.pipeline.uses_blend_constant && self.changed & BLEND == 0 {
+                sink.blend_constant(wgpu::Color::TRANSPARENT);
+            }
         }
         for &(group, set) in &linked.sets {
             if self.sets.get_mut(group as usize).is_none_or(|bound| std::mem::replace(bound, set) != set) {

@@ -3,8 +3,8 @@
 use frameloom_plan::Report;
 
 use crate::{
-    BufferHandle, Error, FrameData, Graph, Handle, NodeHandle, PassId, Target, TextureHandle, Timings,
-    program::Described, slots::Id,
+    BufferHandle, Error, FrameData, Graph, Handle, NodeHandle, Optimizations, PassId, Settings, Target, TextureHandle,
+    Timings, program::Described, slots::Id,
 };
 
 /// A report, with the handles behind its numbers.
@@ -48,7 +48,7 @@ impl<D: FrameData> Graph<D> {
         let unplanned = || Error::Setup("no frame has been planned: call `render` first, or `plan`".into());
         let program = &self.programs.current().ok_or_else(unplanned)?.program;
         if program.nodes.iter().any(|node| node.tool) {
-            return self.plan_without_tools();
+            return self.plan_without_tools(&self.settings);
         }
         Ok(Inspection::new(
             &program.frame,
@@ -63,13 +63,20 @@ impl<D: FrameData> Graph<D> {
         self.resources.mistake.take().map_or(Ok(()), Err)?;
         self.aim(&[(self.output(), target.into())])?;
         self.declare().map_err(|failure| failure.error)?;
-        Ok(self.plan_without_tools()?.report)
+        Ok(self.plan_without_tools(&self.settings)?.report)
     }
 
-    fn plan_without_tools(&self) -> Result<Inspection, Error> {
+    /// The plan that the passes enabled now would have with other optimisations, or why they would have none.
+    /// It changes nothing. A pass that has not yet declared counts as having no nodes.
+    pub fn report_with(&self, optimizations: Optimizations) -> Result<Report, Error> {
+        self.passes.check_values(&self.resources)?;
+        Ok(self.plan_without_tools(&Settings { optimizations, ..self.settings.clone() })?.report)
+    }
+
+    fn plan_without_tools(&self, settings: &Settings) -> Result<Inspection, Error> {
         let members = self.passes.members().into_iter().filter(|member| !member.tool).collect();
         let Described { members, frame, plan, ids } =
-            Described::new(members, &self.resources, &self.gpu, &self.settings).map_err(|failure| failure.error)?;
+            Described::new(members, &self.resources, &self.gpu, settings).map_err(|failure| failure.error)?;
         Ok(Inspection::new(&frame, &plan, &ids, members.iter().map(|member| (member.pass, member.index))))
     }
 

@@ -282,6 +282,19 @@ impl<D: FrameData> Passes<D> {
         }
     }
 
+    /// Whether each value that an enabled pass reads has a fallback, or an enabled pass before it that may publish it.
+    pub fn check_values(&self, resources: &Resources) -> Result<(), Error> {
+        let mut published = rustc_hash::FxHashSet::<Id>::default();
+        for (_, slot) in self.enabled() {
+            for (value, _) in slot.declaration.reads.iter().filter(|(value, _)| !published.contains(value)) {
+                // No round has this number, so only a fallback counts.
+                resources.publisher(*value, u64::MAX, slot.name())?;
+            }
+            published.extend(&slot.declaration.publishes);
+        }
+        Ok(())
+    }
+
     pub fn stamps(&self) -> Vec<u64> {
         self.enabled().map(|(_, slot)| slot.stamp).collect()
     }

@@ -35,8 +35,13 @@ impl Outline {
         Self { name: name.into(), flags: Flags::default(), intents: Vec::new() }
     }
 
+    pub fn colors(&self) -> impl Iterator<Item = TextureHandle> {
+        let colors = self.intents.iter().filter(|(_, intent)| matches!(intent, Intent::Color(_)));
+        colors.filter_map(|(handle, _)| handle.texture().copied())
+    }
+
     pub fn color_count(&self) -> u32 {
-        self.intents.iter().filter(|(_, intent)| matches!(intent, Intent::Color(_))).count() as u32
+        self.colors().count() as u32
     }
 
     /// Whether the node attaches this aspect, and if so whether it writes it.

@@ -1,12 +1,12 @@
 use frameloom_plan::Aspect;
-use frameloom_shader::Stage;
+use frameloom_shader::{Number, Stage};
 
 use super::{
     Slot,
     binding::Bindings,
     outline::{Context, Outline, Uses},
 };
-use crate::{Error, Shader, shaders::StageRef};
+use crate::{Error, Resources, Shader, shaders::StageRef};
 
 /// Describes a render pipeline of a [`Draw`](crate::Draw) node.
 ///
@@ -173,13 +173,14 @@ impl Pipeline {
     ) -> Result<Raster, Error> {
         let stages: Vec<_> = std::iter::once(&vertex).chain(&fragment).collect();
         let slots = bindings.link(context, uses, &stages, &self.material_groups, false)?;
-        Raster::new(outline, vertex, fragment, slots, self.state.clone())
+        Raster::new(context.resources, outline, vertex, fragment, slots, self.state.clone())
     }
 }
 
 impl Raster {
     /// Checks the pipeline against the node's attachments, since a merged pass may have more of them.
     pub(super) fn new(
+        resources: &Resources,
         outline: &Outline,
         vertex: StageRef,
         fragment: Option<StageRef>,
@@ -195,6 +196,17 @@ impl Raster {
             return refuse(&format!(
                 "its shader writes @location({location}), where nothing is attached: attach a texture"
             ));
+        }
+        for (&slot, &(number, count)) in entry.iter().flat_map(|entry| entry.outputs.iter().zip(&entry.output_types)) {
+            let Some(texture) = outline.colors().nth(slot as usize) else { continue };
+            let (format, name) = (resources.format(texture)?, resources.name(texture).unwrap_or_default());
+            let (wanted, channels) = (Number::of_format(format), format.components());
+            if format.has_color_aspect() && (number != wanted || count < channels) {
+                let written = format!("its shader writes {count} {number:?} to {name:?}");
+                return refuse(&format!(
+                    "{written}, whose format {format:?} takes {channels} {wanted:?}: change either"
+                ));
+            }
         }
         if entry.is_some_and(|entry| entry.writes_depth) && depth.is_none() {
             return refuse("its shader writes frag_depth with no depth attached: add `.depth(..)`");

@@ -108,7 +108,14 @@ impl Pixel {
         let mut uses = outline.uses(context.resources, state.blend.is_none() && !tested && !masked)?;
         bindings.declare(context.resources, name, std::iter::once(&fragment))?;
         let slots = bindings.link(context, &mut uses, &[&fragment], &[], true)?;
-        let raster = Raster::new(outline, context.shaders.fullscreen(name)?, Some(fragment), slots, state.clone())?;
+        let raster = Raster::new(
+            context.resources,
+            outline,
+            context.shaders.fullscreen(name)?,
+            Some(fragment),
+            slots,
+            state.clone(),
+        )?;
         Ok(outline.finish(uses, Work::Pixel { raster: Box::new(raster), scissor: *scissor }))
     }
 }

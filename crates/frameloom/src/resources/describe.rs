@@ -137,6 +137,18 @@ impl Texture {
     lifetimes!();
 }
 
+/// What [`Resources::texture_info`](crate::Resources::texture_info) tells.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TextureInfo {
+    /// Its format, size, mips, layers and samples now.
+    pub shape: frameloom_plan::TextureShape,
+    /// What an unwritten texel holds.
+    pub clear: ClearValue,
+    /// What passes may use it for: an import's or a target's own usage, and any for the graph's textures.
+    pub usage: wgpu::TextureUsages,
+}
+
 /// Describes a buffer that the graph owns. It is transient by default, and clears to zeros.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]

@@ -14,7 +14,7 @@ use bytemuck::NoUninit;
 use rustc_hash::FxHashMap;
 
 pub use self::{
-    describe::{Buffer, Texture},
+    describe::{Buffer, Texture, TextureInfo},
     growable::GrowableBuffer,
     handle::{BufferHandle, Handle, TextureHandle, Uniform, Value},
     sampler::Sampler,
@@ -230,6 +230,15 @@ impl Resources {
 
     fn texel(&self, handle: TextureHandle) -> Result<(wgpu::TextureFormat, u32), Error> {
         self.entries.get(handle.id).and_then(Entry::texel).ok_or_else(|| Error::stale(Error::UNNAMED))
+    }
+
+    /// All that a tool needs to know of a texture that is not its own. `None` for a stale handle.
+    ///
+    /// A pass that calls this declares again when the usage changes, but not when the size does.
+    pub fn texture_info(&self, handle: TextureHandle) -> Option<TextureInfo> {
+        let (entry, (shape, _)) = (self.entries.get(handle.id)?, self.shape(handle.id)?);
+        let usage = wgpu::TextureUsages::from_bits_retain(self.look(Look::Usage(handle))[0]);
+        Some(TextureInfo { shape: shape.texture()?.clone(), clear: entry.clear(), usage })
     }
 
     /// A resource's name.

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use frameloom_plan::Name;
 use rustc_hash::FxHashMap;
 
-use super::{Resources, TextureHandle};
+use super::{Kind, Output, Resources, TextureHandle};
 use crate::slots::Id;
 
 /// A pass's resources by wrapper layer and name. Those that share both are told apart by their order.
@@ -31,13 +31,14 @@ impl Declaring {
     }
 }
 
-/// A size that a declaration may depend on.
+/// A size or usage that a declaration may depend on.
 #[derive(Clone, Copy)]
 pub(crate) enum Look {
     Output,
     Render,
     Size(TextureHandle),
     Mips(TextureHandle),
+    Usage(TextureHandle),
 }
 
 impl Resources {
@@ -51,6 +52,14 @@ impl Resources {
                 [size.width, size.height]
             }),
             Look::Mips(handle) => [shape(handle).map_or(0, |shape| shape.mips); 2],
+            Look::Usage(handle) => {
+                let usage = match self.entries.get(handle.id).map(|entry| &entry.kind) {
+                    Some(Kind::Import(object)) => object.usage().texture,
+                    Some(Kind::Output(Output { info: Some(info), .. })) => info.usage,
+                    _ => wgpu::TextureUsages::all(),
+                };
+                [usage.bits(); 2]
+            }
         };
         if let Some(mut looks) = self.declaring.as_ref().and_then(|declaring| declaring.looks.lock().ok()) {
             looks.push((look, seen));

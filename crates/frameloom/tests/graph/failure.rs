@@ -176,7 +176,7 @@ fn a_dirty_mark_outlasts_a_failed_frame() {
 #[test]
 fn a_recorded_frame_advances_only_when_the_host_says_that_it_went() {
     each_variant(|rig| {
-        counter(rig);
+        _ = counter(rig);
         let (target, queue) = (rig.target.clone(), rig.gpu.queue.clone());
         drop(rig.record(&(), &target).unwrap());
         let mut frame = rig.record(&(), &target).unwrap().unwrap();

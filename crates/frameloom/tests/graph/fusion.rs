@@ -65,7 +65,12 @@ fn forty_effects_split_at_the_binding_limits_and_say_so() {
         assert_eq!(rig.red(), 60);
         rig.plan_is(|plan| {
             assert_eq!(fused(plan).len(), 4);
-            assert!(plan.nodes.iter().filter_map(|node| node.not_fused.as_ref()).any(|why| why.contains("limit")));
+            assert!(
+                plan.nodes
+                    .iter()
+                    .filter_map(|node| node.not_fused.as_ref())
+                    .any(|why| why.contains("max_uniform_buffers"))
+            );
         });
     });
 }

@@ -71,7 +71,10 @@ fn depth_and_stencil_each_have_their_own_liveness() {
     each_variant(|rig| {
         let (out, both) = (rig.out, rig.texture("both", Texture::new(Depth24PlusStencil8).output_size()));
         let mark = depth_only(Draw::new("mark").depth(both.clear()).stencil(both.clear()), 1..3, 0.1);
-        rig.add_pass(mark.with(|pipeline| pipeline.stencil_state(stencil(Always, IncrementClamp))));
+        rig.add_pass(
+            mark.with(|pipeline| pipeline.stencil_state(stencil(Always, Replace)))
+                .before(|recorder| recorder.set_stencil_reference(1)),
+        );
         let test =
             Paint::new(Draw::new("test").color(out.clear()).depth(both.clear()).stencil_read(both), GREEN, 0..4, 0.5);
         rig.add_pass(test.with(|pipeline| pipeline.stencil_state(stencil(NotEqual, Keep))));

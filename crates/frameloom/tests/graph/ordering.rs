@@ -143,8 +143,9 @@ fn textures_share_memory_only_where_they_are_compatible() {
             ];
             rig.expect("rrrr");
             rig.plan_is(|plan| {
-                let of =
-                    |name: &str| plan.resources.iter().find(|resource| resource.name == name).unwrap().allocations[0];
+                let of = |name: &str| {
+                    plan.resources.iter().find(|resource| resource.name == name).unwrap().uses[0].allocation
+                };
                 // In a heap every texture has an allocation of its own, over shared bytes.
                 if plan.heaps.is_empty() {
                     assert_eq!(of("first") == of("second"), other == color());

@@ -95,7 +95,10 @@ fn a_steady_frame_allocates_no_more_than_the_same_wgpu_calls_by_hand() {
         scoped(&mut || {
             let mut encoder = device.create_command_encoder(&Default::default());
             for (index, (group, pipeline)) in draws.iter().enumerate() {
-                let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
+                // SAFETY: the draw covers the target.
+                let overwritten = wgpu::LoadOp::DontCare(unsafe { wgpu::LoadOpDontCare::enabled() });
+                let load = if index % 3 == 0 { wgpu::LoadOp::Load } else { overwritten };
+                let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
                 let color = wgpu::RenderPassColorAttachment {
                     view: &views[1 - index % 2],
                     depth_slice: None,
