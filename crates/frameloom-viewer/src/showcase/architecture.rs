@@ -90,9 +90,9 @@ fn rotunda(stage: &mut Stage, column: Prop, at: Vec3) {
     stage.build(lathe(40, &cornice), stage.masonry, at);
     let patina = stage.material(Material { metallic: 0.5, ..paint(vec3(0.12, 0.45, 0.42), 0.35) });
     let dome = stage.prop(ball(32), patina);
-    stage.place(dome, at + Vec3::Y * 8.2, 0.0, vec3(3.9, 2.35, 3.9));
+    stage.place(dome, at + Vec3::Y * 8.5, 0.0, vec3(3.9, 2.65, 3.9));
     let gold = stage.material(metal(vec3(1.0, 0.72, 0.3), 0.3));
-    stage.build(lathe(12, &[[0.6, 10.4], [0.15, 10.8], [0.35, 11.1], [0.08, 11.4], [0.0, 12.6]]), gold, at);
+    stage.build(lathe(12, &[[0.6, 11.0], [0.15, 11.4], [0.35, 11.7], [0.08, 12.0], [0.0, 13.2]]), gold, at);
     stage.lamp(at + Vec3::Y * 3.6, 0.5, 3, 30.0);
 }
 

@@ -1,7 +1,7 @@
 //! What stands in the court: metals, rough and smooth paint, glass, water and fire.
 
-use super::shapes::{ball, block, knot, lathe};
-use super::{Prop, Stage, metal, paint, textures};
+use super::shapes::{ball, knot, lathe};
+use super::{LAMP_COLORS, Prop, Stage, metal, paint, textures};
 use frameloom_passes::scene::{AlphaMode, Emitter, Light, Material};
 use glam::{Quat, Vec3, vec3, vec4};
 use std::f32::consts::TAU;
@@ -72,15 +72,23 @@ fn spheres(stage: &mut Stage, hammered: &Material) {
     }
 }
 
+/// Tinted globes that overlap from the first camera, each around a lamp.
 fn glass(stage: &mut Stage) {
-    let slab = stage.prop(block(vec3(0.9, 1.7, 0.06)), stage.marble);
-    let foot = stage.prop(block(vec3(1.0, 0.1, 0.22)), stage.bronze);
-    for (index, tint) in [vec3(0.05, 0.6, 0.9), vec3(0.9, 0.08, 0.35), vec3(1.0, 0.6, 0.05)].into_iter().enumerate() {
+    let globe = stage.prop(ball(32), stage.marble);
+    let stand = stage.prop(
+        lathe(16, &[[0.5, 0.0], [0.45, 0.1], [0.1, 0.25], [0.07, 1.0], [0.35, 1.1], [0.03, 1.15], [0.03, 1.9]]),
+        stage.bronze,
+    );
+    for (at, radius, color) in
+        [(vec3(3.3, 0.0, 4.2), 0.36, 3), (vec3(3.95, 0.0, 3.5), 0.47, 1), (vec3(4.7, 0.0, 2.4), 0.6, 0)]
+    {
+        let base_color = LAMP_COLORS[color].lerp(Vec3::ONE, 0.15).extend(0.42);
         let material =
-            stage.material(Material { base_color: tint.extend(0.45), alpha: AlphaMode::Blend, ..paint(tint, 0.08) });
-        let at = vec3(3.5, 0.0, 3.2) + vec3(0.55, 0.0, -0.8) * index as f32;
-        stage.place(foot, at, -0.45, Vec3::ONE);
-        stage.place(Prop { material, ..slab }, at + Vec3::Y * 0.1, -0.45, Vec3::ONE);
+            stage.material(Material { base_color, alpha: AlphaMode::Blend, metallic: 0.7, ..paint(Vec3::ONE, 0.1) });
+        let center = at + Vec3::Y * radius * 2.05;
+        stage.place(stand, at, 0.0, Vec3::splat(radius));
+        stage.place(Prop { material, ..globe }, center, 0.0, Vec3::splat(radius));
+        stage.lamp(center, radius * 0.16, color, 1.5);
     }
 }
 

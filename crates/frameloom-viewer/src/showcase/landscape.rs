@@ -15,7 +15,7 @@ pub fn add(stage: &mut Stage) {
     for vertex in &mut hills.vertices {
         // Far hills fade into the haze.
         let distance = Vec3::from(vertex.position).length() / REACH;
-        let color = vec3(0.09, 0.14, 0.035).lerp(vec3(0.17, 0.24, 0.36), distance.min(1.0));
+        let color = vec3(0.16, 0.26, 0.06).lerp(vec3(0.24, 0.4, 0.75), distance.min(1.0));
         vertex.color = color.extend(1.0).to_array().map(|channel| (channel * 65535.0) as u16);
     }
     let grass = stage.material(paint(Vec3::ONE, 1.0));

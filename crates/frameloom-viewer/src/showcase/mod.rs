@@ -19,10 +19,10 @@ pub fn scene() -> Scene {
     exhibits::add(&mut stage);
     landscape::add(&mut stage);
 
-    let camera = Camera::looking_at(vec3(2.6, 2.1, 10.5), vec3(-0.7, 2.3, -4.0));
+    let camera = Camera::looking_at(vec3(2.4, 2.0, 10.0), vec3(-0.5, 2.0, -4.0));
     let projection = Projection::Perspective { fov_y: 46_f32.to_radians() };
     Scene {
-        sun: Sun { direction: vec3(0.8, -0.42, -0.42).normalize(), color: vec3(2.6, 1.7, 0.95) },
+        sun: Sun { direction: vec3(0.56, -0.52, -0.64).normalize(), color: vec3(2.5, 1.75, 1.05) },
         cameras: vec![Camera { projection, near: 0.1, far: 1500.0, ..camera }],
         ..stage.scene
     }
@@ -57,7 +57,7 @@ impl Stage {
         scene.materials = vec![marble, masonry, metal(vec3(0.3, 0.19, 0.1), 0.4)];
         scene.meshes = vec![shapes::ball(10).into()];
         let mut stage = Self { scene, marble: 0, masonry: 1, bronze: 2, bulb: 0, glows: Default::default() };
-        stage.glows = LAMP_COLORS.map(|color| stage.material(Material { emissive: color * 14.0, ..paint(color, 0.3) }));
+        stage.glows = LAMP_COLORS.map(|color| stage.material(Material { emissive: color * 28.0, ..paint(color, 0.3) }));
         stage
     }
 
