@@ -25,6 +25,7 @@ mod camera;
 mod geometry;
 mod gpu_scene;
 mod lighting;
+mod particles;
 mod post;
 pub mod scene;
 mod ssao;
@@ -38,6 +39,7 @@ pub use geometry::{
 pub use glam;
 pub use gpu_scene::GpuScene;
 pub use lighting::{DeferredLighting, PunctualLights, Shadows, Sky, SkyLut, Weather};
+pub use particles::{Particles, Sort};
 pub use post::{AutoExposure, Blit, Bloom, Dither, Fxaa, Grade, Taa, ToneCurve, ToneMap, Vignette};
 pub use ssao::Ssao;
 pub use view::View;

@@ -5,6 +5,8 @@ mod bloom;
 mod chain;
 mod color;
 mod exposure;
+mod particles;
+mod sort;
 mod ssao;
 
 use frameloom::{Graph, Pixel, Shader, Texture, TextureHandle, Uniform};
@@ -66,6 +68,11 @@ impl Rig {
 
     fn show(&mut self, texture: TextureHandle) {
         self.graph.add_pass(Blit::new(texture, self.graph.output()));
+    }
+
+    /// Why the next frame fails.
+    fn error(&mut self) -> String {
+        self.graph.render(&(), &self.gpu.target(Rgba16Float, self.size)).unwrap_err().to_string()
     }
 
     fn render(&mut self) -> Picture {
