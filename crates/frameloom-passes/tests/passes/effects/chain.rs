@@ -3,8 +3,8 @@ use frameloom::{Optimizations, PassId};
 use frameloom_passes::{AutoExposure, Bloom, Dither, Fxaa, Grade, Ssao, Taa, ToneMap, Vignette};
 
 /// Every effect, with FXAA last in the list.
-fn rig(size: [u32; 2]) -> (Rig, Vec<PassId>) {
-    let mut rig = Rig::with(size, TextureFormat::Rgba8UnormSrgb, 1);
+fn rig() -> (Rig, Vec<PassId>) {
+    let mut rig = Rig::with([80, 64], TextureFormat::Rgba8UnormSrgb, 1);
     let Rig { graph, color, depth, camera, .. } = &mut rig;
     let (color, depth, camera) = (*color, *depth, *camera);
     let exposure = graph.texture("exposure", AutoExposure::texture());
@@ -38,7 +38,7 @@ fn scene(x: u32, y: u32) -> Vec4 {
 
 #[test]
 fn bloom_and_all_that_follows_it_run_as_one_shader() {
-    let (mut rig, effects) = rig([80, 64]);
+    let (mut rig, effects) = rig();
     rig.graph.set_enabled(effects[8], false);
     rig.render();
     let report = rig.graph.report().unwrap();
@@ -48,20 +48,22 @@ fn bloom_and_all_that_follows_it_run_as_one_shader() {
 
 #[test]
 fn any_choice_of_effects_at_any_size_looks_the_same_without_optimisations() {
-    for (seed, size) in (0..).zip([[80, 64], [1, 1], [33, 2]]) {
-        let mut rigs = [rig(size), rig(size)];
-        rigs[1].0.graph.set_optimizations(Optimizations::NONE);
-        for choice in [0xff, 0xff, 0x1ff, 0, hash(seed), hash(seed + 10), hash(seed + 20)] {
-            let [optimised, reference] = rigs.each_mut().map(|(rig, effects)| {
-                (0..).zip(&*effects).for_each(|(bit, &effect)| rig.graph.set_enabled(effect, choice >> bit & 1 == 1));
-                rig.paint_with_depth(scene);
-                rig.render()
-            });
-            assert!(reference.mean().max_element() > 0.01, "{choice:#x} at {size:?} is black");
-            // FXAA chooses between directions, and where two tie, the last bit of its input decides.
-            let allowed = if choice >> 8 & 1 == 1 { optimised.pixels.len() / 100 } else { 0 };
-            let differing = optimised.errors(|x, y| reference.at(x, y)).filter(|&error| error > 2.01 / 255.0).count();
-            assert!(differing <= allowed, "{differing} pixels differ for {choice:#x} at {size:?}");
-        }
+    let mut rigs = [rig(), rig()];
+    rigs[1].0.graph.set_optimizations(Optimizations::NONE);
+    let sizes = [[80, 64], [80, 64], [1, 1], [33, 2], [67, 71]];
+    let choices = [0xff, 0xff, 0x1ff, 0x1ff, 0, 0x1ff].into_iter().chain((0..9).map(hash));
+    for (size, choice) in sizes.into_iter().cycle().zip(choices) {
+        let [optimised, reference] = rigs.each_mut().map(|(rig, effects)| {
+            (0..).zip(&*effects).for_each(|(bit, &effect)| rig.graph.set_enabled(effect, choice >> bit & 1 == 1));
+            rig.size = size;
+            rig.graph.set(rig.camera, CameraUniform::new(&Camera::default(), size));
+            rig.paint_with_depth(scene);
+            rig.render()
+        });
+        assert!(reference.mean().max_element() > 0.01, "{choice:#x} at {size:?} is black");
+        // FXAA chooses between directions, and where two tie, the last bit of its input decides.
+        let allowed = if choice >> 8 & 1 == 1 { optimised.pixels.len() / 100 } else { 0 };
+        let differing = optimised.errors(|x, y| reference.at(x, y)).filter(|&error| error > 2.01 / 255.0).count();
+        assert!(differing <= allowed, "{differing} pixels differ for {choice:#x} at {size:?}");
     }
 }
