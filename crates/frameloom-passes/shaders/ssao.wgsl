@@ -74,7 +74,7 @@ fn occlude(@builtin(position) position: vec4f, @location(0) uv: vec2f) -> @locat
         let elevation = dot(to_other, normal) * inverseSqrt(squared + 1e-4);
         shade += max(elevation - BIAS, 0.0) * saturate(1.5 - 0.5 * squared);
     }
-    return vec4f(exp(-4.0 * settings.intensity * shade / f32(SAMPLES)));
+    return vec4f(exp(-5.0 * settings.intensity * shade / f32(SAMPLES)));
 }
 
 // The mean of a tile, without the texels that are off this one's plane.

@@ -19,7 +19,7 @@ pub struct Bloom {
 impl Bloom {
     /// Reads and replaces `color`.
     pub fn new(color: TextureHandle) -> Self {
-        Self { strength: 0.06, spread: 0.7, source: color, color, settings: Uniform::default() }
+        Self { strength: 0.08, spread: 0.7, source: color, color, settings: Uniform::default() }
     }
 
     /// Reads this texture instead, which has the colour's size and may be multisampled.
