@@ -106,6 +106,12 @@ impl Options {
         format: wgpu::TextureFormat,
     ) -> Result<Renderer> {
         let mut renderer = Renderer::new(device, queue, format, self.pipeline);
+        // Builds pipelines side by side, which shortens the first frame. Frames are too small to record that way.
+        #[cfg(not(target_family = "wasm"))]
+        renderer.graph.set_thread_pool(1, |count, job| {
+            use rayon::prelude::*;
+            (0..count).into_par_iter().for_each(job);
+        });
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;
@@ -145,7 +151,7 @@ fn parse_camera(text: &str) -> Result<Viewpoint, &'static str> {
         [_, _, _, _, _, _, degrees] if degrees > 0.0 && degrees < 180.0 => degrees,
         _ => {
             return Err(
-                "give fit, a camera's number, or a position, a target and perhaps a field of view, as in 0,2,5,0,1,0,60",
+                "give fit, a camera's number, or position, target and degrees, as in 0,2,5,0,1,0,60",
             );
         }
     };

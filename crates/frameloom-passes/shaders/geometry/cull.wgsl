@@ -84,7 +84,11 @@ fn append(thread: u32, keep: bool, instance: u32, end: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn cull(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn cull(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
     let index = group.y * groups.x + group.x;
     if index >= views.batch_count {
         return;
@@ -98,6 +102,7 @@ fn cull(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         count += append(thread, keep, instance, list + count);
     }
     if thread == 0 {
-        draws[group.z * views.batch_count + index] = Draw(batch.index_count, count, batch.first_index, batch.base_vertex, 0);
+        let draw = Draw(batch.index_count, count, batch.first_index, batch.base_vertex, 0);
+        draws[group.z * views.batch_count + index] = draw;
     }
 }

@@ -73,7 +73,8 @@ fn place(vertex: Vertex) -> Fragment {
     let world = world_position(vertex.position, vertex.instance);
     let rows = instances[vertex.instance];
     // Cofactors turn normals correctly under any scale, and need no inverse.
-    let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let linear = mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz);
+    let cofactors = mat3x3f(cross(linear[1], linear[2]), cross(linear[2], linear[0]), cross(linear[0], linear[1]));
     let handedness = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
     return Fragment(
         camera.view_projection * world,
@@ -120,13 +121,15 @@ fn mapped_normal(fragment: Fragment, normal: vec3f) -> vec3f {
     let frame = select(derived, fragment.tangent, fragment.tangent.w != 0.0);
     let tangent = normalize_or_zero(frame.xyz - normal * dot(normal, frame.xyz));
     let bitangent = cross(normal, tangent) * sign(frame.w);
-    return normalize_or_zero((tangent * texel.x + bitangent * texel.y) * material.normal_scale + normal * max(texel.z, 0.01));
+    let lean = (tangent * texel.x + bitangent * texel.y) * material.normal_scale;
+    return normalize_or_zero(lean + normal * max(texel.z, 0.01));
 }
 
 fn evaluate(fragment: Fragment, is_front: bool) -> Surface {
     let uv = fragment.uv;
     let color = base_color(uv, fragment.color);
-    let packed = textureSample(metallic_roughness_texture, metallic_roughness_sampler, slot_uv(material.metallic_roughness_slot, uv));
+    let packed_uv = slot_uv(material.metallic_roughness_slot, uv);
+    let packed = textureSample(metallic_roughness_texture, metallic_roughness_sampler, packed_uv);
     let occlusion = textureSample(occlusion_texture, occlusion_sampler, slot_uv(material.occlusion_slot, uv)).r;
     let emissive = textureSample(emissive_texture, emissive_sampler, slot_uv(material.emissive_slot, uv)).rgb;
 

@@ -25,7 +25,8 @@ fn extinction(amounts: vec2f) -> vec3f {
 fn amounts_to_space(density: vec2f, sine: f32) -> vec2f {
     let grazing = sqrt(PI / 2.0 * EARTH_RADIUS / THINNING);
     // Below the horizon the Earth soon takes all light away.
-    return density * THINNING * grazing / ((grazing - 1.0) * max(sine, 0.0) + 1.0) * exp(min(max(-sine, 0.0) * 25.0, 20.0));
+    let eclipse = exp(clamp(-sine * 25.0, 0.0, 20.0));
+    return density * THINNING * grazing / ((grazing - 1.0) * max(sine, 0.0) + 1.0) * eclipse;
 }
 
 fn haze_phase(cosine: f32, forward: f32) -> f32 {
@@ -34,6 +35,7 @@ fn haze_phase(cosine: f32, forward: f32) -> f32 {
 
 fn clear_sky(direction: vec3f) -> vec3f {
     let cosine = dot(direction, lighting.to_sun);
+    let phases = vec2f((1.0 + cosine * cosine) * 3.0 / (16.0 * PI), haze_phase(cosine, 0.7));
     let rise = EARTH_RADIUS * direction.y;
     let reach = sqrt(rise * rise + 2.0 * EARTH_RADIUS * 40.0) - rise;
     var through = vec3f(1.0);
@@ -44,7 +46,7 @@ fn clear_sky(direction: vec3f) -> vec3f {
         let middle = (span.x + span.y) / 2.0;
         let density = exp(-(middle * direction.y + middle * middle / (2.0 * EARTH_RADIUS)) / THINNING);
         let sunlight = exp(-extinction(amounts_to_space(density, lighting.to_sun.y)));
-        let once = AIR * density.x * (1.0 + cosine * cosine) * 3.0 / (16.0 * PI) + HAZE * density.y * haze_phase(cosine, 0.7);
+        let once = AIR * density.x * phases.x + HAZE * density.y * phases.y;
         // Light that was scattered before comes from all sides, and is bluer.
         let again = (AIR * density.x + HAZE * density.y) * vec3f(0.008, 0.016, 0.034) * sunlight.r;
         let loss = extinction(density);
@@ -66,7 +68,8 @@ fn billows(at: vec2f) -> f32 {
     for (var weight = 0.5; weight > 0.02; weight *= 0.5) {
         let corner = vec2i(floor(place));
         let blend = smoothstep(vec2f(), vec2f(1.0), fract(place));
-        let rows = mix(vec2f(cell(corner), cell(corner + vec2(0, 1))), vec2f(cell(corner + vec2(1, 0)), cell(corner + 1)), blend.x);
+        let left = vec2f(cell(corner), cell(corner + vec2(0, 1)));
+        let rows = mix(left, vec2f(cell(corner + vec2(1, 0)), cell(corner + 1)), blend.x);
         sum += weight * mix(rows.x, rows.y, blend.y);
         place = mat2x2f(1.6, 1.2, -1.2, 1.6) * place + 7.0;
     }
@@ -82,7 +85,8 @@ fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
 
     let thickness = billows(upward.xz / (upward.y + 0.12) * vec2f(0.9, 1.7)) + weather.clouds - 1.0;
     let daylight = sun * smoothstep(-0.1, 0.1, lighting.to_sun.y);
-    let cloud = color * 0.35 + daylight * (0.17 + 0.5 * haze_phase(dot(upward, lighting.to_sun), 0.5)) * (1.0 - thickness);
+    let glow = 0.22 + 0.5 * haze_phase(dot(upward, lighting.to_sun), 0.5);
+    let cloud = color * 0.6 + daylight * glow * (1.0 - thickness);
     color = mix(color, cloud, smoothstep(0.0, 0.3, thickness) * smoothstep(0.02, 0.2, upward.y));
 
     let ground = weather.ground_color * daylight * (max(lighting.to_sun.y, 0.0) + 0.35) / PI;

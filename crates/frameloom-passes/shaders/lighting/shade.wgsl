@@ -94,7 +94,8 @@ fn sky_layer(direction: vec3f, layer: i32) -> vec3f {
 fn ambient(surface: Reflector) -> vec3f {
     // A rough surface's lobe leans from the mirror direction towards the normal.
     let alpha = surface.roughness * surface.roughness;
-    let mirror = normalize(mix(reflect(-surface.to_eye, surface.normal), surface.normal, alpha * alpha) + surface.normal * 1e-4);
+    let leaning = mix(reflect(-surface.to_eye, surface.normal), surface.normal, alpha * alpha);
+    let mirror = normalize(leaning + surface.normal * 1e-4);
     let level = min(surface.roughness * 4.0, 3.999);
     var sharper = sky_layer(mirror, max(i32(level) - 1, 0));
     if level < 1.0 {

@@ -21,7 +21,7 @@ impl Hierarchy {
                 item(nodes, child, "node").with_context(|| format!("a child of node {index}"))?;
                 if let Some(other) = parents[child.value()].replace(index) {
                     bail!(
-                        "node {child} is a child of both node {other} and node {index}: nodes must form trees, with no cycle"
+                        "node {child} is a child of nodes {other} and {index}: it may have one parent, and no cycle"
                     );
                 }
             }

@@ -14,7 +14,7 @@ struct Frame<'a> {
 /// Gives the passes that can be switched off, by name.
 pub fn add_passes(graph: &mut Graph, world: World, pipeline: Pipeline) -> Vec<(&'static str, PassId)> {
     let mut frame = Frame { graph, world, effects: Vec::new() };
-    frame.effect("sky-light", SkyLut::new(world));
+    frame.graph.add_pass(SkyLut::new(world));
     frame.graph.add_pass(FrustumCulling::new(world));
     frame.effect("lights", PunctualLights::new(world));
     frame.effect("shadows", Shadows::new(world));
@@ -24,6 +24,7 @@ pub fn add_passes(graph: &mut Graph, world: World, pipeline: Pipeline) -> Vec<(&
     };
     frame.effect("sky", Sky::new(world, hdr, depth));
     frame.effect("transparent", Transparent::new(world, hdr, depth));
+    frame.effect("particles", Particles::new(hdr, depth, world.camera));
     if pipeline == Pipeline::Deferred {
         frame.effect("taa", Taa::new(hdr, depth, world.camera));
     }
@@ -63,7 +64,9 @@ impl Frame<'_> {
     fn post(&mut self, hdr: TextureHandle) {
         let color = self.graph.texture("color", Texture::new(Rgba16Float));
         let exposure = self.graph.texture("exposure", AutoExposure::texture());
-        self.effect("exposure", AutoExposure::new(hdr, exposure, self.world.camera));
+        let mut meter = AutoExposure::new(hdr, exposure, self.world.camera);
+        meter.key = 0.32;
+        self.effect("exposure", meter);
         // Culled unless bloom is off.
         self.graph.add_pass(Blit::new(hdr, color));
         self.effect("bloom", Bloom::new(color).source(hdr));

@@ -5,7 +5,7 @@ mod frame;
 use anyhow::{Result, bail};
 use frameloom::{Graph, Outcome, PassHandle, PassId, Target};
 use frameloom_passes::scene::{Bounds, Scene};
-use frameloom_passes::{Camera, GpuScene, Ssao, Taa, View};
+use frameloom_passes::{AutoExposure, Camera, GpuScene, Particles, Ssao, Taa, View};
 
 /// How opaque meshes are lit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -49,6 +49,14 @@ impl Renderer {
         self.bounds = scene.bounds();
         if let Some(ssao) = self.graph.find_pass_mut::<Ssao>() {
             ssao.radius = (typical_radius(scene) * 0.5).max(self.bounds.radius() * 0.002);
+        }
+        if let Some(exposure) = self.graph.find_pass_mut::<AutoExposure>() {
+            // Shade may be brightened only so far that sunlit surfaces keep their detail.
+            let sun = scene.sun.color.max_element().clamp(0.05, 1e4);
+            exposure.range = [-16.0, (9.0 / sun).log2()];
+        }
+        if let Some(particles) = self.graph.find_pass_mut::<Particles>() {
+            particles.emitters.clone_from(&scene.emitters);
         }
         if let Some(taa) = self.graph.find_pass_mut::<Taa>() {
             taa.reset();

@@ -31,7 +31,7 @@ fn fountain(stage: &mut Stage, at: Vec3) {
     let pedestal = [[0.75, 0.3], [0.7, 0.5], [0.36, 0.65], [0.3, 1.05], [0.6, 1.25], [0.6, 1.33], [0.0, 1.33]];
     stage.build(lathe(24, &pedestal), stage.marble, at);
 
-    let gold = stage.material(metal(vec3(1.0, 0.71, 0.29), 0.24));
+    let gold = stage.material(metal(vec3(1.0, 0.74, 0.32), 0.32));
     let knot = stage.prop(knot(), gold);
     stage.place(knot, at + Vec3::Y * 2.33, 0.1, Vec3::splat(1.2));
     for lamp in 0..10 {
@@ -45,7 +45,7 @@ fn fountain(stage: &mut Stage, at: Vec3) {
         spread: 0.15,
         rate: 40.0,
         lifetime: 4.0,
-        size: [0.016, 0.008],
+        size: [0.024, 0.012],
         color: [vec4(1.5, 6.0, 8.0, 1.0), vec4(1.0, 2.0, 8.0, 0.0)],
         ..Emitter::default()
     });
@@ -82,9 +82,14 @@ fn glass(stage: &mut Stage) {
     for (at, radius, color) in
         [(vec3(3.3, 0.0, 4.2), 0.36, 3), (vec3(3.95, 0.0, 3.5), 0.47, 1), (vec3(4.7, 0.0, 2.4), 0.6, 0)]
     {
-        let base_color = LAMP_COLORS[color].lerp(Vec3::ONE, 0.15).extend(0.42);
-        let material =
-            stage.material(Material { base_color, alpha: AlphaMode::Blend, metallic: 0.7, ..paint(Vec3::ONE, 0.1) });
+        let base_color = (LAMP_COLORS[color] * 0.6).extend(0.62);
+        let material = stage.material(Material {
+            base_color,
+            alpha: AlphaMode::Blend,
+            metallic: 0.6,
+            emissive: LAMP_COLORS[color] * 0.25,
+            ..paint(Vec3::ONE, 0.1)
+        });
         let center = at + Vec3::Y * radius * 2.05;
         stage.place(stand, at, 0.0, Vec3::splat(radius));
         stage.place(Prop { material, ..globe }, center, 0.0, Vec3::splat(radius));
@@ -105,15 +110,15 @@ fn brazier(stage: &mut Stage, bowl: Prop, at: Vec3) {
         rate: 140.0,
         lifetime: 0.9,
         size: [0.15, 0.03],
-        color: [vec4(9.0, 3.6, 0.6, 0.5), vec4(3.0, 0.2, 0.02, 0.0)],
+        color: [vec4(2.4, 1.3, 0.08, 0.7), vec4(1.0, 0.04, 0.0, 0.2)],
     };
     let sparks = Emitter {
         spread: 0.7,
         acceleration: vec3(0.3, 0.3, 0.0),
         rate: 25.0,
         lifetime: 2.4,
-        size: [0.016, 0.008],
-        color: [vec4(20.0, 8.0, 1.5, 1.0), vec4(8.0, 1.0, 0.1, 0.3)],
+        size: [0.024, 0.012],
+        color: [vec4(8.0, 3.5, 0.3, 1.0), vec4(4.0, 0.6, 0.0, 0.5)],
         ..flames
     };
     stage.scene.emitters.extend([flames, sparks]);

@@ -45,3 +45,47 @@ fn optimisations_change_no_channel_by_more_than_two() {
         assert!(worst <= 2, "{pipeline:?}: {worst}");
     }
 }
+
+#[test]
+fn the_pipelines_agree_except_at_edges() {
+    let [deferred, forward] =
+        [(Pipeline::Deferred, &["ssao", "taa"][..]), (Pipeline::Forward, &[])].map(|(pipeline, own)| {
+            let gpu = Gpu::new();
+            let mut renderer = renderer(&gpu, pipeline);
+            own.iter().chain(&["exposure", "bloom"]).for_each(|effect| renderer.set_effect(effect, false).unwrap());
+            picture(&gpu, &mut renderer, 1)
+        });
+    // Multisampling changes the pixels on edges, which are many in so small a picture.
+    let differences = differences(&deferred, &forward);
+    let [median, most] = [50, 75].map(|percent| differences[differences.len() * percent / 100]);
+    assert!(median == 0 && most <= 2, "{median} {most}");
+}
+
+#[test]
+fn each_effect_can_be_switched_between_frames_and_only_savings_leave_the_picture_as_it_was() {
+    let gpu = Gpu::new();
+    let mut renderer = renderer(&gpu, Pipeline::Deferred);
+    let names: Vec<_> = renderer.effects().iter().map(|&(name, _)| name).collect();
+    // These make each frame differ from the last, or take long on a software driver.
+    let left_off = ["taa", "particles", "exposure", "shadows"];
+    names.iter().for_each(|name| renderer.set_effect(name, !left_off.contains(name)).unwrap());
+    let usual = picture(&gpu, &mut renderer, 1);
+    for name in names {
+        renderer.set_effect(name, left_off.contains(&name)).unwrap();
+        let is_same = picture(&gpu, &mut renderer, 1) == usual;
+        assert_eq!(is_same, ["prepass", "occlusion"].contains(&name), "{name}");
+        renderer.set_effect(name, !left_off.contains(&name)).unwrap();
+    }
+    assert!(picture(&gpu, &mut renderer, 1) == usual);
+}
+
+#[test]
+fn the_default_frame_merges_lighting_with_what_follows_and_fuses_the_last_effects() {
+    let gpu = Gpu::new();
+    let mut renderer = renderer(&gpu, Pipeline::Deferred);
+    picture(&gpu, &mut renderer, 1);
+    let report = renderer.graph.report().unwrap();
+    let step_of = |node: &str| report.steps.iter().position(|step| step.nodes.iter().any(|name| name == node)).unwrap();
+    assert_eq!(["sky", "transparent", "particles.draw"].map(step_of), [step_of("lighting"); 3]);
+    assert_eq!(report.steps.last().unwrap().fused, [["bloom.mix", "tonemap", "grade", "vignette", "dither", "blit"]]);
+}
