@@ -1,0 +1,86 @@
+//! `frameloom-bench frame`.
+
+use std::{path::PathBuf, sync::Arc};
+
+use anyhow::{Context, Result};
+use frameloom::Optimizations;
+use frameloom_bench::{
+    frames::{Plain, Setup, Shot, Spec, Stage, Tick, compare_films, film},
+    gpu::{self, Executor},
+    timing::{Clock, Effort, Field},
+};
+
+use super::{Refused, write};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The frame file.
+    file: PathBuf,
+    /// The output size.
+    #[arg(long, default_value = "1920x1080", value_parser = parse_size)]
+    size: [u32; 2],
+    /// What records the frame.
+    #[arg(long, value_enum, default_value_t)]
+    executor: Executor,
+    /// Plan as for a tile-based GPU, where memoryless textures cost no memory.
+    #[arg(long)]
+    tile: bool,
+    /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
+    #[arg(long, default_value = "all")]
+    optimize: Optimizations,
+    /// Write the report here, as JSON.
+    #[arg(long, value_name = "OUT.json")]
+    report: Option<PathBuf>,
+    /// Compare three frames with three that have every optimisation off, and exit 1 on a difference.
+    #[arg(long)]
+    check: bool,
+    /// Print CPU and GPU time per frame, beside a plain wgpu loop that opens one pass for each.
+    #[arg(long)]
+    time: bool,
+    /// Build no pipeline and render nothing.
+    #[arg(long, conflicts_with_all = ["check", "time"])]
+    plan_only: bool,
+}
+
+fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|&side| side > 0);
+    let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or("give a width and a height, as in 1920x1080")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let Args { size, executor, tile, optimize: optimizations, .. } = args;
+    let spec = Arc::new(Spec::load(&args.file).context(Refused)?);
+    let (device, _queue) = &gpu::open()?;
+    let build = |setup| Stage::new(device, &spec, setup, size).context(Refused);
+    let setup = Setup { executor, optimizations, tile, ..Setup::default() };
+    let mut stage = build(setup)?;
+    let report = stage.graph.plan(&stage.target).context(Refused)?;
+    println!("{report}");
+    if let Some(path) = &args.report {
+        write(path, &report.to_json())?;
+    }
+    if args.check {
+        let shots = [Shot { size, skipped: 0 }; 3];
+        let ours = film(&mut stage, &shots)?;
+        drop(stage);
+        compare_films(&ours, &film(&mut build(Setup::reference())?, &shots)?).context("the check failed")?;
+        println!("check: three frames are the same as with every optimisation off");
+    } else if !args.plan_only && !args.time {
+        stage.render(Tick::default())?;
+        gpu::wait(device)?;
+    }
+    if args.time {
+        let plain = Box::new(Plain::new(device, &spec, size)?);
+        let mut field: Field = vec![("wgpu-pass-each", plain), (executor.contender(), Box::new(build(setup)?))];
+        println!("time per frame on {}:", device.adapter_info().name);
+        let clock = Clock::new(device);
+        for (unit, clock) in [("CPU", None)].into_iter().chain(clock.as_ref().map(|clock| ("GPU", Some(clock)))) {
+            let samples = Effort::FULL.race(device, &mut field, clock)?;
+            let [plain, ours] = [0, 1].map(|index| samples[index].median_us);
+            let (name, ratio) = (executor.contender(), plain / ours);
+            println!("{unit}: {name} {ours:.1} µs, a wgpu pass each {plain:.1} µs: {ratio:.2}x");
+        }
+    }
+    Ok(())
+}

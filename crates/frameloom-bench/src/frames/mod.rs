@@ -1,0 +1,29 @@
+//! Frames as data, turned into real passes whose results compare bit for bit.
+
+mod check;
+mod copies;
+mod format;
+mod objects;
+mod pass;
+mod plain;
+mod raw;
+mod shader;
+mod spec;
+mod stage;
+mod state;
+
+pub use self::{
+    check::{Shot, compare_films, film},
+    format::Format,
+    pass::{Fault, Manner, Phase, SpecPass, Tick},
+    plain::Plain,
+    spec::{Access, Dimension, Form, Kind, Lifetime, Load, PassSpec, Resource, ResourceKind, Role, Size, Spec},
+    stage::{Setup, Stage},
+};
+
+/// Scrambles two numbers into one. The shaders have the same function.
+pub(crate) fn mix(a: u32, b: u32) -> u32 {
+    let x = (a ^ b.wrapping_add(0x9e37_79b9)).wrapping_mul(0x85eb_ca6b);
+    let x = (x ^ (x >> 15)).wrapping_mul(0xc2b2_ae35);
+    x ^ (x >> 13)
+}

@@ -1,0 +1,322 @@
+//! A pass of a frame file as a pass of the library.
+
+use std::sync::Arc;
+
+use frameloom::{
+    Binding, BufferHandle, Declare, Dispatch, Draw, Frame, FrameData, Handle, NodeHandle, Pass, PassResult, Pipeline,
+    Pixel, Prepare, Raw, Resources, Sampler, Shader, TextureHandle, Transfer, Uniform,
+};
+
+use super::{
+    Access, Kind, Lifetime, Load, PassSpec, Role, Spec,
+    copies::{self, End},
+    raw::Program,
+    shader, state,
+};
+
+/// The data of one frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tick {
+    /// What every pass's result depends on.
+    pub number: u32,
+    /// What the writers of cached resources depend on instead. Mark those dirty when it changes.
+    pub epoch: u32,
+    /// A bit for each skippable pass that is skipped, by its position modulo 64.
+    pub skipped: u64,
+}
+
+impl FrameData for Tick {
+    type Data<'a> = Tick;
+}
+
+/// A phase of a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// `declare`.
+    Declare,
+    /// `prepare`.
+    Prepare,
+    /// The node's own code, if it has any.
+    Execute,
+}
+
+/// A way to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    /// Return an error.
+    Error,
+    /// Panic.
+    Panic,
+    /// Record a command that cannot run. Outside [`Phase::Execute`] it is an error.
+    Invalid,
+}
+
+/// When and how a pass fails on purpose.
+pub type Fault = (Phase, Manner);
+
+/// The pass that a [`Stage`](super::Stage) makes of each [`PassSpec`].
+pub struct SpecPass {
+    /// How it fails, until this is taken away again.
+    pub fault: Option<Fault>,
+    spec: Arc<Spec>,
+    position: usize,
+    /// By the position of the resource.
+    handles: Arc<[Handle]>,
+    params: Uniform<[u32; 4]>,
+    node: NodeHandle,
+    salt: u32,
+    writes_cached: bool,
+    /// The area that its shader works over.
+    area: [u32; 2],
+    own: Option<(Program, wgpu::BindGroupLayout)>,
+}
+
+/// Adds the attachments of a pass, and says whether it is skippable. The three kinds of node share no trait.
+macro_rules! attach {
+    ($this:expr, $node:expr, $color:ident) => {{
+        let node = $this.pass().accesses.iter().fold($node, |node, access| match access.role {
+            Role::Color => node.$color($this.texture(access)),
+            Role::Resolve => node.resolve_to($this.texture(access)),
+            Role::Depth => node.depth($this.texture(access)),
+            Role::DepthRead => node.depth_read($this.texture(access)),
+            Role::Stencil => node.stencil($this.texture(access)),
+            Role::StencilRead => node.stencil_read($this.texture(access)),
+            _ => node,
+        });
+        skippable!($this, node)
+    }};
+}
+
+macro_rules! skippable {
+    ($this:expr, $node:expr) => {
+        if $this.pass().when.is_some() { $node.skippable() } else { $node }
+    };
+}
+
+impl SpecPass {
+    pub(super) fn new(spec: Arc<Spec>, position: usize, handles: Arc<[Handle]>) -> Self {
+        let pass = &spec.passes[position];
+        let cached = |access: &Access| access.role.writes() && spec.of(access).lifetime == Lifetime::Cached;
+        let (salt, writes_cached) = (pass.salt(), pass.accesses.iter().any(cached));
+        let (fault, params, node, area, own) = Default::default();
+        Self { fault, spec, position, handles, params, node, salt, writes_cached, area, own }
+    }
+
+    fn pass(&self) -> &PassSpec {
+        &self.spec.passes[self.position]
+    }
+
+    fn texture(&self, access: &Access) -> TextureHandle {
+        let Handle::Texture(mut handle) = self.handles[access.index] else { return TextureHandle::default() };
+        handle = access.mip.map_or(handle, |mip| handle.mip(mip));
+        handle = access.layer.map_or(handle, |layer| handle.layer(layer));
+        handle = if access.previous { handle.previous() } else { handle };
+        handle = if access.optional { handle.or([1.0, 0.0, 1.0, 1.0]) } else { handle };
+        if self.pass().is_raw() && (access.role.is_sampled() || access.role.is_storage()) {
+            handle = handle.view_dimension(self.spec.of(access).view_dimension(access));
+        }
+        match access.load {
+            Load::Keep => handle,
+            Load::Clear => handle.clear(),
+            Load::Overwrite => handle.overwrite(),
+        }
+    }
+
+    fn buffer(&self, access: &Access) -> BufferHandle {
+        let Handle::Buffer(mut handle) = self.handles[access.index] else { return BufferHandle::default() };
+        handle = if access.previous { handle.previous() } else { handle };
+        handle = if access.optional { handle.or_zeros() } else { handle };
+        match access.load {
+            Load::Keep => handle,
+            Load::Clear => handle.clear(),
+            Load::Overwrite => handle.overwrite(),
+        }
+    }
+
+    fn handle(&self, access: &Access) -> Handle {
+        match self.handles[access.index] {
+            Handle::Texture(_) => self.texture(access).into(),
+            Handle::Buffer(_) => self.buffer(access).into(),
+        }
+    }
+
+    fn sizes<'a>(&'a self, resources: &'a Resources) -> impl Fn(&Access) -> [u32; 2] + 'a {
+        |access| resources.size(self.texture(access))
+    }
+
+    /// Fails if it should, or says whether to record something invalid.
+    fn fail(&self, now: Phase) -> Result<bool, &'static str> {
+        match self.fault.filter(|&(phase, _)| phase == now) {
+            None => Ok(false),
+            Some((Phase::Execute, Manner::Invalid)) => Ok(true),
+            // Unlike `panic!`, this prints nothing.
+            Some((_, Manner::Panic)) => std::panic::resume_unwind(Box::new("a planted panic")),
+            Some(_) => Err("a planted error"),
+        }
+    }
+
+    /// A described node with all that its shader binds.
+    fn bind<N>(&self, new: impl FnOnce(Shader) -> N, bind: impl Fn(N, &str, Binding) -> N) -> N {
+        let source = shader::source(&self.spec, self.pass());
+        let mut node = bind(new(Shader::new(self.pass().name.clone(), source.text)), "params", self.params.into());
+        if source.samples {
+            node = bind(node, "nearest", Sampler::NEAREST.into());
+        }
+        self.pass().bound().enumerate().fold(node, |node, (position, access)| {
+            let binding = match self.handle(access) {
+                Handle::Texture(texture) => texture.into(),
+                Handle::Buffer(buffer) => buffer.into(),
+            };
+            bind(node, &shader::binding_name(position), binding)
+        })
+    }
+
+    fn declare_described(&self, d: &mut Declare<Self, Tick>) -> NodeHandle {
+        let (spec, pass) = (&*self.spec, self.pass());
+        let name = &pass.name;
+        match pass.kind {
+            Kind::Pixel => {
+                let mut node = self.bind(|shader| Pixel::new(name, shader), Pixel::bind);
+                node = node.depth_compare(state::depth_compare(pass)).stencil_state(state::stencil(pass));
+                if let Some(blend) = state::blend(spec, pass) {
+                    node = node.blend(blend);
+                }
+                if pass.stateful {
+                    node = node.scissor(2, 1, 9, 7);
+                }
+                d.pixel(attach!(self, node, to))
+            }
+            Kind::Draw => {
+                let pipeline = |shader| {
+                    Pipeline::new(shader).depth_compare(state::depth_compare(pass)).stencil_state(state::stencil(pass))
+                };
+                let node = self.bind(|shader| Draw::new(name).pipeline(pipeline(shader)), Draw::bind);
+                let node = pass.with(&[Role::Indirect]).fold(node, |node, access| node.indirect(self.buffer(access)));
+                d.draw(attach!(self, node, color), |this, recorder, _| {
+                    if this.fail(Phase::Execute)? {
+                        recorder.set_pipeline(1);
+                    }
+                    if this.pass().stateful {
+                        let [x, y, width, height] = state::scissor(recorder.size());
+                        recorder.set_scissor(x, y, width, height);
+                        recorder.set_stencil_reference(state::REFERENCE);
+                    }
+                    recorder.draw(0..6, 0..1);
+                    Ok(())
+                })
+            }
+            Kind::Compute => {
+                let node = self.bind(|shader| Dispatch::new(name, shader), Dispatch::bind);
+                let node = node.groups(state::groups(spec, pass, self.sizes(d)), 1, 1);
+                d.dispatch(skippable!(self, node))
+            }
+            Kind::Copy => {
+                let pairs = copies::pairs(spec, pass, self.sizes(d));
+                let mut node = pairs.iter().fold(Transfer::new(name), |node, &(from, to)| match from {
+                    Some(from) => node.copy(self.handle(from), self.handle(to)),
+                    None => node.clear(self.handle(&Access { mip: to.mip.or(Some(0)), ..to.clone() })),
+                });
+                for source in pass.with(&[Role::CopySrc]) {
+                    if !pairs.iter().any(|(from, _)| from.is_some_and(|from| std::ptr::eq(from, source))) {
+                        node = node.after(self.handle(source));
+                    }
+                }
+                d.transfer(skippable!(self, node))
+            }
+        }
+    }
+
+    fn declare_raw(&self, d: &mut Declare<Self, Tick>) -> NodeHandle {
+        let pass = self.pass();
+        let node = pass.accesses.iter().fold(Raw::new(&pass.name), |node, access| match access.role {
+            Role::Sampled | Role::OwnPixel => node.sample(self.texture(access)),
+            Role::Samples => node.sample_multisampled(self.texture(access)),
+            Role::StorageRead => node.storage_read(self.handle(access)),
+            Role::StorageWrite => node.storage_write(self.handle(access)),
+            Role::StorageReadWrite => node.storage_read_write(self.handle(access)),
+            Role::Indirect => node.indirect(self.buffer(access)),
+            Role::CopySrc => node.copy_from(self.handle(access)),
+            Role::CopyDst => node.copy_to(self.handle(access)),
+            _ => node,
+        });
+        let node = attach!(self, if pass.stateful { node } else { node.default_state() }, color);
+        match pass.kind {
+            Kind::Draw | Kind::Pixel => d.raw_render(node, |this, render, frame| {
+                let (program, group) = this.bind_raw(frame)?;
+                program.draw(render, &group, this.pass().stateful.then_some(this.area));
+                if this.fail(Phase::Execute)? {
+                    render.set_scissor_rect(0, 0, 1 << 20, 1);
+                }
+                Ok(())
+            }),
+            Kind::Compute => d.raw_compute(node, |this, compute, frame| {
+                let (program, group) = this.bind_raw(frame)?;
+                let groups = state::groups(&this.spec, this.pass(), |access| frame.size(this.texture(access)));
+                program.dispatch(compute, &group, groups);
+                if this.fail(Phase::Execute)? {
+                    compute.set_bind_group(1000, &group, &[]);
+                }
+                Ok(())
+            }),
+            Kind::Copy => d.raw_encoder(node, |this, encoder, frame| {
+                for (from, to) in copies::pairs(&this.spec, this.pass(), |access| frame.size(this.texture(access))) {
+                    copies::record(encoder, from.map(|from| this.end(frame, from)).transpose()?, this.end(frame, to)?);
+                }
+                if this.fail(Phase::Execute)? {
+                    encoder.pop_debug_group();
+                }
+                Ok(())
+            }),
+        }
+    }
+
+    fn bind_raw(&self, frame: &Frame<Tick>) -> anyhow::Result<(&Program, wgpu::BindGroup)> {
+        let (program, layout) = self.own.as_ref().ok_or(anyhow::anyhow!("it runs before it was prepared"))?;
+        let mut resources = vec![frame.uniform(self.params)?];
+        for access in self.pass().bound() {
+            resources.push(match self.handle(access) {
+                Handle::Texture(texture) => wgpu::BindingResource::TextureView(frame.view(texture)?),
+                Handle::Buffer(buffer) => frame.buffer(buffer)?.as_entire_binding(),
+            });
+        }
+        Ok((program, frame.bind_group(layout, &resources)?))
+    }
+
+    fn end<'a>(&self, frame: &Frame<'a, Tick>, access: &Access) -> Result<End<'a>, frameloom::Error> {
+        Ok(match self.handle(access) {
+            Handle::Buffer(buffer) => End::Buffer(frame.buffer(buffer)?, self.spec.of(access).words() * 4),
+            Handle::Texture(texture) => {
+                let [width, height] = frame.size(texture);
+                End::Texture(frame.texture(texture)?, [width, height, copies::layers(&self.spec, access)])
+            }
+        })
+    }
+}
+
+impl Pass<Tick> for SpecPass {
+    fn name(&self) -> &str {
+        &self.pass().name
+    }
+
+    fn declare(&mut self, d: &mut Declare<Self, Tick>) -> PassResult {
+        self.fail(Phase::Declare)?;
+        self.params = d.uniform("params", [0; 4]);
+        self.node = if self.pass().is_raw() { self.declare_raw(d) } else { self.declare_described(d) };
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, tick: &Tick) -> PassResult {
+        self.fail(Phase::Prepare)?;
+        if self.own.is_none() && self.pass().is_raw() {
+            let program = Program::new(p.device(), &self.spec, self.pass());
+            self.own = program.map(|program| (program.clone(), program.layout()));
+        }
+        self.area = state::area(&self.spec, self.pass(), self.sizes(p));
+        let number = if self.writes_cached { tick.epoch } else { tick.number };
+        p.set(self.params, [number, self.salt, self.area[0], self.area[1]]);
+        if tick.skipped >> (self.position % 64) & 1 == 1 && self.pass().when.is_some() {
+            p.skip(self.node);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! A pass's own wgpu pipeline, for raw nodes and for the plain wgpu loop.
+
+use super::{Kind, PassSpec, Role, Spec, shader, state};
+
+#[derive(Clone)]
+pub(super) enum Program {
+    Render(wgpu::RenderPipeline),
+    Compute(wgpu::ComputePipeline),
+}
+
+impl Program {
+    /// `None` for a copy.
+    pub fn new(device: &wgpu::Device, spec: &Spec, pass: &PassSpec) -> Option<Self> {
+        if pass.kind == Kind::Copy {
+            return None;
+        }
+        let source = shader::source(spec, &PassSpec { raw: true, ..pass.clone() }).text;
+        let module = &crate::by_hand::module(device, &source);
+        if pass.kind == Kind::Compute {
+            return Some(Self::Compute(crate::by_hand::compute_pipeline(device, module)));
+        }
+        let (blend, write_mask) = (state::blend(spec, pass), wgpu::ColorWrites::ALL);
+        let target = |access| Some(wgpu::ColorTargetState { format: spec.of(access).format?.0, blend, write_mask });
+        let targets: Vec<_> = pass.with(&[Role::Color]).map(target).collect();
+        let tests_depth = pass.has(Role::Depth) || pass.has(Role::DepthRead);
+        let attached = pass.with(&[Role::Depth, Role::DepthRead, Role::Stencil, Role::StencilRead]).next();
+        let depth_stencil = attached.and_then(|access| spec.of(access).format).map(|format| wgpu::DepthStencilState {
+            format: format.0,
+            depth_write_enabled: Some(pass.has(Role::Depth)),
+            depth_compare: Some(if tests_depth { state::depth_compare(pass) } else { wgpu::CompareFunction::Always }),
+            stencil: state::stencil(pass),
+            bias: Default::default(),
+        });
+        let count = pass.target().map_or(1, |access| spec.of(access).samples);
+        Some(Self::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            depth_stencil,
+            multisample: wgpu::MultisampleState { count, ..Default::default() },
+            ..crate::by_hand::render_descriptor(module, &targets)
+        })))
+    }
+
+    pub fn layout(&self) -> wgpu::BindGroupLayout {
+        match self {
+            Self::Render(pipeline) => pipeline.get_bind_group_layout(0),
+            Self::Compute(pipeline) => pipeline.get_bind_group_layout(0),
+        }
+    }
+
+    /// `stateful` is the target's size, if the pass sets a scissor and a stencil reference.
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, group: &wgpu::BindGroup, stateful: Option<[u32; 2]>) {
+        let Self::Render(pipeline) = self else { return };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, group, &[]);
+        if let Some([x, y, width, height]) = stateful.map(state::scissor) {
+            pass.set_scissor_rect(x, y, width, height);
+            pass.set_stencil_reference(state::REFERENCE);
+        }
+        pass.draw(0..6, 0..1);
+    }
+
+    pub fn dispatch(&self, pass: &mut wgpu::ComputePass, group: &wgpu::BindGroup, groups: u32) {
+        let Self::Compute(pipeline) = self else { return };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, group, &[]);
+        pass.dispatch_workgroups(groups, 1, 1);
+    }
+}

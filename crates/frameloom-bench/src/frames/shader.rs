@@ -1,0 +1,214 @@
+//! Writes a pass's WGSL: it hashes every input, the pass and the frame number into every output.
+
+use wgpu::TextureViewDimension::{D2, D2Array, D3};
+
+use super::{Access, Form, Format, Kind, Lifetime, Load, PassSpec, Role, Spec, state};
+
+pub(super) const WORKGROUP: u32 = 64;
+
+/// The name of what a pass binds at this position.
+pub(super) fn binding_name(position: usize) -> String {
+    format!("r{}", position + 1)
+}
+
+/// A pass's shader.
+pub(super) struct Source {
+    pub text: String,
+    /// Whether it has a sampler, named `nearest`.
+    pub samples: bool,
+}
+
+struct Writer<'a> {
+    spec: &'a Spec,
+    pass: &'a PassSpec,
+    globals: String,
+    reads: String,
+    writes: String,
+    samples: bool,
+}
+
+pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
+    let (globals, reads, writes) = (include_str!("common.wgsl").into(), String::new(), String::new());
+    let mut writer = Writer { spec, pass, globals, reads, writes, samples: false };
+    for (position, access) in pass.bound().enumerate() {
+        let name = binding_name(position);
+        let declaration = match spec.of(access).format {
+            None => writer.buffer(&name, access),
+            Some(format) if access.role.is_storage() => writer.storage_texture(&name, access, format),
+            Some(format) => writer.texture(&name, access, format),
+        };
+        writer.globals += &format!("@group(0) @binding({}) {declaration};\n", position + 1);
+    }
+    let Writer { mut globals, reads, writes, samples, .. } = writer;
+    if samples {
+        globals += "@group(0) @binding(99) var nearest: sampler;\n";
+    }
+    let body = format!("var h = stir(stir(params.frame, params.salt ^ {}u), id);\n{reads}{writes}", pass.salt() >> 1);
+    let entries = match pass.kind {
+        Kind::Compute => format!(
+            "@compute @workgroup_size({WORKGROUP})
+            fn main(@builtin(global_invocation_id) invocation: vec3u, @builtin(num_workgroups) groups: vec3u) {{
+                let id = invocation.x;
+                let total = groups.x * {WORKGROUP}u;
+                let p = vec2u(id % params.width, id / params.width);
+                {body}
+            }}"
+        ),
+        _ => render_entries(spec, pass, &body),
+    };
+    Source { text: globals + &entries, samples }
+}
+
+fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
+    let (mut fields, mut values) = (String::new(), String::new());
+    for (slot, format) in pass.with(&[Role::Color]).filter_map(|access| spec.of(access).format).enumerate() {
+        fields += &format!("@location({slot}) color{slot}: vec4<{}>,", format.scalar());
+        values += &format!("{},", format.texel_of(&format!("stir(h, {slot}u)")));
+    }
+    if pass.has(Role::Depth) {
+        fields += "@builtin(frag_depth) depth: f32,";
+        values += "f32(h >> 24u) / 256.0,";
+    }
+    let (output, returns, result) = match fields.is_empty() {
+        true => Default::default(),
+        false => (format!("struct Out {{ {fields} }}"), "-> Out", format!("return Out({values});")),
+    };
+    let (vertex, uv) = match pass.kind == Kind::Pixel && !pass.is_raw() {
+        true => (String::new(), "@location(0) uv: vec2f"),
+        false => {
+            let whole = state::covers(pass);
+            let signature = "@vertex fn place(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f";
+            (format!("{signature} {{ return corner(index, {whole}); }}"), "")
+        }
+    };
+    let discard = if state::discards(spec, pass) { "if (h & 256u) == 0u { discard; }" } else { "" };
+    format!(
+        "{vertex}
+        {output}
+        struct In {{ @builtin(position) position: vec4f, {uv} }}
+        @fragment fn main(in: In) {returns} {{
+            let p = vec2u(in.position.xy);
+            let id = p.y * params.width + p.x;
+            let total = params.width * params.height;
+            {body}{discard}
+            {result}
+        }}"
+    )
+}
+
+impl Writer<'_> {
+    fn read(&mut self, format: Format, texel: &str) {
+        self.reads += &format!("h = stir_codes(h, {});\n", format.codes_of(texel));
+    }
+
+    /// Shares `count` elements among the invocations. A plain write that keeps leaves half of them alone.
+    fn write(&mut self, access: &Access, count: &str, store: &str) {
+        let partial = access.role == Role::StorageWrite && access.load != Load::Overwrite;
+        let condition = if partial { "(stir(params.frame ^ params.salt, i) & 16u) == 0u" } else { "true" };
+        self.writes += &format!("for (var i = id; i < {count}; i += total) {{ if {condition} {{ {store} }} }}\n");
+    }
+
+    fn buffer(&mut self, name: &str, access: &Access) -> String {
+        let resource = self.spec.of(access);
+        // A raw node may be given a larger buffer than it asked for.
+        let words = match resource.lifetime == Lifetime::Growable || access.optional {
+            true => format!("arrayLength(&{name})"),
+            false => format!("{}u", resource.words().min(u32::MAX.into())),
+        };
+        match access.role {
+            Role::StorageRead => self.reads += &format!("h = stir(h, {name}[(id + params.frame) % {words}]);\n"),
+            Role::StorageWrite => self.write(access, &words, &format!("{name}[i] = stir(h, i);")),
+            _ => self.write(access, &words, &format!("{name}[i] = stir(h, {name}[i]);")),
+        }
+        let mode = if access.role.writes() { "read_write" } else { "read" };
+        format!("var<storage, {mode}> {name}: array<u32>")
+    }
+
+    fn storage_texture(&mut self, name: &str, access: &Access, format: Format) -> String {
+        let resource = self.spec.of(access);
+        let size = format!("textureDimensions({name})");
+        let (flat, slice) =
+            (format!("vec2u(i % {size}.x, i / {size}.x % {size}.y)"), format!("i / {size}.x / {size}.y"));
+        let (shape, slices, at) = match resource.view_dimension(access) {
+            D3 => ("3d", format!("{size}.z"), format!("vec3u({flat}, {slice})")),
+            D2Array => ("2d_array", format!("{}u", resource.layers), format!("{flat}, {slice}")),
+            _ => ("2d", "1u".into(), flat),
+        };
+        let count = format!("({size}.x * {size}.y * {slices})");
+        let held = format!("textureLoad({name}, {at})");
+        let store = |hash: &str| format!("textureStore({name}, {at}, {});", format.texel_of(hash));
+        let mode = match access.role {
+            Role::StorageRead => {
+                self.reads += &format!("{{ let i = (id + 1u) % {count};\n");
+                self.read(format, &held);
+                self.reads += "}\n";
+                "read"
+            }
+            Role::StorageWrite => {
+                self.write(access, &count, &store("stir(h, i)"));
+                "write"
+            }
+            _ => {
+                self.write(access, &count, &store(&format!("stir_codes(h, {})", format.codes_of(&held))));
+                "read_write"
+            }
+        };
+        format!("var {name}: texture_storage_{shape}<{}, {mode}>", String::from(format))
+    }
+
+    /// Whether the pixel that the pass writes exists in this texture at every output size.
+    fn lines_up(&self, access: &Access) -> bool {
+        let area = |access: &Access| (self.spec.of(access).size, access.mip.unwrap_or(0));
+        self.pass.target().is_some_and(|target| area(target) == area(access))
+            && self.spec.of(access).view_dimension(access) == D2
+    }
+
+    fn texture(&mut self, name: &str, access: &Access, format: Format) -> String {
+        let (resource, scalar) = (self.spec.of(access), format.scalar());
+        if access.role == Role::Samples {
+            let sample = format!("i32(id % {}u)", resource.samples);
+            self.read(format, &format!("textureLoad({name}, beside(p, textureDimensions({name})), {sample})"));
+            return format!("var {name}: texture_multisampled_2d<{scalar}>");
+        }
+        if access.role == Role::OwnPixel && self.lines_up(access) {
+            return self.own_pixel(name, access, format);
+        }
+        let levels = if access.mip.is_some() { 1 } else { resource.mips };
+        let level = if levels == 1 { "0".into() } else { format!("i32((p.x / 8u + p.y) % {levels}u)") };
+        let size = format!("textureDimensions({name}, {level})");
+        let flat = format!("beside(p, {size}.xy)");
+        let (shape, at) = match resource.view_dimension(access) {
+            D3 => ("3d", format!("vec3u({flat}, (p.x / 4u + p.y) % {size}.z)")),
+            D2Array => ("2d_array", format!("{flat}, (p.x / 4u + p.y) % {}u", resource.layers)),
+            _ => ("2d", flat),
+        };
+        self.read(format, &format!("textureLoad({name}, {at}, {level})"));
+        format!("var {name}: texture_{shape}<{scalar}>")
+    }
+
+    fn own_pixel(&mut self, name: &str, access: &Access, format: Format) -> String {
+        let scalar = format.scalar();
+        let mut declared = format!("texture_2d<{scalar}>");
+        let can_sample = self.pass.kind == Kind::Pixel && !self.pass.is_raw() && !format.is_uint();
+        let texel = match access.form {
+            Form::Sample if can_sample => format!("textureSample({name}, nearest, in.uv)"),
+            Form::SampleLevel if can_sample => format!("textureSampleLevel({name}, nearest, in.uv, 0.0)"),
+            Form::Helper => {
+                self.globals += &format!(
+                    "fn read_{name}(at: vec2f) -> vec4<{scalar}> {{ return textureLoad({name}, vec2i(at), 0); }}\n"
+                );
+                format!("read_{name}(in.position.xy)")
+            }
+            Form::Let => {
+                if format.0.has_depth_aspect() {
+                    declared = "texture_depth_2d".into();
+                }
+                format!("textureLoad({name}, p, 0)")
+            }
+            _ => format!("textureLoad({name}, vec2i(in.position.xy), 0)"),
+        };
+        self.samples |= texel.starts_with("textureSample");
+        self.read(format, &texel);
+        format!("var {name}: {declared}")
+    }
+}

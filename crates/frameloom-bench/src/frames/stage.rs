@@ -1,0 +1,230 @@
+//! A graph built from a frame file, with its imports and its target.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use anyhow::{Context, Result};
+use frameloom::{Buffer, Graph, GrowableBuffer, Handle, Optimizations, PassId, Texture};
+
+use super::{Dimension, Lifetime, Resource, Size, Spec, SpecPass, Tick, mix, objects};
+use crate::{
+    gpu::{self, Executor},
+    snapshot::{Object, Pending},
+};
+
+/// How a frame is run. None of it may change the picture.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setup {
+    /// The executor.
+    pub executor: Executor,
+    /// The optimisations.
+    pub optimizations: Optimizations,
+    /// Whether to plan for a tile-based GPU.
+    pub tile: bool,
+    /// Whether dead memory is filled with garbage.
+    pub poison: bool,
+    /// The threads that record, if more than one.
+    pub threads: usize,
+}
+
+impl Setup {
+    /// What defines the right picture: wgpu with every optimisation off.
+    pub fn reference() -> Self {
+        Self { optimizations: Optimizations::NONE, ..Self::default() }
+    }
+
+    /// Every optimisation, on this executor.
+    pub fn on(executor: Executor) -> Self {
+        Self { executor, ..Self::default() }
+    }
+}
+
+/// What stands behind a resource that the graph does not own.
+enum Own {
+    Nothing,
+    Object(Object),
+    Growable(Box<GrowableBuffer<u32>>),
+}
+
+/// A frame that is ready to render.
+pub struct Stage {
+    /// The graph.
+    pub graph: Graph<Tick>,
+    /// What the graph renders to.
+    pub target: wgpu::Texture,
+    /// The frame.
+    pub spec: Arc<Spec>,
+    /// By the position of the resource.
+    pub handles: Arc<[Handle]>,
+    /// By the position of the pass. `None` while it is removed.
+    pub passes: Vec<Option<PassId>>,
+    own: Vec<Own>,
+}
+
+impl Stage {
+    /// Adds the frame's resources and passes to a new graph. It compiles nothing.
+    pub fn new(device: &wgpu::Device, spec: &Arc<Spec>, setup: Setup, size: [u32; 2]) -> Result<Self> {
+        let target = create_target(device, spec, size)?;
+        let mut graph = setup.executor.graph(device, target.format())?;
+        let settings = graph.settings_mut();
+        (settings.optimizations, settings.poison) = (setup.optimizations, setup.poison);
+        settings.tile_based |= setup.tile;
+        if setup.threads > 1 {
+            gpu::give_threads(&mut graph, setup.threads, setup.threads)?;
+        }
+        let added = spec.resources.iter().map(|resource| add_resource(&mut graph, resource, size));
+        let (handles, own): (Vec<_>, _) = added.collect::<Result<_>>()?;
+        let (spec, passes) = (spec.clone(), Vec::new());
+        let mut stage = Self { graph, target, spec, handles: handles.into(), passes, own };
+        for position in 0..stage.spec.passes.len() {
+            stage.passes.push(None);
+            stage.insert(position);
+        }
+        Ok(stage)
+    }
+
+    /// Puts a removed pass back in its place, as a new pass.
+    pub fn insert(&mut self, position: usize) {
+        let pass = SpecPass::new(self.spec.clone(), position, self.handles.clone());
+        let handle = match self.passes[position..].iter().flatten().next() {
+            Some(&next) => self.graph.insert_before(next, pass),
+            None => self.graph.add_pass(pass),
+        };
+        self.passes[position] = Some(handle.into());
+    }
+
+    /// The size of the target.
+    pub fn size(&self) -> [u32; 2] {
+        [self.target.width(), self.target.height()]
+    }
+
+    /// Gives it a new target, and new imports where they follow the output's size.
+    pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
+        if size != self.size() {
+            self.target = create_target(self.graph.device(), &self.spec, size)?;
+            for position in 0..self.own.len() {
+                if matches!(self.spec.resources[position].size, Size::Scale { .. }) {
+                    self.replace_import(position, 0)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a new object, with another pattern, behind a resource if that is an import.
+    pub fn replace_import(&mut self, position: usize, seed: u32) -> Result<()> {
+        if let Own::Object(_) = self.own[position] {
+            let object = objects::create(self.graph.device(), &self.spec.resources[position], self.size(), seed)?;
+            match (self.handles[position], &object) {
+                (Handle::Texture(handle), Object::Texture(texture)) => self.graph.replace_texture(handle, texture),
+                (Handle::Buffer(handle), Object::Buffer(buffer)) => self.graph.replace_buffer(handle, buffer),
+                _ => unreachable!("a resource keeps its kind"),
+            }
+            self.own[position] = Own::Object(object);
+        }
+        Ok(())
+    }
+
+    /// Lengthens each growable buffer and changes some of its words. One that has grown long starts afresh.
+    pub fn grow(&mut self, seed: u32) -> Result<()> {
+        for own in &mut self.own {
+            let Own::Growable(words) = own else { continue };
+            if words.len() > 4096 {
+                words.truncate(16);
+            }
+            words.extend((0..seed % 300).map(|index| mix(seed, index)));
+            for hash in (0..seed % 61).map(|change| mix(change, seed)) {
+                let index = hash as usize % words.len();
+                words.get_mut(index).into_iter().for_each(|word| *word = hash);
+            }
+            words.upload(&mut self.graph)?;
+        }
+        Ok(())
+    }
+
+    /// Renders a frame.
+    pub fn render(&mut self, tick: Tick) -> Result<(), frameloom::Error> {
+        self.graph.render(&tick, &self.target).map(drop)
+    }
+
+    /// Starts to read back the output, the imports, and each history and persistent resource that the frame writes.
+    pub fn capture(&self) -> Pending {
+        let enabled = |(_, id): &(_, &Option<PassId>)| id.is_some_and(|id| self.graph.is_enabled(id));
+        let accesses = self.spec.passes.iter().zip(&self.passes).filter(enabled).flat_map(|(pass, _)| &pass.accesses);
+        let written: BTreeSet<_> = accesses.filter(|access| access.role.writes()).map(|access| access.index).collect();
+        let object = |(position, resource): (usize, &Resource)| {
+            let kept = matches!(resource.lifetime, Lifetime::History | Lifetime::Persistent);
+            match (&self.own[position], self.handles[position]) {
+                _ if resource.is_output() => Some(Object::Texture(self.target.clone())),
+                (Own::Object(object), _) => Some(object.clone()),
+                _ if !(kept && written.contains(&position)) => None,
+                (_, Handle::Texture(handle)) => self.graph.texture_contents(handle).cloned().map(Object::Texture),
+                (_, Handle::Buffer(handle)) => self.graph.buffer_contents(handle).cloned().map(Object::Buffer),
+            }
+        };
+        let resources = self.spec.resources.iter().enumerate();
+        Pending::new(self.graph.device(), resources.filter_map(|entry| Some((&*entry.1.name, object(entry)?))))
+    }
+}
+
+fn create_target(device: &wgpu::Device, spec: &Spec, size: [u32; 2]) -> Result<wgpu::Texture> {
+    let output = spec.resources.iter().find(|resource| resource.is_output()).context("the frame has no output")?;
+    let whole = Resource { size: Size::Scale { scale: 1.0 }, lifetime: Lifetime::Imported, ..output.clone() };
+    match objects::create(device, &whole, size, 0)? {
+        Object::Texture(texture) => Ok(texture),
+        Object::Buffer(_) => anyhow::bail!("the output is a buffer: make it a texture"),
+    }
+}
+
+/// The same call on a texture's or a buffer's description, which share no trait.
+macro_rules! living {
+    ($description:expr, $lifetime:expr) => {
+        match $lifetime {
+            Lifetime::History => $description.history(),
+            Lifetime::Persistent => $description.persistent(),
+            Lifetime::Cached => $description.cached(),
+            _ => $description,
+        }
+    };
+}
+
+fn add_resource(graph: &mut Graph<Tick>, resource: &Resource, size: [u32; 2]) -> Result<(Handle, Own)> {
+    let name = &resource.name;
+    let handle = match (resource.lifetime, resource.format) {
+        _ if resource.is_output() => graph.output().into(),
+        (Lifetime::Imported, _) => {
+            let object = objects::create(graph.device(), resource, size, 0)?;
+            let handle = match &object {
+                Object::Texture(texture) => graph.import_texture(name, texture).into(),
+                Object::Buffer(buffer) => graph.import_buffer(name, buffer).into(),
+            };
+            return Ok((handle, Own::Object(object)));
+        }
+        (Lifetime::Growable, _) => {
+            let mut words = GrowableBuffer::new(graph, name);
+            words.extend((0..resource.words().min(1 << 24) as u32).map(|index| mix(index, 0)));
+            words.upload(graph)?;
+            return Ok((words.handle().into(), Own::Growable(Box::new(words))));
+        }
+        (lifetime, None) => {
+            graph.buffer(name, living!(Buffer::new(resource.words().saturating_mul(4)), lifetime)).into()
+        }
+        (lifetime, Some(format)) => {
+            let texture = Texture::new(format.0).mips(resource.mips).samples(resource.samples);
+            let texture = match resource.size {
+                // The scale of exactly 1 follows the output, as what is attached beside it must.
+                Size::Scale { scale: 1.0 } => texture.output_size(),
+                Size::Scale { scale } => texture.scale(scale),
+                _ => {
+                    let [width, height] = objects::size(resource, size);
+                    texture.size(width, height)
+                }
+            };
+            let texture = match resource.dimension {
+                Dimension::Flat => texture.layers(resource.layers),
+                Dimension::Volume => texture.volume(resource.layers),
+            };
+            graph.texture(name, living!(texture.clear_color(resource.clear_color()), lifetime)).into()
+        }
+    };
+    Ok((handle, Own::Nothing))
+}

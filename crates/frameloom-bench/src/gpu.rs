@@ -1,0 +1,113 @@
+//! The device that the commands run on, and the choice of executor.
+
+use anyhow::{Context, Result, ensure};
+use frameloom::{FrameData, Graph};
+use wgpu::Features;
+
+/// Opens the fastest adapter, or the one that `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` pick, with its own limits.
+/// Keep the queue: `Device::queue` needs it to be alive.
+pub fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let adapter = pollster::block_on(async {
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            ..Default::default()
+        };
+        match wgpu::util::initialize_adapter_from_env(&instance, None).await {
+            Ok(named) => Ok(named),
+            Err(_) => instance.request_adapter(&options).await,
+        }
+    });
+    let adapter = adapter.context("no GPU driver: install mesa-vulkan-drivers and libvulkan1 for a software one")?;
+    let useful = Features::TIMESTAMP_QUERY
+        | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS
+        | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
+        | Features::CLEAR_TEXTURE
+        | Features::PIPELINE_CACHE
+        | Features::DEPTH32FLOAT_STENCIL8
+        | Features::RG11B10UFLOAT_RENDERABLE;
+    let descriptor = wgpu::DeviceDescriptor {
+        required_features: adapter.features() & useful,
+        required_limits: adapter.limits(),
+        ..Default::default()
+    };
+    Ok(pollster::block_on(adapter.request_device(&descriptor))?)
+}
+
+/// Blocks until everything submitted has run.
+pub fn wait(device: &wgpu::Device) -> Result<()> {
+    device.poll(wgpu::PollType::wait_indefinitely())?;
+    Ok(())
+}
+
+/// Runs `work`, and turns what wgpu refuses into an error.
+pub fn checked<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T> {
+    let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
+    let value = work();
+    pollster::block_on(scope.pop()).map_or(Ok(value), |error| Err(anyhow::anyhow!("{error}")))
+}
+
+/// A buffer of zeros.
+pub fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+}
+
+/// The description of a plain 2D texture that can be drawn to, sampled and copied.
+pub fn flat(format: wgpu::TextureFormat, [width, height]: [u32; 2]) -> wgpu::TextureDescriptor<'static> {
+    use wgpu::TextureUsages as Usages;
+    wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    }
+}
+
+/// Has a graph record and build pipelines on a pool of this many threads.
+pub fn give_threads<D: FrameData>(graph: &mut Graph<D>, encoders: usize, threads: usize) -> Result<()> {
+    use rayon::prelude::*;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    graph.set_thread_pool(encoders, move |count, job| pool.install(|| (0..count).into_par_iter().for_each(job)));
+    Ok(())
+}
+
+/// What turns a plan into commands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Executor {
+    /// wgpu, which runs everywhere.
+    #[default]
+    Wgpu,
+    /// Vulkan, recorded directly.
+    Vulkan,
+}
+
+impl Executor {
+    /// The executors that a device has.
+    pub fn available(device: &wgpu::Device) -> Vec<Self> {
+        let works = |executor: &Self| executor.graph::<()>(device, wgpu::TextureFormat::Rgba8Unorm).is_ok();
+        [Self::Wgpu, Self::Vulkan].into_iter().filter(works).collect()
+    }
+
+    /// Its name as a contender.
+    pub fn contender(self) -> &'static str {
+        match self {
+            Self::Wgpu => "frameloom-wgpu",
+            Self::Vulkan => "frameloom-vulkan",
+        }
+    }
+
+    /// An empty graph on this executor, with the settings of a release build.
+    pub fn graph<D: FrameData>(self, device: &wgpu::Device, output: wgpu::TextureFormat) -> Result<Graph<D>> {
+        let mut graph = Graph::new(device, &device.queue(), output);
+        graph.settings_mut().labels = false;
+        ensure!(self == Self::Wgpu, "this device has no Vulkan executor: use --executor wgpu");
+        Ok(graph)
+    }
+}
