@@ -150,9 +150,7 @@ fn parse_camera(text: &str) -> Result<Viewpoint, &'static str> {
         [_, _, _, _, _, _] => 45.0,
         [_, _, _, _, _, _, degrees] if degrees > 0.0 && degrees < 180.0 => degrees,
         _ => {
-            return Err(
-                "give fit, a camera's number, or position, target and degrees, as in 0,2,5,0,1,0,60",
-            );
+            return Err("give fit, a camera's number, or position, target and degrees, as in 0,2,5,0,1,0,60");
         }
     };
     let camera = Camera::looking_at(Vec3::from_slice(&numbers), Vec3::from_slice(&numbers[3..]));

@@ -10,7 +10,7 @@ fn is_hidden(box: Footprint) -> bool {
     let high = vec2u(clamp(bottom_right, vec2f(), views.size));
     // The level at which the box spans about four texels. A texel of level 0 is two pixels wide.
     let span = max(high.x - low.x, high.y - low.y);
-    let level = min(firstLeadingBit(span / 4 | 1), textureNumLevels(hiz) - 1);
+    let level = min(firstLeadingBit((span / 4) | 1), textureNumLevels(hiz) - 1);
     // Not `textureDimensions(hiz, level)`: lavapipe gives neighbouring threads the same answer.
     let edge = max(textureDimensions(hiz) >> vec2u(level), vec2u(1)) - 1;
     let first = min(low >> vec2u(level + 1), edge);

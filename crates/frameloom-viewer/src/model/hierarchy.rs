@@ -20,9 +20,7 @@ impl Hierarchy {
             for &child in node.children.iter().flatten() {
                 item(nodes, child, "node").with_context(|| format!("a child of node {index}"))?;
                 if let Some(other) = parents[child.value()].replace(index) {
-                    bail!(
-                        "node {child} is a child of nodes {other} and {index}: it may have one parent, and no cycle"
-                    );
+                    bail!("node {child} is a child of nodes {other} and {index}: it may have one parent, and no cycle");
                 }
             }
         }
