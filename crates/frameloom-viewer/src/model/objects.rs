@@ -34,6 +34,14 @@ pub fn add_lights_and_cameras(root: &Root, hierarchy: &Hierarchy, scene: &mut Sc
     if let Some(first) = scene.lights.iter().position(|light| light.kind == LightKind::Directional) {
         let Light { direction, color, .. } = scene.lights.remove(first);
         scene.sun = Sun { direction, color };
+    } else {
+        // Exporters give lamps anything from 1 to 100,000 candela, and no exposure shows those beside a fixed sun.
+        let illuminance = |light: &Light| {
+            let distance = light.position.distance(bounds.center()).max(bounds.radius()).max(0.1);
+            light.color.max_element() / (distance * distance)
+        };
+        let brightest = scene.lights.iter().map(illuminance).fold(0.0, f32::max);
+        scene.sun.color *= (0.1 * brightest).max(1.0);
     }
     limits::check(scene.lights.len() as u64, limits::LIGHTS, "lights")
 }

@@ -171,3 +171,17 @@ fn repeated_scenes_share_their_meshes_and_do_not_overlap() {
     assert_eq!((scene.meshes.len(), scene.instances.len(), scene.triangle_count()), (1, 5, 10));
     assert!(scene.bounds().size().abs_diff_eq(Vec3::new(3.2, 1.0, 0.1), 1e-5));
 }
+
+#[test]
+fn the_default_sun_keeps_up_with_very_bright_lamps() {
+    let sun_beside = |candela: f32| {
+        let mut file = GltfFile::square();
+        file.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point", "intensity": candela}]}});
+        file.json["nodes"] = json!([
+            {"mesh": 0, "children": [1]},
+            {"translation": [0.5, 0.5, 2], "extensions": {"KHR_lights_punctual": {"light": 0}}},
+        ]);
+        file.load().scene.sun.color.max_element()
+    };
+    assert_eq!([5.0, 40_000.0].map(sun_beside), [3.0, 3000.0]);
+}
