@@ -90,3 +90,52 @@ impl Parameters {
         queue.write_buffer(&self.buffer, 0, bytemuck::cast_slice(&self.values));
     }
 }
+
+/// A pipeline that draws to one target of this format.
+pub fn render_pipeline(device: &wgpu::Device, wgsl: &str, format: wgpu::TextureFormat) -> wgpu::RenderPipeline {
+    device.create_render_pipeline(&render_descriptor(&module(device, wgsl), &[Some(format.into())]))
+}
+
+/// Opens a render pass on one target.
+pub fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> wgpu::RenderPass<'a> {
+    let color_attachments = &[Some(attachment(view, load))];
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() })
+}
+
+/// Draws over all of a target in a pass of its own, without clearing it.
+pub fn effect(
+    encoder: &mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    pipeline: &wgpu::RenderPipeline,
+    group: &wgpu::BindGroup,
+) {
+    let mut pass = begin(encoder, view, dont_care());
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, group, &[]);
+    pass.draw(0..3, 0..1);
+}
+
+/// The vertex stage of an [`effect`].
+pub const FULLSCREEN: &str = "
+    @vertex fn place(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+        return vec4f(f32(index & 1u) * 4.0 - 1.0, f32(index >> 1u) * 4.0 - 1.0, 0.0, 1.0);
+    }";
+
+/// The load op of a pass that starts from zeros.
+pub const CLEAR: wgpu::LoadOp<wgpu::Color> = wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT);
+
+/// A view of a new texture of zeros.
+pub fn view(device: &wgpu::Device, format: wgpu::TextureFormat, size: [u32; 2]) -> wgpu::TextureView {
+    device.create_texture(&crate::gpu::flat(format, size)).create_view(&Default::default())
+}
+
+/// A view of a new texture whose pattern depends on the seed.
+pub fn patterned(device: &wgpu::Device, format: wgpu::TextureFormat, size: [u32; 2], seed: u32) -> wgpu::TextureView {
+    let view = view(device, format, size);
+    crate::frames::fill(device, &crate::snapshot::Object::Texture(view.texture().clone()), seed);
+    view
+}

@@ -3,5 +3,9 @@
 pub mod by_hand;
 pub mod frames;
 pub mod gpu;
+pub mod races;
+pub mod random;
 pub mod snapshot;
+pub mod soak;
 pub mod timing;
+pub mod workload;

@@ -106,15 +106,15 @@ impl Clock {
     }
 }
 
-/// The times of one contender.
+/// The figures of one contender: times in microseconds, unless its row says otherwise.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sample {
     /// Who was timed.
     pub contender: String,
-    /// The median, in microseconds.
-    pub median_us: f64,
-    /// The first and third quartiles, in microseconds.
-    pub quartiles_us: [f64; 2],
+    /// The median.
+    pub median: f64,
+    /// The first and third quartiles.
+    pub quartiles: [f64; 2],
 }
 
 impl Sample {
@@ -123,7 +123,12 @@ impl Sample {
         times.sort_unstable();
         let at =
             |quarter: usize| times.get(times.len() * quarter / 4).map_or(f64::NAN, |time| time.as_secs_f64() * 1e6);
-        Self { contender: contender.into(), median_us: at(2), quartiles_us: [at(1), at(3)] }
+        Self { contender: contender.into(), median: at(2), quartiles: [at(1), at(3)] }
+    }
+
+    /// A figure that was counted or modelled, and so has no spread.
+    pub fn exact(contender: &str, value: f64) -> Self {
+        Self { contender: contender.into(), median: value, quartiles: [value; 2] }
     }
 }
 
@@ -190,4 +195,25 @@ pub fn same_results(field: &mut Field) -> Result<()> {
     others.iter_mut().try_for_each(|(name, contender)| {
         contender.result()?.compare(&expected).with_context(|| format!("{name} disagrees with {first}"))
     })
+}
+
+/// A contender made of a function that renders a frame, and the objects that hold its result.
+pub fn contender(
+    device: &wgpu::Device,
+    result: impl IntoIterator<Item = Object>,
+    frame: impl FnMut(u32, Option<&Clock>) -> Result<()> + 'static,
+) -> Box<dyn Contender> {
+    struct Simple<F>(wgpu::Device, Vec<Object>, F);
+
+    impl<F: FnMut(u32, Option<&Clock>) -> Result<()>> Contender for Simple<F> {
+        fn frame(&mut self, number: u32, clock: Option<&Clock>) -> Result<()> {
+            self.2(number, clock)
+        }
+
+        fn result(&mut self) -> Result<Snapshot> {
+            Snapshot::take(&self.0, self.1.iter().map(|object| ("the result", object.clone())))
+        }
+    }
+
+    Box::new(Simple(device.clone(), result.into_iter().collect(), frame))
 }

@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<()> {
         let clock = Clock::new(device);
         for (unit, clock) in [("CPU", None)].into_iter().chain(clock.as_ref().map(|clock| ("GPU", Some(clock)))) {
             let samples = Effort::FULL.race(device, &mut field, clock)?;
-            let [plain, ours] = [0, 1].map(|index| samples[index].median_us);
+            let [plain, ours] = [0, 1].map(|index| samples[index].median);
             let (name, ratio) = (executor.contender(), plain / ours);
             println!("{unit}: {name} {ours:.1} µs, a wgpu pass each {plain:.1} µs: {ratio:.2}x");
         }

@@ -1,6 +1,10 @@
 //! The commands, one module each.
 
+pub mod all;
 pub mod frame;
+pub mod race;
+pub mod random;
+pub mod soak;
 
 use std::{fmt, path::Path};
 

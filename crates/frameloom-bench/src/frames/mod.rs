@@ -12,6 +12,7 @@ mod spec;
 mod stage;
 mod state;
 
+pub(crate) use self::objects::fill;
 pub use self::{
     check::{Shot, compare_films, film},
     format::Format,

@@ -49,7 +49,7 @@ fn texture(device: &wgpu::Device, resource: &Resource, format: wgpu::TextureForm
     device.create_texture(&descriptor)
 }
 
-fn fill(device: &wgpu::Device, object: &Object, seed: u32) {
+pub(crate) fn fill(device: &wgpu::Device, object: &Object, seed: u32) {
     let texture = match object {
         Object::Texture(texture) => texture,
         Object::Buffer(buffer) => {

@@ -158,7 +158,7 @@ impl SpecPass {
     /// A described node with all that its shader binds.
     fn bind<N>(&self, new: impl FnOnce(Shader) -> N, bind: impl Fn(N, &str, Binding) -> N) -> N {
         let source = shader::source(&self.spec, self.pass());
-        let mut node = bind(new(Shader::new(self.pass().name.clone(), source.text)), "params", self.params.into());
+        let mut node = bind(new(Shader::new("generated", source.text)), "params", self.params.into());
         if source.samples {
             node = bind(node, "nearest", Sampler::NEAREST.into());
         }

@@ -43,7 +43,8 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
     if samples {
         globals += "@group(0) @binding(99) var nearest: sampler;\n";
     }
-    let body = format!("var h = stir(stir(params.frame, params.salt ^ {}u), id);\n{reads}{writes}", pass.salt() >> 1);
+    let own = if spec.shares_shaders { 0 } else { pass.salt() >> 1 };
+    let body = format!("var h = stir(stir(params.frame, params.salt ^ {own}u), id);\n{reads}{writes}");
     let entries = match pass.kind {
         Kind::Compute => format!(
             "@compute @workgroup_size({WORKGROUP})
@@ -175,7 +176,9 @@ impl Writer<'_> {
         }
         let levels = if access.mip.is_some() { 1 } else { resource.mips };
         let level = if levels == 1 { "0".into() } else { format!("i32((p.x / 8u + p.y) % {levels}u)") };
-        let size = format!("textureDimensions({name}, {level})");
+        // lavapipe gives wrong sizes for a level that differs between invocations.
+        let vector = if resource.view_dimension(access) == D3 { "vec3u" } else { "vec2u" };
+        let size = format!("max(textureDimensions({name}) >> {vector}(u32({level})), {vector}(1))");
         let flat = format!("beside(p, {size}.xy)");
         let (shape, at) = match resource.view_dimension(access) {
             D3 => ("3d", format!("vec3u({flat}, (p.x / 4u + p.y) % {size}.z)")),

@@ -14,6 +14,9 @@ pub struct Spec {
     pub resources: Vec<Resource>,
     /// Its passes, in the order in which they are added.
     pub passes: Vec<PassSpec>,
+    /// Whether passes that are alike have the same shader, which keeps huge frames quick to declare.
+    #[serde(skip)]
+    pub shares_shaders: bool,
 }
 
 /// A texture or a buffer.

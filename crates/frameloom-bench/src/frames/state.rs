@@ -42,7 +42,9 @@ pub(super) fn stencil(pass: &PassSpec) -> wgpu::StencilState {
         (false, true) => (CompareFunction::Equal, StencilOperation::Keep, 0),
         (false, false) => return Default::default(),
     };
-    let face = wgpu::StencilFaceState { compare, pass_op, ..Default::default() };
+    // A write never fails. Its `fail_op` has wgpu set the reference, which the validation layer insists on.
+    let fail_op = if write_mask == 0 { StencilOperation::Keep } else { StencilOperation::Replace };
+    let face = wgpu::StencilFaceState { compare, pass_op, fail_op, ..Default::default() };
     wgpu::StencilState { front: face, back: face, read_mask: 1, write_mask }
 }
 

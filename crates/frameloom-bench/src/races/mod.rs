@@ -1,0 +1,115 @@
+//! Every race. To add one, write a module with a function from a [`Bench`] to rows, and list it in [`RACES`].
+
+mod changes;
+mod chart;
+mod first_frame;
+mod frames;
+mod fusion;
+mod growable;
+mod materials;
+mod model;
+mod planning;
+mod row;
+mod workloads;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+pub use self::{
+    chart::chart,
+    row::{Row, Target},
+};
+use crate::{
+    frames::Spec,
+    gpu::Executor,
+    random,
+    timing::{Clock, Effort, Field, Sample},
+};
+
+/// A race's name, and the function that runs it.
+pub type Race = (&'static str, fn(&Bench) -> Result<Vec<Row>>);
+
+/// What `frameloom-bench all` runs, in order.
+pub const RACES: &[Race] = &[
+    ("workloads", workloads::many_passes),
+    ("one-pass", workloads::one_pass),
+    ("materials", materials::cycle),
+    ("threads", materials::threads),
+    ("fusion", fusion::run),
+    ("planning", planning::run),
+    ("model", model::run),
+    ("frames", frames::run),
+    ("timings", frames::timings),
+    ("toggle", changes::toggle),
+    ("resize", changes::resize),
+    ("first-frame", first_frame::run),
+    ("growable", growable::run),
+];
+
+/// What every race is given.
+pub struct Bench {
+    /// The device.
+    pub device: wgpu::Device,
+    /// The executors that it has.
+    pub executors: Vec<Executor>,
+    /// The frame files on the command line, each with its name.
+    pub files: Vec<(String, Arc<Spec>)>,
+    /// How long to time.
+    pub effort: Effort,
+    seed: u64,
+    quick: bool,
+}
+
+impl Bench {
+    /// With `quick`, races only show that they run.
+    pub fn new(device: &wgpu::Device, files: Vec<(String, Arc<Spec>)>, seed: u64, quick: bool) -> Self {
+        let effort = if quick { Effort::QUICK } else { Effort::FULL };
+        Self { device: device.clone(), executors: Executor::available(device), files, effort, seed, quick }
+    }
+
+    /// The first, or in a quick run the second.
+    pub fn or_quick<T>(&self, full: T, quick: T) -> T {
+        if self.quick { quick } else { full }
+    }
+
+    /// The output size of a frame.
+    pub fn size(&self) -> [u32; 2] {
+        self.or_quick([1920, 1080], [64, 36])
+    }
+
+    /// One of the run's random frames, with its name. All its nodes are described.
+    pub fn random_frame(&self, which: u64) -> (String, Arc<Spec>) {
+        let seed = self.seed.wrapping_add(which);
+        let mut spec = random::generate(seed, self.or_quick(40, 4), random::is_gl(&self.device));
+        spec.passes.iter_mut().for_each(|pass| pass.raw = false);
+        (format!("random frame {seed} ({} passes)", spec.passes.len()), Arc::new(spec))
+    }
+
+    /// CPU times of contenders that must make the same result.
+    pub fn cpu(&self, field: &mut Field) -> Result<Standings> {
+        self.effort.race(&self.device, field, None).map(Standings)
+    }
+
+    /// Their GPU times, or `None` on a device without timestamps.
+    pub fn gpu(&self, field: &mut Field) -> Result<Option<Standings>> {
+        let race = |clock| self.effort.race(&self.device, field, Some(&clock)).map(Standings);
+        Clock::new(&self.device).map(race).transpose()
+    }
+}
+
+/// The outcome of one race.
+pub struct Standings(pub Vec<Sample>);
+
+impl Standings {
+    /// The fastest of those among these contenders that ran.
+    pub fn best(&self, contenders: &[&str]) -> Result<Sample> {
+        let ran = self.0.iter().filter(|sample| contenders.contains(&&*sample.contender));
+        ran.min_by(|a, b| a.median.total_cmp(&b.median)).cloned().with_context(|| format!("{contenders:?} did not run"))
+    }
+
+    /// A row of one contender against the best of some others.
+    pub fn row(&self, case: &str, ours: &str, rivals: &[&str], target: Target) -> Result<Row> {
+        Ok(Row::new(case, self.best(&[ours])?, target).against(self.best(rivals)?))
+    }
+}

@@ -1,0 +1,44 @@
+//! CPU time of many small passes, and of a single one.
+
+use anyhow::Result;
+
+use super::{Bench, Row, Target};
+use crate::{
+    gpu::Executor,
+    workload::{BY_HAND, PASS_EACH, RAW, VK_GRAPH, Workload},
+};
+
+pub(super) fn many_passes(bench: &Bench) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for workload in Workload::ALL {
+        for &passes in bench.or_quick(&[32, 256][..], &[32]) {
+            let standings = bench.cpu(&mut workload.field(&bench.device, passes)?)?;
+            let (case, described) = (&format!("{} {passes}, CPU", workload.name()), Executor::Wgpu.contender());
+            for ours in [described, RAW] {
+                rows.push(standings.row(case, ours, &[BY_HAND], Target::AtMost(1.1))?);
+            }
+            if (workload, passes) == (Workload::Compute, 256) {
+                rows.push(standings.row(case, described, &[PASS_EACH], Target::Better(4.0))?);
+            }
+            let target = match (workload, passes) {
+                (Workload::Raster, 32) => Target::Better(3.0),
+                (Workload::Raster, _) => Target::Better(5.0),
+                (Workload::Compute, 256) => Target::Better(10.0),
+                (Workload::Shared, 256) => Target::Better(2.0),
+                _ => Target::None,
+            };
+            if bench.executors.contains(&Executor::Vulkan) {
+                let ours = Executor::Vulkan.contender();
+                rows.push(standings.row(case, ours, &[BY_HAND], target)?);
+                rows.extend(standings.row(case, ours, &[VK_GRAPH], target).ok());
+            }
+        }
+    }
+    Ok(rows)
+}
+
+pub(super) fn one_pass(bench: &Bench) -> Result<Vec<Row>> {
+    let standings = bench.cpu(&mut Workload::Raster.field(&bench.device, 1)?)?;
+    let ours = bench.executors.iter().map(|executor| executor.contender()).chain([RAW]);
+    ours.map(|ours| standings.row("one pass, CPU", ours, &[BY_HAND], Target::Within(5.0))).collect()
+}

@@ -1,0 +1,125 @@
+//! Random frames, which must give the same pixels however they are optimised and whatever runs them.
+
+mod dice;
+mod draft;
+mod generate;
+mod shrink;
+
+use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
+
+use anyhow::{Context, Result, bail};
+use frameloom::{Optimizations, Report};
+use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
+
+pub use self::{dice::Dice, generate::generate, shrink::Case};
+use crate::{
+    frames::{Setup, Shot, Stage, compare_films, film},
+    gpu::Executor,
+};
+
+/// How often each optimisation was used, by name.
+pub type Coverage = BTreeMap<&'static str, usize>;
+
+/// Checks random frames on some executors. A failure comes with the smallest frame that still fails.
+///
+/// `also` runs after each case, and can fail it.
+pub fn run(
+    device: &wgpu::Device,
+    executors: &[Executor],
+    cases: u32,
+    seed: u64,
+    also: impl Fn() -> Result<()>,
+) -> Result<Coverage> {
+    let coverage = RefCell::default();
+    for_each_case(device, cases, seed, |case| check(device, executors, case, &mut coverage.borrow_mut()).and(also()))?;
+    Ok(coverage.into_inner())
+}
+
+/// Runs a test on random frames that suit the device, and shrinks the first that fails.
+pub fn for_each_case(device: &wgpu::Device, cases: u32, seed: u64, test: impl Fn(&Case) -> Result<()>) -> Result<()> {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        max_shrink_iters: 1000,
+        ..Config::default()
+    };
+    let strategy = shrink::Cases { gl: is_gl(device) };
+    let test = |case| test(&case).map_err(|error| TestCaseError::fail(format!("{error:#}")));
+    match TestRunner::new(config).run(&strategy, test) {
+        Ok(()) => Ok(()),
+        Err(TestError::Fail(why, case)) => bail!("{why}\nin this frame:\n{case:?}"),
+        Err(TestError::Abort(why)) => bail!("{why}"),
+    }
+}
+
+/// Whether frames for this device must keep to what OpenGL ES can do.
+pub fn is_gl(device: &wgpu::Device) -> bool {
+    device.adapter_info().backend == wgpu::Backend::Gl
+}
+
+/// An output size that suits every generated frame.
+pub fn size(dice: &mut Dice) -> [u32; 2] {
+    [24 + dice.below(20) as u32, 24 + dice.below(12) as u32]
+}
+
+impl Case {
+    /// Three frames at one size, then two at another. Some skip passes.
+    pub fn shots(&self) -> [Shot; 5] {
+        let mut dice = Dice::new(!self.seed);
+        let [first, second] = [size(&mut dice), size(&mut dice)];
+        [first, first, first, second, second].map(|size| {
+            let skipped = u64::from(dice.any()) * 0x1_0000_0001;
+            Shot { size, skipped: if dice.percent(60) { skipped } else { 0 } }
+        })
+    }
+}
+
+fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &mut Coverage) -> Result<()> {
+    let (spec, shots, mut dice) = (Arc::new(case.spec.clone()), case.shots(), Dice::new(case.seed ^ 1));
+    let mut reference = Stage::new(device, &spec, Setup::reference(), shots[0].size)?;
+    let expected = match film(&mut reference, &shots) {
+        Err(_) if case.shrunk && reference.graph.plan(&reference.target).is_err() => return Ok(()),
+        expected => expected.context("with every optimisation off")?,
+    };
+    for &executor in executors {
+        let mut some = Optimizations::ALL;
+        some.switches().into_iter().for_each(|(_, on)| *on = dice.percent(60));
+        let poisons_all = dice.percent(50);
+        for (optimizations, poison) in [(Optimizations::ALL, poisons_all), (some, !poisons_all)] {
+            let (tile, threads) = (dice.percent(50), dice.pick([1, 1, 3]));
+            let setup = Setup { executor, optimizations, tile, poison, threads };
+            let mut stage = Stage::new(device, &spec, setup, shots[0].size)?;
+            let compared = film(&mut stage, &shots).and_then(|ours| compare_films(&ours, &expected));
+            compared.with_context(|| format!("with {setup:?} and {shots:?}"))?;
+            if optimizations == Optimizations::ALL {
+                count(&stage.graph.report()?, coverage);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn count(report: &Report, coverage: &mut Coverage) {
+    let steps = || report.steps.iter();
+    let attachments = || steps().flat_map(|step| &step.attachments);
+    let jobs = |step: &frameloom::plan::StepReport| {
+        step.nodes.len() - step.fused.iter().map(|fused| fused.len().saturating_sub(1)).sum::<usize>()
+    };
+    let counts = [
+        ("plans", 1),
+        ("nodes", report.nodes.len()),
+        ("culled", report.culled.len()),
+        ("reordered", usize::from(!steps().flat_map(|step| &step.node_ids).is_sorted())),
+        ("merged", steps().filter(|step| jobs(step) > 1).count()),
+        ("fused", steps().map(|step| step.fused.len()).sum()),
+        ("subpass chains", steps().filter(|step| step.subpasses > 1).count()),
+        ("native steps", steps().filter(|step| step.executor == "native").count()),
+        ("resolved", attachments().filter(|attachment| attachment.resolve).count()),
+        ("discarded", attachments().filter(|attachment| attachment.store == "discard").count()),
+        ("memoryless", attachments().filter(|attachment| attachment.memoryless).count()),
+        ("aliased", report.allocations.iter().filter(|allocation| allocation.tenants.len() > 1).count()),
+        ("placed in heaps", report.allocations.iter().filter(|allocation| allocation.heap.is_some()).count()),
+    ];
+    counts.into_iter().for_each(|(name, count)| *coverage.entry(name).or_default() += count);
+}

@@ -1,0 +1,66 @@
+use std::{collections::BTreeSet, sync::Arc};
+
+use frameloom_bench::{
+    frames::{Kind, Role, Setup, Spec, Stage, compare_films, film},
+    gpu::Executor,
+    random::{self, generate},
+};
+use frameloom_testing::Gpu;
+
+fn from_environment<T: std::str::FromStr>(name: &str, default: T) -> T {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+#[test]
+fn random_frames_give_the_same_pixels_however_they_run() {
+    let gpu = Gpu::best();
+    let executors = Executor::available(&gpu.device);
+    let (cases, seed) = (from_environment("PROPTEST_CASES", 24), from_environment("PROPTEST_RNG_SEED", 0));
+    let coverage = random::run(&gpu.device, &executors, cases, seed, || crate::no_messages(&gpu));
+    let coverage = coverage.unwrap_or_else(|error| panic!("{error:#}"));
+    let native = executors.contains(&Executor::Vulkan);
+    for (name, &count) in &coverage {
+        let expected = native || !["subpass chains", "native steps", "placed in heaps"].contains(name);
+        assert!(!expected || count >= cases as usize / 8, "too few {name}: {coverage:?}");
+    }
+    assert!(coverage["culled"] < coverage["nodes"] / 4, "{coverage:?}");
+}
+
+#[test]
+fn every_generated_frame_can_be_planned() {
+    let gpu = Gpu::best();
+    for seed in 0..150 {
+        let spec = Arc::new(generate(seed, 10, random::is_gl(&gpu.device)));
+        let mut stage = Stage::new(&gpu.device, &spec, Setup::default(), [24, 24]).unwrap();
+        stage.graph.plan(&stage.target).unwrap_or_else(|error| panic!("{error}\n{}", spec.to_json()));
+    }
+}
+
+#[test]
+fn generated_frames_use_every_feature() {
+    let text: String = (0..60).map(|seed| generate(seed, 8, false).to_json()).collect();
+    let features = "history persistent cached imported growable mips layers samples 3d when raw stateful previous \
+        optional clear overwrite draw pixel compute copy resolve depth depth_read stencil stencil_read own_pixel \
+        storage_read storage_write storage_read_write indirect copy_src copy_dst let helper sample sample_level";
+    let missing: BTreeSet<_> = features.split(' ').filter(|word| !text.contains(&format!("\"{word}\""))).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+/// The planted fault drops the colour that a draw should keep, as a wrong load op would.
+#[test]
+fn a_planted_fault_is_found_and_shrunk_to_a_small_frame_file() {
+    let gpu = Gpu::best();
+    let error = random::for_each_case(&gpu.device, 20, 0, |case| {
+        let mut wrong = case.spec.clone();
+        let draws = wrong.passes.iter_mut().filter(|pass| pass.kind == Kind::Draw);
+        let colors = draws.flat_map(|pass| &mut pass.accesses).filter(|access| access.role == Role::Color);
+        colors.for_each(|access| access.load = frameloom_bench::frames::Load::Clear);
+        let shots = &case.shots()[..1];
+        let shoot = |spec| film(&mut Stage::new(&gpu.device, &Arc::new(spec), Setup::default(), shots[0].size)?, shots);
+        shoot(case.spec.clone()).map_or(Ok(()), |expected| compare_films(&shoot(wrong)?, &expected))
+    });
+    let error = error.unwrap_err().to_string();
+    let (why, frame) = error.split_once("in this frame:").unwrap();
+    assert!(why.contains("differs"), "{error}");
+    assert!(Spec::parse(frame).unwrap().passes.len() <= 4, "{error}");
+}

@@ -1,0 +1,27 @@
+use frameloom_bench::{
+    gpu::Executor,
+    soak::{self, Gauge},
+};
+use frameloom_testing::Gpu;
+
+#[test]
+fn frames_that_change_and_fail_match_a_graph_without_optimisations_or_caches() {
+    let gpu = Gpu::best();
+    for (seed, executor) in (1..).zip(Executor::available(&gpu.device)) {
+        let summary = soak::run(&gpu.device, executor, 250, seed).unwrap_or_else(|error| panic!("{error:#}"));
+        crate::no_messages(&gpu).unwrap();
+        for event in ["changes", "failed frames", "panics", "abandoned frames", "optional passes left out"] {
+            assert!(summary.events.contains_key(event), "no {event}: {:?}", summary.events);
+        }
+    }
+}
+
+#[test]
+fn a_leak_is_growth_and_a_cache_that_fills_is_not() {
+    let check = |reading: fn(isize) -> isize| {
+        Gauge { name: "bytes", slack: 10, readings: (0..32).map(reading).collect() }.check().is_ok()
+    };
+    assert!(!check(|time| 1000 + 30 * time));
+    assert!(check(|time| 1000 + 300 * time.min(12)));
+    assert!(check(|time| 1000 + 300 * (time % 5)));
+}
