@@ -1,0 +1,235 @@
+//! The inspector as an egui widget.
+
+mod chart;
+mod paint;
+mod probe;
+mod switches;
+mod texture;
+mod times;
+mod toolbar;
+mod view;
+
+use egui::{TextureId, Ui};
+use frameloom::{Error, FrameData, Graph, TextureHandle};
+
+pub(crate) use self::paint::color;
+use self::{
+    chart::Scroller,
+    switches::{Switch, Switches},
+    texture::TextureViewer,
+    view::{Filter, View},
+};
+use crate::{Overdraw, layout::Subject};
+
+/// Seconds between looks at the plan and the timings. Figures that change every frame cannot be read.
+const REFRESH: f64 = 0.25;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Tab {
+    Timeline,
+    Memory,
+    Passes,
+    Optimizations,
+    Advice,
+}
+
+/// The contents of the [`Overlay`](crate::Overlay), for a program that has an egui of its own.
+///
+/// Call [`ui`](Self::ui) before each frame in which it shows, and [`close`](Self::close) when it no longer does. For
+/// live textures, let your painter sample [`preview`](Self::preview) and tell the inspector its
+/// [`preview_id`](Self::preview_id).
+///
+/// ```
+/// # use frameloom::*;
+/// # use frameloom_inspect::{Inspector, egui};
+/// # let gpu = frameloom_testing::Gpu::new();
+/// # let mut graph: Graph = Graph::new(&gpu.device, &gpu.queue, wgpu::TextureFormat::Rgba8Unorm);
+/// let mut inspector = Inspector::new(&mut graph);
+/// # let output = egui::Context::default().run_ui(Default::default(), |ui| {
+/// egui::Window::new("Frame").show(ui.ctx(), |ui| inspector.ui(ui, &mut graph));
+/// # });
+/// # output.drop_without_applying_deltas();
+/// ```
+pub struct Inspector {
+    /// The heatmap, which the inspector has a switch for and keeps up to date while it shows.
+    pub overdraw: Overdraw,
+    /// What your egui painter calls the [`preview`](Self::preview) texture. Without it no texture is shown.
+    pub preview_id: Option<TextureId>,
+    view: Option<View>,
+    tab: Tab,
+    filter: Filter,
+    scroller: Scroller,
+    viewer: TextureViewer,
+    switches: Switches,
+    /// The latest change to the graph, with the frame that it first applies to.
+    latest: Option<(Switch, u64)>,
+    problem: Option<String>,
+    /// What the graph's `timings` setting was before the inspector showed.
+    timings_were: Option<bool>,
+    refresh_at: f64,
+    /// The frame after which to look again at once.
+    refresh_after: Option<u64>,
+}
+
+impl Inspector {
+    /// Adds the inspector's disabled passes after all the others. Add the pass that paints your egui after this.
+    pub fn new<D: FrameData>(graph: &mut Graph<D>) -> Self {
+        Self {
+            overdraw: Overdraw::new(graph),
+            preview_id: None,
+            view: None,
+            tab: Tab::Timeline,
+            filter: Filter::default(),
+            scroller: Scroller::default(),
+            viewer: TextureViewer::new(graph),
+            switches: Switches::default(),
+            latest: None,
+            problem: None,
+            timings_were: None,
+            refresh_at: f64::MIN,
+            refresh_after: None,
+        }
+    }
+
+    /// The persistent `Rgba8Unorm` texture, in sRGB codes as egui wants them, that live textures are shown through.
+    pub fn preview(&self) -> TextureHandle {
+        self.viewer.preview
+    }
+
+    /// Shows the last version of the latest frame's first texture with this name, as a click on it would.
+    pub fn show_texture<D: FrameData>(&mut self, graph: &Graph<D>, name: &str) -> Result<(), Error> {
+        let inspection = graph.inspect()?;
+        let resources = inspection.report.resources.iter().enumerate();
+        let mut textures =
+            resources.filter(|(_, resource)| resource.shape.format.is_some() && !resource.uses.is_empty());
+        let names: Vec<_> = textures.clone().map(|(_, resource)| &resource.name).collect();
+        let unknown = || Error::Setup(format!("the frame has no texture {name:?}: it has {names:?}"));
+        let (id, _) = textures.find(|(_, resource)| resource.name == name).ok_or_else(unknown)?;
+        self.viewer.choose(graph, &inspection, id, None);
+        (self.view, self.refresh_at) = (None, f64::MIN);
+        Ok(())
+    }
+
+    /// Shows the inspector in the room that `ui` has, and applies what is clicked to the graph.
+    pub fn ui<D: FrameData>(&mut self, ui: &mut Ui, graph: &mut Graph<D>) {
+        self.refresh(graph, ui.input(|input| input.time));
+        ui.ctx().request_repaint_after_secs(REFRESH as f32);
+        let Some(mut view) = self.view.take() else {
+            ui.weak("Waiting for the first frame");
+            return;
+        };
+        let before = (self.overdraw.scope, self.viewer.aim());
+        self.toolbar(ui, &mut view);
+        let switch = match self.tab {
+            Tab::Passes => self.switches.passes(ui, graph, &view, &self.filter, &mut self.overdraw.scope),
+            Tab::Optimizations => self.switches.optimizations(ui, graph, &view),
+            Tab::Advice => {
+                self.advice(ui, &mut view);
+                None
+            }
+            Tab::Timeline | Tab::Memory => {
+                self.chart(ui, graph, &mut view);
+                None
+            }
+        };
+        self.viewer.window(ui.ctx(), graph, &view.inspection, self.preview_id);
+        self.view = Some(view);
+        let tools = (before != (self.overdraw.scope, self.viewer.aim())).then_some(Switch::Tools);
+        if let Some(switch) = switch.or(tools) {
+            self.apply(graph, switch);
+            ui.ctx().request_repaint();
+        }
+        self.update_overdraw(graph);
+    }
+
+    fn chart<D: FrameData>(&mut self, ui: &mut Ui, graph: &Graph<D>, view: &mut View) {
+        view.lay_out(self.tab, &self.filter);
+        let (resource, node) = match self.scroller.show(ui, view, self.tab, self.viewer.resource(&view.inspection)) {
+            Some(Subject::Use(resource, node)) => (resource, Some(node)),
+            Some(Subject::Resource(resource)) => (resource, None),
+            Some(Subject::Tenant(allocation, position)) => {
+                (view.report().allocations[allocation].tenants[position].resource_id, None)
+            }
+            Some(Subject::Node(node)) => return view.toggle_focus(node),
+            Some(Subject::Step(_)) | None => return,
+        };
+        self.viewer.choose(graph, &view.inspection, resource, node);
+    }
+
+    fn apply<D: FrameData>(&mut self, graph: &mut Graph<D>, switch: Switch) {
+        let undo = switch.apply(graph);
+        // The overlay is part of the frame, so a switch that stops frames could never be switched back.
+        let refusal =
+            (switch != Switch::Tools).then(|| graph.report_with(graph.settings().optimizations).err()).flatten();
+        self.problem = refusal.map(|error| format!("Not switched: {error}"));
+        match self.problem {
+            None => self.latest = Some((undo, graph.frame_index())),
+            Some(_) => _ = undo.apply(graph),
+        }
+        self.refresh_after = Some(graph.frame_index());
+    }
+
+    /// Tells the inspector that a frame failed. If that was the first frame after a click, the inspector takes the
+    /// click back, shows the error and returns `true`: the next frame should then succeed.
+    pub fn frame_failed<D: FrameData>(&mut self, graph: &mut Graph<D>, error: &Error) -> bool {
+        let Some((undo, _)) = self.latest.take_if(|(_, frame)| *frame == graph.frame_index()) else { return false };
+        if undo == Switch::Tools {
+            self.viewer.close(graph);
+            self.overdraw.scope = None;
+            self.update_overdraw(graph);
+        }
+        undo.apply(graph);
+        (self.problem, self.refresh_at) = (Some(format!("Switched back: {error}")), f64::MIN);
+        true
+    }
+
+    /// Takes the live texture out of the frame and stops the timings that the inspector started. Switches stay.
+    pub fn close<D: FrameData>(&mut self, graph: &mut Graph<D>) {
+        if let Some(timings) = self.timings_were.take() {
+            graph.settings_mut().timings = timings;
+            self.viewer.close(graph);
+            graph.reset(self.viewer.preview);
+            (self.view, self.refresh_at) = (None, f64::MIN);
+        }
+    }
+
+    pub(crate) fn update_overdraw<D: FrameData>(&mut self, graph: &mut Graph<D>) {
+        if let Err(error) = self.overdraw.update(graph) {
+            self.problem = Some(error.to_string());
+        }
+    }
+
+    /// Whether there may be something new to show, with no input.
+    pub(crate) fn is_due<D: FrameData>(&self, graph: &Graph<D>, now: f64) -> bool {
+        now >= self.refresh_at
+            || self.view.is_none()
+            || self.refresh_after.is_some_and(|frame| frame != graph.frame_index())
+    }
+
+    fn refresh<D: FrameData>(&mut self, graph: &mut Graph<D>, now: f64) {
+        if !self.is_due(graph, now) {
+            return;
+        }
+        if self.timings_were.is_none() {
+            self.timings_were = Some(std::mem::replace(&mut graph.settings_mut().timings, true));
+        }
+        self.refresh_at = now + REFRESH;
+        self.refresh_after.take_if(|frame| *frame != graph.frame_index());
+        if self.view.as_ref().is_none_or(|view| view.revision != graph.plan_revision())
+            && let Ok(inspection) = graph.inspect()
+        {
+            self.view = Some(View::new(inspection, graph, self.view.take()));
+            self.switches.forget_plans();
+        }
+        let Some(view) = &mut self.view else { return };
+        // Times from before this plan would be laid over the wrong steps.
+        match graph.timings().filter(|timings| timings.frame + 1 >= view.first_frame) {
+            Some(timings) => {
+                view.set_times(&timings);
+                self.switches.remember(graph.settings().optimizations, &view.times);
+            }
+            None if view.times.frame.cpu.is_none() => self.refresh_after = Some(graph.frame_index()),
+            None => {}
+        }
+    }
+}
