@@ -28,7 +28,7 @@ pub struct Args {
     /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
     #[arg(long, default_value = "all")]
     optimize: Optimizations,
-    /// Write the report here, as JSON.
+    /// Write the report here, as .json, .html, .dot or .txt.
     #[arg(long, value_name = "OUT.json")]
     report: Option<PathBuf>,
     /// Compare three frames with three that have every optimisation off, and exit 1 on a difference.
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<()> {
     let report = stage.graph.plan(&stage.target).context(Refused)?;
     println!("{report}");
     if let Some(path) = &args.report {
-        write(path, &report.to_json())?;
+        write(path, &frameloom_inspect::export(&report, path)?)?;
     }
     if args.check {
         let shots = [Shot { size, skipped: 0 }; 3];
