@@ -39,7 +39,7 @@ fn main() -> ExitCode {
 /// Every step takes the whole workspace with the same features, so dependencies are checked once and built once.
 fn test() -> Result<()> {
     setup::components(&["rustfmt", "clippy"])?;
-    setup::packages(&[setup::VULKAN, setup::VALIDATION, setup::OPENGL].concat())?;
+    setup::packages(&[setup::VULKAN, setup::VALIDATION, setup::OPENGL, setup::WINDOW].concat())?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
     run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;

@@ -35,6 +35,16 @@ pub const OPENGL: &[Package] = &[
     Package { name: "libgl1-mesa-dri", is_present: || has_library("libEGL_mesa.so.0") },
 ];
 
+/// A display without a screen, tools to work and to see it, and what winit loads, for the test of the viewer's window.
+pub const WINDOW: &[Package] = &[
+    Package { name: "xvfb", is_present: || has_program("Xvfb") },
+    Package { name: "xdotool", is_present: || has_program("xdotool") },
+    Package { name: "imagemagick", is_present: || has_program("import") },
+    Package { name: "libxkbcommon-x11-0", is_present: || has_library("libxkbcommon-x11.so.0") },
+    Package { name: "libxcursor1", is_present: || has_library("libXcursor.so.1") },
+    Package { name: "libxi6", is_present: || has_library("libXi.so.6") },
+];
+
 /// Installs those of `wanted` that are missing. Other systems than Linux bring their drivers with them.
 pub fn packages(wanted: &[Package]) -> Result<()> {
     let missing: Vec<_> = wanted.iter().filter(|package| !(package.is_present)()).map(|package| package.name).collect();
@@ -70,6 +80,10 @@ fn apt_get() -> Command {
 
 fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some()
+}
+
+fn has_program(name: &str) -> bool {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(name).is_file())
 }
 
 fn has_library(name: &str) -> bool {

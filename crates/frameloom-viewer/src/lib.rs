@@ -6,6 +6,7 @@ pub mod model;
 mod options;
 mod renderer;
 pub mod showcase;
+pub mod window;
 
 pub use options::{Options, Viewpoint};
 pub use renderer::{Pipeline, Renderer};

@@ -3,7 +3,8 @@
 use crate::model::{self, Progress, limits};
 use crate::{Pipeline, Renderer, showcase};
 use anyhow::{Context, Result};
-use frameloom::Optimizations;
+use frameloom::{Optimizations, Report};
+use frameloom_inspect::{Format, Overlay, Scope};
 use frameloom_passes::scene::Scene;
 use frameloom_passes::{Camera, Projection};
 use glam::Vec3;
@@ -24,11 +25,11 @@ pub struct Options {
     /// Frames to render, 1/60 s apart. The last one is the picture.
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     pub frames: u32,
-    /// Writes the picture to this PNG file.
+    /// Writes the picture to this PNG file, and opens no window.
     #[arg(long, value_name = "PNG")]
     pub out: Option<PathBuf>,
-    /// Writes the plan to this JSON file.
-    #[arg(long, value_name = "JSON")]
+    /// Writes the plan to this .html, .json, .dot or .txt file. A window does so when it closes.
+    #[arg(long, value_name = "FILE", value_parser = parse_report)]
     pub report: Option<PathBuf>,
     /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
     #[arg(long, value_name = "LIST", default_value = "all")]
@@ -51,6 +52,15 @@ pub struct Options {
     /// Effects to switch off, such as shadows,bloom.
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub without: Vec<String>,
+    /// Opens the inspector, as F1 does, and shows this texture in it.
+    #[arg(long, value_name = "TEXTURE", require_equals = true, conflicts_with = "time")]
+    pub overlay: Option<Option<String>>,
+    /// Paints how many passes touch each pixel, as F2 does.
+    #[arg(long, conflicts_with = "time")]
+    pub overdraw: bool,
+    /// Reloads shaders in the window when their source files change.
+    #[arg(long, conflicts_with_all = ["out", "time"])]
+    pub watch: bool,
     /// Measures this many more frames, and prints CPU time, GPU time by step, memory and the time to the first frame.
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub time: Option<std::num::NonZeroU32>,
@@ -119,6 +129,24 @@ impl Options {
         self.without.iter().try_for_each(|name| renderer.set_effect(name, false))?;
         Ok(renderer)
     }
+
+    /// Adds the overlay, open and with the heatmap if they were asked for.
+    pub fn overlay(&self, renderer: &mut Renderer) -> Overlay {
+        let mut overlay = Overlay::new(&mut renderer.graph);
+        overlay.open = self.overlay.is_some();
+        overlay.inspector.overdraw.scope = self.overdraw.then_some(Scope::Frame);
+        overlay
+    }
+
+    /// Writes the report, if that was asked for.
+    pub fn write_report(&self, report: &Report) -> Result<()> {
+        let Some(path) = &self.report else { return Ok(()) };
+        std::fs::write(path, frameloom_inspect::export(report, path)?).with_context(|| format!("cannot write {path:?}"))
+    }
+}
+
+fn parse_report(text: &str) -> Result<PathBuf, frameloom::Error> {
+    Format::of(text).map(|_| text.into())
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {

@@ -2,7 +2,7 @@
 
 mod timing;
 
-use crate::{Options, device};
+use crate::{Options, Renderer, device};
 use anyhow::{Context, Result, ensure};
 use frameloom::{Graph, Readback};
 use std::io::Write;
@@ -39,11 +39,12 @@ pub fn run(options: &Options) -> Result<()> {
         wait(&device)?;
         first_frame.get_or_insert_with(|| start.elapsed());
     }
+    if options.overlay.is_some() || options.overdraw {
+        inspect(options, &mut renderer, &target)?;
+    }
     let report = renderer.graph.report()?;
     let mut text = format!("{report}\n");
-    if let Some(path) = &options.report {
-        std::fs::write(path, report.to_json()).with_context(|| format!("cannot write {path:?}"))?;
-    }
+    options.write_report(&report)?;
     let (info, [width, height]) = (adapter.get_info(), options.size);
     let (triangles, instances) = (model.scene.triangle_count(), model.scene.instances.len());
     text += &format!(
@@ -70,6 +71,21 @@ pub fn run(options: &Options) -> Result<()> {
     }
 }
 
+/// Renders a few more frames with time stopped, in which the overlay lays itself out and its timings arrive.
+fn inspect(options: &Options, renderer: &mut Renderer, target: &wgpu::Texture) -> Result<()> {
+    let mut overlay = options.overlay(renderer);
+    if let Some(Some(texture)) = &options.overlay {
+        overlay.inspector.show_texture(&renderer.graph, texture)?;
+    }
+    renderer.view().time_step = 0.0;
+    for _ in 0..if overlay.open { 4 } else { 1 } {
+        overlay.update(&mut renderer.graph, egui::RawInput { predicted_dt: 1.0, ..Default::default() });
+        renderer.render(target)?;
+        wait(renderer.graph.device())?;
+    }
+    Ok(())
+}
+
 fn target(device: &wgpu::Device, [width, height]: [u32; 2]) -> Result<wgpu::Texture> {
     let limit = device.limits().max_texture_dimension_2d;
     ensure!(width.max(height) <= limit, "--size {width}x{height} is past the limit of {limit} a side");
@@ -80,7 +96,7 @@ fn target(device: &wgpu::Device, [width, height]: [u32; 2]) -> Result<wgpu::Text
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: FORMAT,
-        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
         view_formats: &[],
         texture_binding_view_dimension: None,
     }))

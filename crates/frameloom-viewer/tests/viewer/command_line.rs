@@ -4,12 +4,15 @@ use crate::gltf_file::{GltfFile, encode, scratch};
 use std::path::Path;
 use std::process::{Command, Output};
 
+/// The colour of the overlay's window.
+pub const OVERLAY: [u8; 3] = [0x14, 0x17, 0x1f];
+
 fn viewer(folder: &Path, arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_frameloom-viewer"));
     command.current_dir(folder).env("XDG_RUNTIME_DIR", folder).args(arguments.split(' ')).output().unwrap()
 }
 
-fn folder_with_red_square(name: &str) -> std::path::PathBuf {
+pub fn folder_with_red_square(name: &str) -> std::path::PathBuf {
     let mut file = GltfFile::textured(&encode([2, 2], [255, 0, 0], image::ImageFormat::Png));
     file.json["materials"][0]["pbrMetallicRoughness"]["metallicFactor"] = 0.into();
     let folder = scratch(name);
@@ -37,12 +40,28 @@ fn a_model_is_framed_the_same_every_run_and_the_plan_is_printed_and_written() {
 }
 
 #[test]
+fn the_overlay_the_heatmap_and_the_page_need_no_window() {
+    let folder = folder_with_red_square("inspect");
+    let output = viewer(
+        &folder,
+        "square.glb --size 640x200 --frames 1 --without shadows --overlay --overdraw --out a.png --report a.html",
+    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let picture = image::open(folder.join("a.png")).unwrap().into_rgb8();
+    let [red, green, blue] = picture.get_pixel(638, 2).0;
+    assert!(red.max(green).max(blue) - red.min(green).min(blue) > 100, "the heatmap is vivid");
+    assert_eq!(picture.get_pixel(12, 100).0, OVERLAY);
+    assert!(std::fs::read_to_string(folder.join("a.html")).unwrap().contains("gbuffer"));
+}
+
+#[test]
 fn a_mistake_exits_with_one_line_that_names_it() {
     let folder = folder_with_red_square("mistakes");
     let mistakes = [
         ("missing.gltf", "cannot load \"missing.gltf\""),
         ("cut.glb", "truncated"),
         (".", "not a regular file"),
+        ("square.glb --size 8x8 --overlay=fog", "no texture \"fog\""),
         ("square.glb --camera 2", "there is no camera 2"),
         ("square.glb --without fog", "no effect \"fog\""),
         ("square.glb --size 9000x8", "past the limit of 8192"),

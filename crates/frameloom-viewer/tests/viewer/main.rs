@@ -6,3 +6,5 @@ mod gltf_file;
 mod models;
 mod pictures;
 mod showcase;
+#[cfg(target_os = "linux")]
+mod window;

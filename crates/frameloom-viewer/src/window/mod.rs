@@ -1,0 +1,337 @@
+//! The viewer in a window. Only [`native`] uses threads and files: the rest asks its [`Platform`].
+
+mod controls;
+mod hud;
+mod loading;
+#[cfg(not(target_family = "wasm"))]
+pub mod native;
+mod stage;
+
+use self::{controls::Controls, hud::Hud, stage::Stage};
+use crate::{Options, device, model::Model};
+use anyhow::{Context, Result, bail};
+use frameloom::{Outcome, Report};
+use frameloom_passes::scene::Scene;
+pub use loading::Loading;
+use std::{path::PathBuf, pin::Pin, sync::Arc, time::Duration};
+use winit::application::ApplicationHandler;
+use winit::event::{ElementState, KeyEvent, StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::{Window, WindowAttributes, WindowId};
+
+/// What differs between a desktop and a browser.
+pub trait Platform {
+    /// Adds what the window needs there, such as its canvas.
+    fn window(&self, attributes: WindowAttributes) -> WindowAttributes {
+        attributes
+    }
+
+    /// Runs a future to its end, now or later.
+    fn spawn(&self, future: Pin<Box<dyn Future<Output = ()>>>);
+
+    /// Starts to load what the options name, without holding up the window, and tells `loading` how it goes.
+    fn load(&self, options: Options, loading: Loading);
+
+    /// Says something that the window may not be able to show.
+    fn say(&self, line: &str);
+}
+
+/// What reaches the window from outside its event loop.
+pub struct Message(News);
+
+enum News {
+    Open(PathBuf),
+    Loaded(Loading, Box<Result<Model>>),
+    Connected(Box<Result<stage::Connection>>),
+}
+
+impl Message {
+    /// Has the window show this model, as dropping the file on it does.
+    pub fn open(model: PathBuf) -> Self {
+        Self(News::Open(model))
+    }
+}
+
+/// The window, for winit to run.
+pub struct App<P> {
+    options: Options,
+    platform: P,
+    proxy: EventLoopProxy<Message>,
+    instance: wgpu::Instance,
+    stage: Option<Stage>,
+    window: Option<Arc<Window>>,
+    /// Kept for a new device.
+    scene: Option<Scene>,
+    /// Whether the stage has yet to get the scene.
+    scene_is_new: bool,
+    loading: Option<(Options, Loading)>,
+    controls: Controls,
+    hud: Hud,
+    hidden: bool,
+    /// Devices and surfaces that were lost with no frame since.
+    losses: u32,
+    /// Why frames are failing.
+    trouble: Option<String>,
+    failure: Option<anyhow::Error>,
+}
+
+impl<P: Platform> App<P> {
+    /// Starts to load the model. The window opens once the event loop runs.
+    pub fn new(event_loop: &EventLoop<Message>, options: Options, platform: P) -> Self {
+        let display = Box::new(event_loop.owned_display_handle());
+        let (stage, window, scene, scene_is_new, loading, controls, hud, hidden, losses, trouble, failure) =
+            Default::default();
+        let (proxy, instance) =
+            (event_loop.create_proxy(), device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display)));
+        let mut app = Self {
+            options,
+            platform,
+            proxy,
+            instance,
+            stage,
+            window,
+            scene,
+            scene_is_new,
+            loading,
+            controls,
+            hud,
+            hidden,
+            losses,
+            trouble,
+            failure,
+        };
+        app.load(app.options.clone());
+        app
+    }
+
+    /// The error that closed the window, or else the plan of its last frame if it had one.
+    pub fn finish(self) -> Result<Option<Report>> {
+        self.failure.map_or_else(|| Ok(self.stage.and_then(|stage| stage.renderer.graph.report().ok())), Err)
+    }
+
+    fn load(&mut self, options: Options) {
+        let loading = Loading::new(self.proxy.clone());
+        self.platform.load(options.clone(), loading.clone());
+        self.loading = Some((options, loading));
+    }
+
+    fn open(&mut self, path: PathBuf) {
+        let is_model =
+            path.extension().is_some_and(|end| ["gltf", "glb"].iter().any(|known| end.eq_ignore_ascii_case(known)));
+        // A model may be dropped together with its buffers and images.
+        if is_model {
+            self.hud.clear();
+            self.load(Options { model: Some(path), camera: None, ..self.options.clone() });
+        } else if self.loading.is_none() {
+            self.hud.warn(format!("{:?} is no model: drop a .gltf or .glb file", path.file_name().unwrap_or_default()));
+        }
+    }
+
+    /// A model that cannot be shown ends the program only if there is no other to look at.
+    fn loaded(&mut self, options: Options, model: Result<Model>) -> Result<()> {
+        let size = self.window.as_ref().map_or(options.size, |window| window.inner_size().into());
+        let shown = model.and_then(|model| {
+            let camera = Options { size: size.map(|side| side.max(1)), ..options.clone() }.camera(&model.scene)?;
+            self.stage
+                .as_mut()
+                .filter(|stage| stage.is_connected())
+                .map(|stage| stage.renderer.load(&model.scene))
+                .transpose()
+                .map(|uploaded| (model, camera, uploaded.is_some()))
+        });
+        match shown {
+            Ok((Model { scene, notes }, camera, uploaded)) => {
+                self.controls = Controls::new(camera, scene.bounds());
+                (self.scene, self.scene_is_new, self.options) = (Some(scene), !uploaded, options);
+                self.window.iter().for_each(|window| window.set_title(&title(&self.options)));
+                self.hud.show_help();
+                notes.iter().for_each(|note| self.tell("note", note));
+            }
+            Err(error) if self.scene.is_some() => self.tell("error", &format!("{error:#}")),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn tell(&mut self, kind: &str, text: &str) {
+        self.platform.say(&format!("{kind}: {text}"));
+        self.hud.warn(text.to_owned());
+    }
+
+    /// Asks for a surface and a device, at the start and after either is lost.
+    fn connect(&mut self) -> Result<()> {
+        let Some(window) = self.window.clone() else { return Ok(()) };
+        self.stage.iter_mut().for_each(Stage::disconnect);
+        let surface = self.instance.create_surface(window).context("cannot draw to the window")?;
+        let (instance, proxy) = (self.instance.clone(), self.proxy.clone());
+        self.platform.spawn(Box::pin(async move {
+            let opened = device::open(&instance, Some(&surface)).await;
+            _ = proxy.send_event(Message(News::Connected(Box::new(opened.map(|gpu| (surface, gpu))))));
+        }));
+        Ok(())
+    }
+
+    fn receive(&mut self, news: News) -> Result<()> {
+        match (news, self.window.clone()) {
+            (News::Open(path), _) => self.open(path),
+            (News::Loaded(loading, model), _) => {
+                if let Some((options, _)) = self.loading.take_if(|(_, latest)| *latest == loading) {
+                    self.loaded(options, *model)?;
+                }
+            }
+            (News::Connected(connection), Some(window)) => {
+                match &mut self.stage {
+                    Some(stage) => stage.reconnect((*connection)?)?,
+                    None => self.stage = Some(Stage::new(window, &self.options, (*connection)?)?),
+                }
+                self.scene_is_new = true;
+            }
+            (News::Connected(_), None) => {}
+        }
+        Ok(())
+    }
+
+    /// Draws a frame, and gives how long to rest before the next. With `None` only an event brings one.
+    fn draw(&mut self) -> Result<Option<Duration>> {
+        const MOST_LOSSES: u32 = 3;
+        let Some(stage) = self.stage.as_mut().filter(|stage| stage.is_connected() && !self.hidden) else {
+            return Ok(None);
+        };
+        if let (true, Some(scene)) = (std::mem::take(&mut self.scene_is_new), &self.scene) {
+            stage.renderer.load(scene)?;
+        }
+        let loading = self.loading.as_ref().map(|(options, loading)| (name(options), loading.fraction()));
+        let rendered = stage.frame(&mut self.controls, &mut self.hud, loading);
+        let (is_first, failures) = (stage.renderer.graph.frame_index() == 0, stage.renderer.graph.take_failures());
+        let unknown = self.scene.as_ref().and_then(|_| stage.show_first_texture().err());
+        failures.iter().for_each(|failure| self.tell("error", &failure.to_string()));
+        unknown.map_or(Ok(()), Err)?;
+        match rendered {
+            Ok(Outcome::Submitted) => {
+                (self.losses, self.trouble) = (0, None);
+                // The loader needs the processor more than an idle picture does.
+                Ok(Some(Duration::from_millis(if self.loading.is_some() { 30 } else { 0 })))
+            }
+            Ok(Outcome::Skipped) => Ok(Some(Duration::from_millis(100))),
+            Err(error @ (frameloom::Error::DeviceLost | frameloom::Error::SurfaceLost)) => {
+                self.losses += 1;
+                if self.losses > MOST_LOSSES {
+                    bail!("{error}, and {MOST_LOSSES} new ones were lost too");
+                }
+                self.tell("note", "the GPU was lost, and the viewer has moved to a new device");
+                self.connect().map(|()| None)
+            }
+            Err(error) if is_first => Err(error.into()),
+            // A smaller window or a mended shader may bring frames back.
+            Err(error) => {
+                let text = error.to_string();
+                if self.trouble.replace(text.clone()).as_ref() != Some(&text) {
+                    self.tell("error", &text);
+                }
+                Ok(Some(Duration::from_millis(100)))
+            }
+        }
+    }
+
+    fn handle(&mut self, event_loop: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
+        let taken = self.stage.as_mut().is_some_and(|stage| stage.offer(&event));
+        self.controls.handle(&event, taken);
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::DroppedFile(path) => {
+                self.hud.file_hovers = false;
+                self.open(path);
+            }
+            WindowEvent::HoveredFile(_) => self.hud.file_hovers = true,
+            WindowEvent::HoveredFileCancelled => self.hud.file_hovers = false,
+            WindowEvent::Occluded(hidden) => {
+                self.hidden = hidden;
+                self.redraw();
+            }
+            WindowEvent::RedrawRequested => {
+                let rest = self.draw()?;
+                event_loop.set_control_flow(
+                    rest.filter(|rest| !rest.is_zero()).map_or(ControlFlow::Wait, ControlFlow::wait_duration),
+                );
+                if rest == Some(Duration::ZERO) {
+                    self.redraw();
+                }
+            }
+            WindowEvent::KeyboardInput {
+                event:
+                    KeyEvent { physical_key: PhysicalKey::Code(key), state: ElementState::Pressed, repeat: false, .. },
+                is_synthetic: false,
+                ..
+            } => match (key, &mut self.stage) {
+                (KeyCode::F1, Some(stage)) => stage.overlay.open ^= true,
+                (KeyCode::F2, Some(stage)) => stage.toggle_overdraw(),
+                (KeyCode::F9, Some(stage)) => stage.renderer.graph.device().destroy(),
+                (KeyCode::KeyH, _) if !taken => self.hud.show_help(),
+                (KeyCode::Escape, _) if !taken && cfg!(not(target_family = "wasm")) => event_loop.exit(),
+                _ => {}
+            },
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn redraw(&self) {
+        self.window.iter().for_each(|window| window.request_redraw());
+    }
+
+    fn stop_on(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.failure.get_or_insert(error);
+            event_loop.exit();
+        }
+    }
+}
+
+impl<P: Platform> ApplicationHandler<Message> for App<P> {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if self.window.is_none() {
+            let [width, height] = self.options.size.map(|side| side.min(stage::LARGEST));
+            let attributes = Window::default_attributes().with_title(title(&self.options));
+            let attributes =
+                self.platform.window(attributes.with_inner_size(winit::dpi::LogicalSize::new(width, height)));
+            let opened = event_loop.create_window(attributes).context("cannot open a window").and_then(|window| {
+                self.window = Some(Arc::new(window));
+                self.connect()
+            });
+            self.stop_on(event_loop, opened);
+        }
+    }
+
+    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+        if matches!(cause, StartCause::ResumeTimeReached { .. }) {
+            self.redraw();
+        }
+    }
+
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, Message(news): Message) {
+        let received = self.receive(news);
+        self.stop_on(event_loop, received);
+        self.redraw();
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        if !event_loop.exiting() {
+            let handled = self.handle(event_loop, event);
+            self.stop_on(event_loop, handled);
+        }
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.stage.iter_mut().for_each(Stage::disconnect);
+    }
+}
+
+fn name(options: &Options) -> String {
+    let file = options.model.as_ref().and_then(|path| path.file_name());
+    file.map_or("the generated scene".into(), |file| file.to_string_lossy().replace(char::is_control, " "))
+}
+
+fn title(options: &Options) -> String {
+    format!("{} - frameloom", name(options))
+}

@@ -1,0 +1,86 @@
+//! The program in a real window, on an X server of the test's own.
+
+use crate::command_line::{OVERLAY, folder_with_red_square};
+use image::RgbImage;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// Ends with the test, however that ends.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+struct Screen {
+    display: String,
+    _server: Running,
+}
+
+impl Screen {
+    fn new() -> Self {
+        let mut command = Command::new("Xvfb");
+        command.args("-displayfd 1 -screen 0 400x300x24 -nolisten tcp -noreset".split(' ')).stdout(Stdio::piped());
+        let mut server = Running(command.spawn().expect("install xvfb"));
+        let mut number = String::new();
+        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
+        Self { display: format!(":{}", number.trim().parse::<u32>().expect("Xvfb starts")), _server: server }
+    }
+
+    fn command(&self, program: &str, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY").args(arguments.split(' '));
+        command
+    }
+
+    fn act(&self, actions: &str) {
+        assert!(self.command("xdotool", actions).status().expect("install xdotool").success(), "{actions}");
+    }
+
+    fn wait_until(&self, what: &str, holds: impl Fn(&RgbImage) -> bool) {
+        let start = Instant::now();
+        loop {
+            let shot = self.command("import", "-silent -window root png24:-").output().expect("install imagemagick");
+            if holds(&image::load_from_memory(&shot.stdout).unwrap().into_rgb8()) {
+                return;
+            }
+            assert!(start.elapsed() < Duration::from_secs(90), "the window never showed {what}");
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}
+
+fn is_red(shot: &RgbImage, x: u32, y: u32) -> bool {
+    matches!(shot.get_pixel(x, y).0, [red, green, _] if red / 2 > green && red > 60)
+}
+
+#[test]
+fn the_window_follows_keys_and_drags_is_resized_and_outlives_its_device() {
+    let (screen, folder) = (Screen::new(), folder_with_red_square("window"));
+    let arguments = "square.glb --size 200x150 --pipeline forward --without shadows,bloom --report last.txt";
+    let mut command = screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), arguments);
+    command.current_dir(&folder).env("XDG_RUNTIME_DIR", &folder).env("WINIT_X11_SCALE_FACTOR", "1");
+    let mut viewer = Running(command.stderr(Stdio::piped()).spawn().unwrap());
+    screen.wait_until("the model", |shot| is_red(shot, 100, 75) && !is_red(shot, 200, 150));
+
+    screen.act("search --name frameloom windowfocus --sync windowsize 400 300");
+    screen.wait_until("it larger", |shot| is_red(shot, 200, 150));
+    screen.act("mousemove 10 150 mousedown 2 mousemove 390 150 mouseup 2");
+    screen.wait_until("it moved away", |shot| !is_red(shot, 200, 150));
+    screen.act("key F9 key f");
+    screen.wait_until("it back, on a new device", |shot| is_red(shot, 200, 150));
+    screen.act("key F1");
+    screen.wait_until("the overlay", |shot| shot.get_pixel(12, 150).0 == OVERLAY);
+    screen.act("key F1");
+    screen.wait_until("the overlay gone", |shot| is_red(shot, 200, 150));
+
+    screen.act("key Escape");
+    let mut said = String::new();
+    viewer.0.stderr.take().unwrap().read_to_string(&mut said).unwrap();
+    assert!(viewer.0.wait().unwrap().success() && said.contains("new device") && !said.contains("error"), "{said}");
+    assert!(std::fs::read_to_string(folder.join("last.txt")).unwrap().contains("tonemap"));
+}
