@@ -2,9 +2,7 @@
 
 use std::{
     hash::Hash,
-    pin::pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    task::{Context, Poll, Waker},
 };
 
 use frameloom_plan::Aspect;
@@ -12,33 +10,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Layout, LayoutKey, Pipeline, PipelineKey, wgpu_aspect};
+use super::{Layout, LayoutKey, Pipeline, PipelineKey, catch, wgpu_aspect};
 use crate::{Error, Sampler, program::ViewShape};
-
-/// Runs `work` and returns the first error that wgpu reports for it, instead of wgpu's panic.
-pub(crate) fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, Error> {
-    let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
-    let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
-    let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-    let value = work();
-    // Running out of memory comes first, because the object that it leaves invalid then fails validation.
-    let errors = [memory, validation, internal].map(|scope| {
-        match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(error) => error,
-            Poll::Pending => None,
-        }
-    });
-    match errors.into_iter().flatten().next() {
-        None => Ok(value),
-        Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::OutOfMemory),
-        Some(error) => {
-            let text = error.to_string();
-            let lines =
-                text.lines().map(str::trim).filter(|line| !["", "Validation Error", "Caused by:"].contains(line));
-            Err(Error::Gpu { pass: None, cause: lines.collect::<Vec<_>>().join(": ") })
-        }
-    }
-}
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {

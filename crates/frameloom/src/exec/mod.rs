@@ -7,6 +7,7 @@ mod memory;
 mod object;
 mod pipeline;
 mod recorder;
+mod scope;
 mod timer;
 mod wgpu;
 
@@ -14,10 +15,11 @@ use frameloom_plan::Role;
 
 pub(crate) use self::{
     bound::Bound,
-    gpu::{Gpu, catch, downlevel},
+    gpu::{Gpu, downlevel},
     memory::Pool,
     object::{Object, copy_info, wgpu_aspect},
     pipeline::{Layout, LayoutKey, Pipeline, PipelineKey, RenderStages, Stages, multiview_mask},
+    scope::catch,
     timer::Timer,
 };
 pub use self::{
