@@ -73,7 +73,8 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
     for shape in [Shape::Chain, Shape::Fan, Shape::Random] {
         for &executor in &bench.executors {
             let mut bytes_a_pass = Vec::new();
-            let sizes = bench.or_quick(&[(100, 200.0), (1000, 3000.0), (10_000, 50_000.0)][..], &[(20, 200.0); 2]);
+            let sizes =
+                bench.or_quick(&[(100, 200.0), (1000, 3000.0), (10_000, 50_000.0)][..], &[(10, 200.0), (20, 200.0)]);
             for &(passes, most) in sizes {
                 let (sample, peak, culled) = plan(bench, &Arc::new(shape.frame(passes, bench.seed)?), executor)?;
                 ensure!(culled == 0, "{culled} of the {passes} passes of {shape:?} were culled");

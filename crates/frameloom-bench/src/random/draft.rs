@@ -181,7 +181,7 @@ impl Draft {
         let depth = resource.format.is_some_and(|format| format.0.has_depth_aspect());
         let storable = matches!(resource.format, Some(Format(R32Float | R32Uint))) && resource.mips == 1;
         let role = match resource.format {
-            None if pass.kind == Kind::Draw && resource.lifetime != Lifetime::Growable && self.dice.percent(20) => {
+            None if pass.kind == Kind::Draw && resource.lifetime != Lifetime::Growable && self.dice.percent(35) => {
                 Role::Indirect
             }
             None => Role::StorageRead,

@@ -180,7 +180,18 @@ impl Draft {
     fn deferred(&mut self) {
         let depth = self.fresh(Purpose::Depth, SCREEN);
         let targets: Vec<_> = (0..self.dice.pick([1, 2, 3])).map(|_| self.fresh(Purpose::Color, SCREEN)).collect();
+        let culled = self.dice.percent(40).then(|| {
+            let mut cull = self.begin(Kind::Compute, 15);
+            let list = self.buffer(&cull);
+            cull.accesses.push(used(&list, Role::StorageWrite, self.load()));
+            self.read_some(&mut cull, 1);
+            self.finish(cull);
+            list
+        });
         let mut geometry = self.begin(Kind::Draw, 8);
+        if let Some(list) = culled {
+            self.read(&mut geometry, list, false);
+        }
         geometry.accesses.extend(targets.iter().map(|target| used(target, Role::Color, Load::Clear)));
         self.attach_depth(&mut geometry, &depth, 0);
         self.finish(geometry);

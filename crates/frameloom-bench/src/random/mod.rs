@@ -92,7 +92,7 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
             let mut stage = Stage::new(device, &spec, setup, shots[0].size)?;
             let compared = film(&mut stage, &shots).and_then(|ours| compare_films(&ours, &expected));
             compared.with_context(|| format!("with {setup:?} and {shots:?}"))?;
-            if optimizations == Optimizations::ALL {
+            if poison == poisons_all {
                 count(&stage.graph.report()?, coverage);
             }
         }

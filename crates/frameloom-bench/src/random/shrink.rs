@@ -42,7 +42,7 @@ impl Strategy for Cases {
     type Value = Case;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let (seed, passes) = (any::<u64>(), 3..12usize).new_tree(runner)?.current();
+        let (seed, passes) = (any::<u64>(), 3..15usize).new_tree(runner)?.current();
         let current = Case { spec: generate(seed, passes, self.gl), seed, shrunk: false };
         Ok(Shrinker { failing: current.clone(), current, cuts: Vec::new() })
     }

@@ -1,7 +1,8 @@
 //! The workloads on the vk-graph crate, on a Vulkan device of its own.
 //!
 //! It gets every safe advantage: push constants, prebuilt descriptor sets, one reused command buffer and one submit,
-//! and graphs of 16 passes, since its scheduling grows faster than the number of passes.
+//! and graphs of 16 passes, each with its own pool: a pool keeps 16 render passes, and builds the others and their
+//! pipelines again in every frame.
 
 use std::sync::Arc;
 
@@ -52,7 +53,8 @@ pub(super) struct VkGraph {
     words: Arc<Buffer>,
     commands: Arc<CommandBuffer>,
     fence: Fence,
-    pool: HashPool,
+    /// One for each graph of a frame.
+    pools: Vec<HashPool>,
     device: Device,
 }
 
@@ -109,7 +111,8 @@ impl VkGraph {
         graph.finalize().queue_submit(&mut pool, 0, 0)?.wait()?;
         let commands = Arc::new(CommandBuffer::create(&device, CommandBufferInfo::new(0))?);
         let fence = Fence::create(&device, false)?;
-        Ok(Self { in_flight: Vec::new(), work, passes, images, words, commands, fence, pool, device })
+        let pools = (0..passes.div_ceil(PASSES_A_GRAPH)).map(|_| HashPool::new(&device)).collect();
+        Ok(Self { in_flight: Vec::new(), work, passes, images, words, commands, fence, pools, device })
     }
 
     fn add(&self, graph: &mut Graph, pass: usize, number: u32) {
@@ -152,7 +155,8 @@ impl Contender for VkGraph {
         for first in (0..self.passes).step_by(PASSES_A_GRAPH) {
             let mut graph = Graph::new();
             (first..self.passes.min(first + PASSES_A_GRAPH)).for_each(|pass| self.add(&mut graph, pass, number));
-            let recording = graph.finalize().record(&mut self.pool, self.commands.clone(), RecordSelection::All)?;
+            let pool = &mut self.pools[first / PASSES_A_GRAPH];
+            let recording = graph.finalize().record(pool, self.commands.clone(), RecordSelection::All)?;
             self.in_flight.push(recording.finish()?);
         }
         self.commands.end()?;
@@ -176,7 +180,7 @@ impl Contender for VkGraph {
             Work::Compute(..) => graph.copy_buffer(words, to),
             _ => graph.copy_image_to_buffer(output, to),
         };
-        graph.finalize().queue_submit(&mut self.pool, 0, 0)?.wait()?;
+        graph.finalize().queue_submit(&mut HashPool::new(&self.device), 0, 0)?.wait()?;
         let mut snapshot = Snapshot::default();
         snapshot.add("the result".into(), mapped.mapped_slice());
         Ok(snapshot)
