@@ -10,6 +10,7 @@ mod materials;
 mod model;
 mod planning;
 mod row;
+mod sort;
 mod workloads;
 
 use std::sync::Arc;
@@ -45,6 +46,7 @@ pub const RACES: &[Race] = &[
     ("resize", changes::resize),
     ("first-frame", first_frame::run),
     ("growable", growable::run),
+    ("sort", sort::run),
 ];
 
 /// What every race is given.
