@@ -15,6 +15,7 @@
 //! | `order` | puts the passes in order, and gathers dispatches and copies |
 //! | `ops` | derives loads and stores |
 //! | `memory` | decides what is memoryless and what shares memory |
+//! | [`sync`] | on request, derives the barriers that a native executor needs |
 
 #![forbid(unsafe_code)]
 
@@ -39,6 +40,7 @@ mod region;
 mod report;
 mod role;
 mod shape;
+pub mod sync;
 mod validate;
 mod version;
 

@@ -17,6 +17,9 @@ struct Deriver<'a> {
     memory: &'a Memory,
     /// By image.
     needs: Vec<Needs<'a>>,
+    /// Whether the step at hand is recorded natively, and the next one that is.
+    native: bool,
+    next_native: Option<usize>,
 }
 
 /// What a render pass does with one aspect of a target.
@@ -34,9 +37,14 @@ pub(crate) fn derive(context: Context, program: &Program, steps: &[Batch], memor
         Backing::Transient => Needs::default(),
         _ => Needs::filled(image.whole, None),
     });
-    let mut deriver = Deriver { context, program, memory, needs: needs.collect() };
+    let mut deriver = Deriver { context, program, memory, needs: needs.collect(), native: false, next_native: None };
     let mut passes = Vec::with_capacity(steps.len());
-    for step in steps.iter().rev() {
+    for (index, step) in steps.iter().enumerate().rev() {
+        let through_wgpu = step.tasks.iter().any(|&task| program.tasks[task].not_native.is_some());
+        deriver.native = context.capabilities.native.is_some() && !through_wgpu;
+        if deriver.native {
+            deriver.next_native = Some(index);
+        }
         passes.extend(step.pass.as_deref().map(|pass| deriver.render(step, pass)));
         for &task in step.tasks.iter().rev() {
             for used in program.tasks[task].uses.iter().filter(|used| used.via == Via::Memory) {
@@ -147,17 +155,19 @@ impl<'a> Deriver<'a> {
 
     /// Why a target is stored whether or not it is needed.
     fn forced_store(&self, target: &Target, ops: &[Option<Ops>; 2]) -> Option<Reason> {
-        let backing = self.memory.allocations[self.memory.allocation_of[target.image]].backing;
+        let allocation = &self.memory.allocations[self.memory.allocation_of[target.image]];
         let survives =
             |aspect: u16| target.region.has_aspect(aspect) && ops[aspect as usize].is_none_or(|ops| ops.store);
         // wgpu zeroes a lone discarded aspect in a pass of its own. That can pay for depth, never for stencil, and it
-        // cannot be done to a placed texture.
-        let lone_discard = survives(0) || (survives(1) && matches!(backing, Backing::Placed { .. }));
-        if backing == Backing::Memoryless {
+        // cannot be done to a texture that the native executor created.
+        let lone_discard = survives(0) || (survives(1) && crate::sync::is_owned(allocation));
+        // wgpu would not see a native step write it again, and would still take it for discarded.
+        let revived = self.next_native.is_some_and(|step| step < allocation.steps.end);
+        if allocation.backing == Backing::Memoryless {
             None
         } else if !self.context.optimizations.ops {
             Some(Reason::SwitchedOff("ops"))
-        } else if lone_discard || self.memory.written_outside_passes[target.image] {
+        } else if !self.native && (lone_discard || revived || self.memory.written_outside_passes[target.image]) {
             Some(Reason::HiddenClear(self.program.images[target.image].resource))
         } else {
             None

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use wgpu_types::{DownlevelFlags, Limits, TextureFormat, TextureFormatFeatures};
 
-use crate::{TextureShape, Usage};
+use crate::{ResourceId, TextureShape, Usage};
 
 /// The switch of each optimisation. With all off, a frame gives the same pixels the slow way.
 ///
@@ -105,6 +105,8 @@ pub struct NativeCapabilities<'a> {
     pub tile_bits: u32,
     /// The memory that the driver wants for a texture. The flag says whether it is an input attachment too.
     pub requirements: &'a dyn Fn(&TextureShape, Usage, bool) -> MemoryRequirements,
+    /// The imports that only wgpu may touch, each with a cause that follows its name, as in "is imported twice".
+    pub wgpu_only: &'a [(ResourceId, &'static str)],
 }
 
 /// The memory that a texture needs in a heap.

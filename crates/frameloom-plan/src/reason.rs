@@ -81,6 +81,8 @@ pub enum Reason {
     SeveralReaders(NodeId, NodeId),
     /// The resource is a window's surface.
     Surface(ResourceId),
+    /// Something about this resource that keeps the native executor from touching it.
+    WgpuOnly(ResourceId, &'static str),
 }
 
 impl Reason {
@@ -130,6 +132,7 @@ impl Reason {
             Self::Node(n, cause) => format!("{}: {cause}", node(n)),
             Self::Declared(n, fact) => format!("{} {fact}", node(n)),
             Self::SeveralReaders(a, b) => format!("both {} and {} read its result", node(a), node(b)),
+            Self::WgpuOnly(r, fact) => format!("{} {fact}", resource(r)),
             Self::Surface(r) => format!("{} is a window's surface", resource(r)),
         }
     }

@@ -38,9 +38,10 @@ impl Replay<'_> {
             let (dropped, kept): (Vec<_>, Vec<_>) = cells.into_iter().partition(|cell| {
                 (if cell.stencil { attachment.stencil_ops } else { attachment.ops }).is_some_and(|ops| !ops.store)
             });
-            let placed = matches!(self.plan.allocations[id].backing, Backing::Placed { .. });
+            let through_wgpu = !self.plan.steps[self.step].native;
+            let placed = through_wgpu && matches!(self.plan.allocations[id].backing, Backing::Placed { .. });
             ensure!(!placed || dropped.is_empty() || kept.is_empty(), "one aspect of a placed texture is discarded");
-            self.discarded[id] |= !dropped.is_empty();
+            self.discarded[id] |= through_wgpu && !dropped.is_empty();
             dropped.into_iter().for_each(|cell| self.set(id, cell, Origin::Garbage.into()));
         }
         Ok(())

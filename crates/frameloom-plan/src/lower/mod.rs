@@ -104,15 +104,19 @@ impl Lowering<'_> {
             node if node.kind.is_raw() => Some(Reason::Raw(id)),
             node => node.not_native.clone().map(|cause| Reason::Node(id, cause)),
         });
-        let surface = |used: &Use| match self.program.images[used.image].backing {
+        let of_import = |used: &Use| match self.program.images[used.image].backing {
             Backing::Imported(id)
                 if matches!(frame.resources[id].lifetime, Lifetime::Imported { surface: true, .. }) =>
             {
                 Some(Reason::Surface(id))
             }
+            Backing::Imported(id) => {
+                let wgpu_only = self.context.capabilities.native.as_ref()?.wgpu_only;
+                wgpu_only.iter().find(|(other, _)| *other == id).map(|&(_, fact)| Reason::WgpuOnly(id, fact))
+            }
             _ => None,
         };
-        of_node.or_else(|| uses.iter().find_map(surface))
+        of_node.or_else(|| uses.iter().find_map(of_import))
     }
 
     /// The use as declared, at the place where its contents are now.

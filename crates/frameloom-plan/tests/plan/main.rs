@@ -11,3 +11,4 @@ mod random;
 mod report;
 mod subpasses;
 mod support;
+mod sync;

@@ -6,11 +6,11 @@ use frameloom_plan::{AllocationId, Backing, Few, Lifetime, Usage};
 use smallvec::SmallVec;
 use wgpu::BindingResource;
 
-use super::{Gpu, Object, Pool, memory};
+use super::{Gpu, LayoutKey, Object, Pool, memory};
 use crate::{
     Error, Resources, Settings,
     error::Failure,
-    program::{JobWork, Program, SetEntry},
+    program::{Program, SetEntry},
     resources::{Kind, uniform_binding},
     slots::Id,
 };
@@ -28,6 +28,8 @@ pub(crate) struct Bound {
     missing_sets: Vec<usize>,
     /// Keeps the pool's objects alive.
     _pooled: Vec<Arc<Object>>,
+    #[cfg(vulkan)]
+    pub native: Option<super::vulkan::Native>,
 }
 
 struct Volatile {
@@ -39,11 +41,19 @@ struct Volatile {
 }
 
 impl Bound {
-    pub fn new(gpu: &Gpu, pool: &mut Pool, program: &Program, settings: &Settings) -> Result<Self, Error> {
+    pub fn new(gpu: &Gpu, pool: &mut Pool, program: &Program, settings: &Settings) -> Result<Self, Failure> {
+        #[cfg(vulkan)]
+        let native =
+            gpu.vulkan.as_ref().map(|vulkan| super::vulkan::Native::new(vulkan, gpu, program, settings)).transpose()?;
         let (mut objects, mut pooled, mut volatile) = (Vec::new(), Vec::new(), Vec::new());
         let mut positions = vec![None; program.plan.allocations.len() + program.constants.len()];
         let mut taken = memory::Taken::default();
         for (allocation, planned) in program.plan.allocations.iter().enumerate() {
+            #[cfg(vulkan)]
+            if let Some(object) = native.as_ref().and_then(|native| native.object(allocation)) {
+                objects.push(Some(object));
+                continue;
+            }
             objects.push(match planned.backing {
                 Backing::Kept(resource) | Backing::Next(resource) | Backing::Imported(resource) => {
                     let surface =
@@ -90,6 +100,8 @@ impl Bound {
             missing_views: (0..program.views.len()).collect(),
             missing_sets: (0..program.sets.len()).collect(),
             _pooled: pooled,
+            #[cfg(vulkan)]
+            native,
         })
     }
 
@@ -145,6 +157,11 @@ impl Bound {
             }
         }
         self.missing_sets = missing;
+        #[cfg(vulkan)]
+        if let Some(mut native) = self.native.take() {
+            native.refresh(gpu, program, self, now)?;
+            self.native = Some(native);
+        }
         Ok(())
     }
 
@@ -177,7 +194,8 @@ impl Bound {
         self.objects[*allocation] = object;
     }
 
-    /// `None` while the set waits for a swapchain's image, and for one with an input attachment.
+    /// `None` while the set waits for a swapchain's image. wgpu has no subpass inputs, so it validates a set that has some
+    /// without them.
     fn bind(
         &self,
         gpu: &Gpu,
@@ -186,16 +204,28 @@ impl Bound {
         now: u64,
     ) -> Result<Option<Arc<wgpu::BindGroup>>, Error> {
         let set = &program.sets[index];
+        let is_input = |entry: &SetEntry| matches!(entry, SetEntry::Input(_));
+        let mut layout = set.layout.clone();
+        if set.entries.iter().any(is_input) {
+            let rest = set.entries.iter().zip(&layout.key.entries).filter(|(entry, _)| !is_input(entry));
+            layout = gpu.layout(LayoutKey { entries: rest.map(|(_, entry)| *entry).collect(), names: Vec::new() })?;
+        }
         let samplers = set.entries.iter().map(|entry| match entry {
             SetEntry::Sampler(sampler) => gpu.sampler(sampler).map(Some),
             _ => Ok(None),
         });
         let samplers = samplers.collect::<Result<SmallVec<[_; 16]>, _>>()?;
-        let entries =
-            set.entries.iter().zip(&set.layout.key.entries).zip(&samplers).map(|((entry, layout), sampler)| {
+        let entries = set
+            .entries
+            .iter()
+            .zip(&set.layout.key.entries)
+            .zip(&samplers)
+            .filter(|((entry, _), _)| !is_input(entry))
+            .map(|((entry, layout), sampler)| {
                 let resource = match entry {
-                    SetEntry::View(view) => BindingResource::TextureView(self.views[*view].as_ref()?),
-                    SetEntry::Input(_) => return None,
+                    SetEntry::View(view) | SetEntry::Input(view) => {
+                        BindingResource::TextureView(self.views[*view].as_ref()?)
+                    }
                     SetEntry::Buffer(allocation) => self.buffer(*allocation).as_entire_binding(),
                     SetEntry::Uniform(range) => {
                         BindingResource::Buffer(uniform_binding(self.uniforms.as_ref()?, range))
@@ -213,9 +243,14 @@ impl Bound {
             .filter_map(|entry| allocation_of(program, entry))
             .any(|allocation| self.is_surface(allocation))
         {
-            true => gpu.create_bind_group(&set.layout.gpu, &entries).map(Arc::new).map(Some),
-            false => gpu.bind_group(&set.layout.gpu, &entries, now).map(Some),
+            true => gpu.create_bind_group(&layout.gpu, &entries).map(Arc::new).map(Some),
+            false => gpu.bind_group(&layout.gpu, &entries, now).map(Some),
         }
+    }
+
+    #[cfg(vulkan)]
+    pub fn uniforms(&self) -> Option<&wgpu::Buffer> {
+        self.uniforms.as_ref()
     }
 
     pub fn object(&self, allocation: AllocationId) -> &Object {
@@ -242,7 +277,7 @@ impl Bound {
     }
 }
 
-fn allocation_of(program: &Program, entry: &SetEntry) -> Option<AllocationId> {
+pub(super) fn allocation_of(program: &Program, entry: &SetEntry) -> Option<AllocationId> {
     match *entry {
         SetEntry::View(view) | SetEntry::Input(view) => Some(program.views[view].allocation),
         SetEntry::Buffer(allocation) => Some(allocation),
@@ -250,18 +285,11 @@ fn allocation_of(program: &Program, entry: &SetEntry) -> Option<AllocationId> {
     }
 }
 
-fn blame_set(program: &Program, set: usize, error: Error) -> Failure {
+pub(super) fn blame_set(program: &Program, set: usize, error: Error) -> Failure {
     let mut jobs = program.steps.iter().flat_map(|step| &step.jobs);
-    let user = jobs.find(|job| {
-        let linked = match &job.work {
-            JobWork::Pixel { linked, .. } | JobWork::Dispatch { linked, .. } => std::slice::from_ref(linked),
-            JobWork::Draw(linked) => linked,
-            JobWork::Copy(_) | JobWork::Raw => &[],
-        };
-        linked.iter().flat_map(|linked| &linked.sets).any(|&(_, used)| used == set)
-    });
+    let user = jobs.find(|job| job.work.linked().iter().flat_map(|linked| &linked.sets).any(|&(_, used)| used == set));
     match user {
-        Some(job) => error.in_pass(&job.label).blame(program.nodes[job.node].pass),
+        Some(job) => program.blame(job, error),
         None => error.into(),
     }
 }

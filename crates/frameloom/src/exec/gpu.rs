@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
 use super::{Layout, LayoutKey, Pipeline, PipelineKey, catch, wgpu_aspect};
-use crate::{Error, Sampler, program::ViewShape};
+use crate::{Error, Sampler, program::ViewShape, slots::Id};
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
@@ -24,7 +24,7 @@ pub(crate) fn downlevel(_: &wgpu::Device) -> wgpu::DownlevelFlags {
 }
 
 /// Values that stay while someone holds them, and for a while after.
-struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
+pub(super) struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
@@ -38,7 +38,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
     }
 
     /// What fails to be created is not kept.
-    fn get<E>(&self, key: K, now: u64, create: impl FnOnce(&K) -> Result<V, E>) -> Result<Arc<V>, E> {
+    pub fn get<E>(&self, key: K, now: u64, create: impl FnOnce(&K) -> Result<V, E>) -> Result<Arc<V>, E> {
         let mut map = self.lock();
         if let Some((value, used)) = map.get_mut(&key) {
             *used = now;
@@ -53,7 +53,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         self.lock().retain(|_, (value, used)| *used >= frame || Arc::strong_count(value) > 1);
     }
 
-    fn keep_spare(&self, spare: usize) {
+    pub fn keep_spare(&self, spare: usize) {
         if self.lock().values().filter(|(value, _)| Arc::strong_count(value) == 1).count() > spare {
             self.forget_unheld_before(u64::MAX);
         }
@@ -75,6 +75,8 @@ pub(crate) struct Gpu {
     pub limits: wgpu::Limits,
     pub features: wgpu::Features,
     pub downlevel: wgpu::DownlevelFlags,
+    #[cfg(vulkan)]
+    pub vulkan: Option<super::vulkan::Vulkan>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     sizes: Cache<[u32; 2], wgpu::Buffer>,
     layouts: Cache<LayoutKey, Layout>,
@@ -93,6 +95,8 @@ impl Gpu {
             limits,
             features,
             downlevel,
+            #[cfg(vulkan)]
+            vulkan: None,
             samplers,
             sizes,
             layouts,
@@ -100,6 +104,15 @@ impl Gpu {
             views,
             groups,
         }
+    }
+
+    /// The imports and targets that the native executor leaves to wgpu in this frame, each with the cause.
+    pub fn wgpu_only(&self) -> &[(Id, &'static str)] {
+        #[cfg(vulkan)]
+        if let Some(vulkan) = &self.vulkan {
+            return &vulkan.wgpu_only;
+        }
+        &[]
     }
 
     pub fn is_lost(&self) -> bool {
@@ -233,5 +246,7 @@ impl Gpu {
         self.layouts.keep_spare(512);
         self.samplers.keep_spare(256);
         self.sizes.keep_spare(8);
+        #[cfg(vulkan)]
+        self.vulkan.iter().for_each(super::vulkan::Vulkan::trim);
     }
 }

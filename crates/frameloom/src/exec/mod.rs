@@ -1,6 +1,7 @@
 //! Runs a [`Program`]: gives it memory and GPU objects, and records its steps.
 
 mod bound;
+mod geometry;
 mod gpu;
 mod jobs;
 mod memory;
@@ -9,7 +10,12 @@ mod pipeline;
 mod recorder;
 mod scope;
 mod timer;
+#[cfg(vulkan)]
+#[allow(unsafe_code)]
+pub(crate) mod vulkan;
 mod wgpu;
+
+use std::ops::Range;
 
 use frameloom_plan::Role;
 
@@ -33,6 +39,8 @@ use crate::{
     program::{Job, Planned, Program, Reached},
 };
 
+pub(crate) type CommandBuffers = smallvec::SmallVec<[::wgpu::CommandBuffer; 4]>;
+
 /// Runs the passes' own code, so that executors need not know the type of the frame's data.
 pub(crate) trait Host: ::wgpu::WasmNotSync {
     fn execute(&self, run: &Run, node: &Planned, recording: Recording) -> PassResult;
@@ -55,6 +63,18 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
+    /// Records some steps, each on its executor. `last` is whether the frame ends with them.
+    pub fn record(&self, steps: Range<usize>, last: bool, buffers: &mut CommandBuffers) -> Result<(), Failure> {
+        #[cfg(vulkan)]
+        if let Some(native) = self.gpu.vulkan.as_ref().zip(self.bound.native.as_ref()) {
+            return self.record_mixed(native, steps, last, buffers);
+        }
+        if !steps.is_empty() || (last && self.timer.is_some()) {
+            buffers.push(self.record_wgpu(steps, last)?);
+        }
+        Ok(())
+    }
+
     #[inline]
     fn runs(&self, job: &Job) -> bool {
         !self.program.nodes[job.node].node.is_skipped(self.round) && self.only.is_none_or(|only| only == job.node)
@@ -67,7 +87,7 @@ impl<'a> Run<'a> {
     }
 
     fn blame(&self, job: &Job, error: Error) -> Failure {
-        error.in_pass(&job.label).blame(self.program.nodes[job.node].pass)
+        self.program.blame(job, error)
     }
 
     /// What a node's code gets for a handle, if the node declared it in a role that suits.

@@ -2,30 +2,54 @@
 
 use std::ops::Range;
 
-use frameloom_plan::Role;
+use frameloom_plan::{AllocationId, Role};
 
-use super::Run;
+use super::{
+    Bound, Run,
+    geometry::{self, Geometry},
+};
 use crate::{
     BufferHandle, Error, Material,
     nodes::MaterialSet,
     program::{Linked, Planned},
 };
 
-/// An executor's open render pass. The [`Recorder`] has checked that a draw has its pipeline, sets and buffers.
+/// A buffer to draw from.
+#[derive(Clone, Copy)]
+pub(crate) enum DrawBuffer<'a> {
+    Asset(&'a wgpu::Buffer),
+    Graph(AllocationId),
+}
+
+impl<'a> DrawBuffer<'a> {
+    #[inline]
+    pub fn get(self, bound: &'a Bound) -> &'a wgpu::Buffer {
+        match self {
+            Self::Asset(buffer) => buffer,
+            Self::Graph(allocation) => bound.buffer(allocation),
+        }
+    }
+}
+
+/// What a command that names a static asset gives: the asset may be unusable.
+pub(crate) type Sunk = Result<(), Box<Error>>;
+
+/// An executor's open render pass. The [`Recorder`] has checked every argument as wgpu would, and that a draw has its
+/// pipeline, sets and buffers.
 pub(crate) trait RenderSink {
     fn pipeline(&mut self, linked: &Linked);
     /// `set` is a position in the program's sets.
     fn set(&mut self, group: u32, set: usize);
-    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet);
-    fn vertex_buffer(&mut self, slot: u32, buffer: &wgpu::Buffer, offset: u64);
-    fn index_buffer(&mut self, buffer: &wgpu::Buffer, offset: u64, format: wgpu::IndexFormat);
+    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> Sunk;
+    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> Sunk;
+    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> Sunk;
     fn viewport(&mut self, rect: [f32; 4], depth: Range<f32>);
     fn scissor(&mut self, rect: [u32; 4]);
     fn stencil_reference(&mut self, reference: u32);
     fn blend_constant(&mut self, color: wgpu::Color);
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>);
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
-    fn draw_indirect(&mut self, buffer: &wgpu::Buffer, offset: u64, count: u32, indexed: bool);
+    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> Sunk;
 }
 
 /// What a render pass has bound and changed, from one job to the next.
@@ -134,10 +158,7 @@ pub struct Recorder<'a> {
     current: Option<&'a Linked>,
     /// Bits for the groups that the pipeline still needs a material for.
     missing_materials: u32,
-    /// Bits for the vertex buffer slots that are set, and for those that the pipeline reads.
-    vertex_buffers: u32,
-    needed_buffers: u32,
-    has_indices: bool,
+    geometry: Geometry<'a>,
     mistake: Option<Box<Error>>,
 }
 
@@ -150,20 +171,8 @@ impl<'a> Recorder<'a> {
         node: &'a Planned,
         pipelines: &'a [Linked],
     ) -> Self {
-        let (current, missing_materials, vertex_buffers, needed_buffers, has_indices, mistake) = Default::default();
-        let mut recorder = Self {
-            sink,
-            state,
-            run,
-            node,
-            pipelines,
-            current,
-            missing_materials,
-            vertex_buffers,
-            needed_buffers,
-            has_indices,
-            mistake,
-        };
+        let (current, missing_materials, geometry, mistake) = Default::default();
+        let mut recorder = Self { sink, state, run, node, pipelines, current, missing_materials, geometry, mistake };
         if !pipelines.is_empty() {
             recorder.set_pipeline(0);
         }
@@ -184,6 +193,13 @@ impl<'a> Recorder<'a> {
         self.note(Error::misuse(&self.node.node.name, problem));
     }
 
+    #[inline]
+    fn check(&mut self, sunk: Sunk) {
+        if let Err(error) = sunk {
+            self.note(*error);
+        }
+    }
+
     /// The width and height of the attachments.
     pub fn size(&self) -> [u32; 2] {
         self.state.size
@@ -198,8 +214,7 @@ impl<'a> Recorder<'a> {
         if self.current.replace(linked).is_none_or(|current| !std::ptr::eq(current, linked)) {
             self.state.bind(self.sink, linked);
             self.missing_materials = linked.materials;
-            let buffers = linked.pipeline.render_stages().map_or(0, |stages| stages.vertex_buffers.len());
-            self.needed_buffers = (1u64 << buffers.min(32)).wrapping_sub(1) as u32;
+            self.geometry.set_pipeline(linked.pipeline.render_stages());
         }
     }
 
@@ -214,7 +229,10 @@ impl<'a> Recorder<'a> {
                 .refuse(format!("it sets a material for @group({group}): add `.material({group})` to the pipeline"));
         }
         match material.set(self.run.gpu, layout, &self.node.node.name) {
-            Ok(set) => self.sink.material(group, material, set),
+            Ok(set) => {
+                let sunk = self.sink.material(group, material, set);
+                self.check(sunk);
+            }
             Err(error) => return self.note(error),
         }
         self.missing_materials &= !(1 << group);
@@ -223,27 +241,25 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// The buffer, if it may be used in this role and has `bytes` bytes at `offset`.
+    /// The buffer and the bytes that it has from `offset` on, if it may be used in this role and those are `least` or more.
     #[inline]
-    fn buffer<'b>(&mut self, source: BufferSource<'b>, role: Role, offset: u64, bytes: u64) -> Option<&'b wgpu::Buffer>
-    where
-        'a: 'b,
-    {
+    fn buffer<'b>(
+        &mut self,
+        source: BufferSource<'b>,
+        role: Role,
+        offset: u64,
+        alignment: u64,
+        least: u64,
+    ) -> Option<(DrawBuffer<'b>, u64)> {
         let buffer = match source {
-            BufferSource::Asset(buffer) => buffer,
+            BufferSource::Asset(buffer) => DrawBuffer::Asset(buffer),
             BufferSource::Graph(handle) => {
                 let reached = self.run.reach(self.node, handle.into(), |declared| *declared == role);
-                self.run.bound.buffer(reached.map_err(|error| self.note(error)).ok()?.location.allocation)
+                DrawBuffer::Graph(reached.map_err(|error| self.note(error)).ok()?.location.allocation)
             }
         };
-        if offset.saturating_add(bytes) > buffer.size() {
-            self.refuse(format!(
-                "its {role:?} buffer has {} bytes, too few for {bytes} at offset {offset}",
-                buffer.size()
-            ));
-            return None;
-        }
-        Some(buffer)
+        let bytes = geometry::bytes_from(buffer.get(self.run.bound), &role, offset, alignment, least);
+        Some((buffer, bytes.map_err(|problem| self.refuse(problem)).ok()?))
     }
 
     /// Sets a vertex or instance buffer, from `offset` to its end.
@@ -252,11 +268,14 @@ impl<'a> Recorder<'a> {
     where
         'a: 'b,
     {
-        if slot >= self.run.gpu.limits.max_vertex_buffers.min(32) {
+        if slot >= self.run.gpu.limits.max_vertex_buffers.min(Geometry::SLOTS as u32) {
             self.refuse(format!("the device has no vertex buffer slot {slot}"));
-        } else if let Some(buffer) = self.buffer(buffer.into(), Role::Vertex, offset, 1) {
-            self.sink.vertex_buffer(slot, buffer, offset);
-            self.vertex_buffers |= 1 << slot;
+        } else if let Some((buffer, bytes)) =
+            self.buffer(buffer.into(), Role::Vertex, offset, wgpu::VERTEX_ALIGNMENT, 1)
+        {
+            self.geometry.set_vertices(slot, bytes);
+            let sunk = self.sink.vertex_buffer(slot, buffer, offset);
+            self.check(sunk);
         }
     }
 
@@ -266,15 +285,19 @@ impl<'a> Recorder<'a> {
     where
         'a: 'b,
     {
-        if let Some(buffer) = self.buffer(buffer.into(), Role::Index, offset, 1) {
-            self.sink.index_buffer(buffer, offset, format);
-            self.has_indices = true;
+        if let Some((buffer, bytes)) = self.buffer(buffer.into(), Role::Index, offset, format.byte_size().into(), 1) {
+            self.geometry.set_indices(format, bytes);
+            let sunk = self.sink.index_buffer(buffer, offset, format);
+            self.check(sunk);
         }
     }
 
     /// Sets the viewport, in pixels.
     pub fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>) {
-        self.sink.viewport([x, y, width, height], depth);
+        match geometry::check_viewport([x, y, width, height], &depth, &self.run.gpu.limits) {
+            Ok(()) => self.sink.viewport([x, y, width, height], depth),
+            Err(problem) => self.refuse(problem),
+        }
         self.state.changed |= VIEWPORT;
     }
 
@@ -295,32 +318,30 @@ impl<'a> Recorder<'a> {
         self.state.changed |= BLEND;
     }
 
-    /// Whether this node itself has set all that a draw needs, whatever an earlier one left bound.
+    /// Whether this node itself has set all that a draw needs, whatever an earlier one left bound, and that is enough
+    /// for the ranges. An indirect draw has empty ones.
     #[inline]
-    fn ready(&mut self, indexed: bool) -> bool {
-        let missing_buffers = self.needed_buffers & !self.vertex_buffers;
+    fn ready(&mut self, indexed: bool, elements: u32, instances: u32) -> bool {
         let problem = if self.current.is_none() {
-            "a pipeline: add `.pipeline(..)`".into()
+            "it draws without a pipeline: add `.pipeline(..)`".into()
         } else if self.missing_materials != 0 {
             format!(
-                "a material for @group({}): call `set_material` after `set_pipeline`",
+                "it draws without a material for @group({}): call `set_material` after `set_pipeline`",
                 self.missing_materials.trailing_zeros()
             )
-        } else if missing_buffers != 0 {
-            format!("vertex buffer {}: call `set_vertex_buffer`", missing_buffers.trailing_zeros())
-        } else if indexed && !self.has_indices {
-            "an index buffer: call `set_index_buffer`".into()
+        } else if let Err(problem) = self.geometry.check(indexed, elements, instances) {
+            problem
         } else {
             return self.mistake.is_none();
         };
-        self.refuse(format!("it draws without {problem}"));
+        self.refuse(problem);
         false
     }
 
     /// Draws vertices.
     #[inline]
     pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
-        if self.ready(false) && !vertices.is_empty() && !instances.is_empty() {
+        if !vertices.is_empty() && !instances.is_empty() && self.ready(false, vertices.end, instances.end) {
             self.sink.draw(vertices, instances);
         }
     }
@@ -328,7 +349,7 @@ impl<'a> Recorder<'a> {
     /// Draws indexed vertices.
     #[inline]
     pub fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
-        if self.ready(true) && !indices.is_empty() && !instances.is_empty() {
+        if !indices.is_empty() && !instances.is_empty() && self.ready(true, indices.end, instances.end) {
             self.sink.draw_indexed(indices, base_vertex, instances);
         }
     }
@@ -358,11 +379,12 @@ impl<'a> Recorder<'a> {
         } else {
             size_of::<wgpu::util::DrawIndirectArgs>()
         };
-        if let Some(buffer) = self.buffer(source, Role::Indirect, offset, stride as u64 * u64::from(count))
-            && self.ready(indexed)
+        if let Some((buffer, _)) = self.buffer(source, Role::Indirect, offset, 4, stride as u64 * u64::from(count))
+            && self.ready(indexed, 0, 0)
             && count > 0
         {
-            self.sink.draw_indirect(buffer, offset, count, indexed);
+            let sunk = self.sink.draw_indirect(buffer, offset, count, indexed);
+            self.check(sunk);
         }
     }
 }

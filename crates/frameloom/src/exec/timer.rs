@@ -74,6 +74,14 @@ pub(super) struct Watch<'a> {
     pub queries: Option<(&'a wgpu::QuerySet, u32)>,
 }
 
+#[cfg(vulkan)]
+impl Watch<'_> {
+    /// It has the native query of this number, and the next.
+    pub fn timed_natively(&self, query: u32) {
+        self.mark.query.store(Timer::QUERIES + query, Relaxed);
+    }
+}
+
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
         self.mark.cpu.store(self.started.elapsed().as_nanos() as u64 + 1, Relaxed);
@@ -96,6 +104,8 @@ pub(crate) struct Timer {
     queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
     /// Queries are handed out as they are written, so only written ones are resolved.
     written: AtomicU32,
+    /// The same for a native executor's own queries, whose results it puts in the second half of that buffer.
+    native: AtomicU32,
     marks: Vec<Mark>,
     /// This frame's readback buffer. With none free, the frame has no GPU times.
     readback: Option<wgpu::Buffer>,
@@ -106,11 +116,11 @@ pub(crate) struct Timer {
 }
 
 impl Timer {
-    const QUERIES: u32 = wgpu::QUERY_SET_MAX_QUERIES;
+    pub(super) const QUERIES: u32 = wgpu::QUERY_SET_MAX_QUERIES;
     const FRAMES_IN_FLIGHT: usize = 8;
 
     pub fn new(gpu: &Gpu) -> Result<Self, Error> {
-        let (device, size) = (&gpu.device, u64::from(Self::QUERIES * wgpu::QUERY_SIZE));
+        let (device, size) = (&gpu.device, u64::from(2 * Self::QUERIES * wgpu::QUERY_SIZE));
         let buffer = |usage| {
             device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some("frameloom timings"),
@@ -127,22 +137,36 @@ impl Timer {
             });
             let spare = (0..Self::FRAMES_IN_FLIGHT)
                 .map(|_| buffer(wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST));
-            (Some((set, buffer(wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC))), spare.collect())
+            let resolved =
+                buffer(wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST);
+            // wgpu would zero what it has not seen written, after a native executor has written it.
+            gpu.queue.write_buffer(&resolved, 0, &vec![0; size as usize]);
+            (Some((set, resolved)), spare.collect())
         };
         let (queries, spare) = if gpu.features.contains(wgpu::Features::TIMESTAMP_QUERY) {
             catch(device, create)?
         } else {
             Default::default()
         };
-        let (written, marks, readback, waiting, latest) = Default::default();
-        Ok(Self { queries, written, marks, readback, spare, waiting, latest, period: gpu.queue.get_timestamp_period() })
+        let (written, native, marks, readback, waiting, latest) = Default::default();
+        Ok(Self {
+            queries,
+            written,
+            native,
+            marks,
+            readback,
+            spare,
+            waiting,
+            latest,
+            period: gpu.queue.get_timestamp_period(),
+        })
     }
 
     /// Starts a recording of a frame.
     pub fn begin(&mut self, program: &Program) {
         self.collect();
         self.readback = self.readback.take().or_else(|| self.spare.pop());
-        *self.written.get_mut() = 0;
+        (*self.written.get_mut(), *self.native.get_mut()) = (0, 0);
         self.marks.clear();
         self.marks.resize_with(program.marks(), || Mark { cpu: 0.into(), query: ABSENT.into() });
     }
@@ -156,19 +180,35 @@ impl Timer {
         Watch { mark, started: Instant::now(), queries }
     }
 
-    fn written(&self) -> u32 {
-        self.written.load(Relaxed).min(Self::QUERIES)
+    /// Pairs of native queries, as far as there are any left, and the buffer for their results.
+    #[cfg(vulkan)]
+    pub(super) fn reserve_native(&self, pairs: usize) -> Option<(&wgpu::Buffer, std::ops::Range<u32>)> {
+        let (_, resolved) = self.queries.as_ref().filter(|_| self.readback.is_some())?;
+        let count = 2 * pairs.min(Self::QUERIES as usize) as u32;
+        let first = self.native.fetch_add(count, Relaxed);
+        Some((resolved, first..Self::QUERIES.min(first + count))).filter(|(_, queries)| !queries.is_empty())
+    }
+
+    /// The numbers of wgpu's queries and of native ones. They are read back in that order.
+    fn written(&self) -> [u32; 2] {
+        [&self.written, &self.native].map(|count| count.load(Relaxed).min(Self::QUERIES))
     }
 
     pub(super) fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {
-        if let (Some((set, resolved)), Some(readback), count @ 1..) = (&self.queries, &self.readback, self.written()) {
-            encoder.resolve_query_set(set, 0..count, resolved, 0);
-            encoder.copy_buffer_to_buffer(resolved, 0, readback, 0, u64::from(count * wgpu::QUERY_SIZE));
+        let (Some((set, resolved)), Some(readback)) = (&self.queries, &self.readback) else { return };
+        let ([own, native], bytes) = (self.written(), |queries| u64::from(queries * wgpu::QUERY_SIZE));
+        if own > 0 {
+            encoder.resolve_query_set(set, 0..own, resolved, 0);
+            encoder.copy_buffer_to_buffer(resolved, 0, readback, 0, bytes(own));
+        }
+        if native > 0 {
+            encoder.copy_buffer_to_buffer(resolved, bytes(Self::QUERIES), readback, bytes(own), bytes(native));
         }
     }
 
     pub fn submitted(&mut self, program: &Arc<Program>, frame: u64, cpu: Duration) {
-        let bytes = u64::from(self.written() * wgpu::QUERY_SIZE);
+        let [own, native] = self.written();
+        let bytes = u64::from((own + native) * wgpu::QUERY_SIZE);
         let readback = self.readback.take_if(|_| bytes > 0).map(|buffer| {
             let arrived = Arc::new(OnceLock::new());
             let flag = arrived.clone();
@@ -177,8 +217,11 @@ impl Timer {
         });
         // A frame that found no free buffer would only hide the complete times that are on their way.
         if readback.is_some() || self.waiting.is_empty() {
-            let marks = self.marks.iter().map(|mark| (mark.cpu.load(Relaxed), mark.query.load(Relaxed))).collect();
-            let ticks = vec![0; self.written() as usize];
+            let position =
+                |query| if (Self::QUERIES..ABSENT).contains(&query) { query - Self::QUERIES + own } else { query };
+            let marks =
+                self.marks.iter().map(|mark| (mark.cpu.load(Relaxed), position(mark.query.load(Relaxed)))).collect();
+            let ticks = vec![0; (own + native) as usize];
             self.waiting.push_back(Sample { program: program.clone(), frame, cpu, marks, readback, ticks });
         }
     }

@@ -91,9 +91,13 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// The bytes of transient and kept textures and buffers that the graph holds now, by their texel sizes.
+    /// The Vulkan executor's heaps count as the driver sizes them.
     pub fn allocated_bytes(&self) -> u64 {
         let contents =
             self.resources.entries.iter().flat_map(|(_, entry)| entry.contents.kept.iter().chain(&entry.contents.next));
-        self.programs.pool.bytes(self.settings.tile_based) + contents.map(|object| object.shape().bytes()).sum::<u64>()
+        let transient = self.programs.pool.bytes(self.settings.tile_based);
+        #[cfg(vulkan)]
+        let transient = transient + self.gpu.vulkan.as_ref().map_or(0, |vulkan| vulkan.allocated_bytes());
+        transient + contents.map(|object| object.shape().bytes()).sum::<u64>()
     }
 }

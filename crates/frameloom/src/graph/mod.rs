@@ -1,6 +1,8 @@
 //! The graph: its passes, its plans, and the course of a frame.
 
 mod editing;
+#[cfg(feature = "vulkan")]
+mod executor;
 mod frame;
 mod inspect;
 mod passes;
@@ -43,6 +45,9 @@ pub struct Graph<D: FrameData = ()> {
     /// The output and render size of the last submitted frame.
     submitted_sizes: [[u32; 2]; 2],
     failures: Vec<Error>,
+    /// Whether the Vulkan executor has been asked for, on this device or an earlier one.
+    #[cfg(feature = "vulkan")]
+    wants_vulkan: bool,
     gpu: Gpu,
 }
 
@@ -60,6 +65,8 @@ impl<D: FrameData> Graph<D> {
             aimed: SmallVec::new(),
             submitted_sizes: [[0; 2]; 2],
             failures: Vec::new(),
+            #[cfg(feature = "vulkan")]
+            wants_vulkan: false,
             gpu: Gpu::new(device, queue),
         }
     }
@@ -108,6 +115,8 @@ impl<D: FrameData> Graph<D> {
         self.settings.pipeline_cache = None;
         self.shaders.clear();
         self.gpu = Gpu::new(device, queue);
+        #[cfg(feature = "vulkan")]
+        self.want_vulkan(self.wants_vulkan);
         self.resources.move_to(device, queue);
         self.passes.device_replaced(device, queue);
     }

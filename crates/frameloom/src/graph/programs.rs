@@ -23,10 +23,11 @@ pub(super) struct Key {
     outputs: Vec<(Id, Option<TargetInfo>, bool, bool)>,
     dirty: Vec<Id>,
     declarations: Vec<u64>,
+    wgpu_only: Vec<(Id, &'static str)>,
 }
 
 impl Key {
-    pub fn new(declarations: Vec<u64>, resources: &Resources, settings: &Settings) -> Self {
+    pub fn new(declarations: Vec<u64>, resources: &Resources, settings: &Settings, gpu: &Gpu) -> Self {
         let (mut sizes, mut outputs, mut dirty) = (vec![resources.render_size()], Vec::new(), Vec::new());
         for (id, entry) in resources.entries.iter() {
             if let Kind::Output(output) = &entry.kind {
@@ -37,7 +38,7 @@ impl Key {
             }
         }
         let settings = (settings.optimizations, settings.tile_based, settings.tile_bits, settings.poison);
-        Self { settings, sizes, outputs, dirty, declarations }
+        Self { settings, sizes, outputs, dirty, declarations, wgpu_only: gpu.wgpu_only().to_vec() }
     }
 }
 
@@ -68,6 +69,13 @@ impl Programs {
 
     pub fn current_mut(&mut self) -> Option<(&mut Cached, &mut Pool)> {
         Some((self.list.last_mut()?, &mut self.pool))
+    }
+
+    /// Forgets every program, with its memory.
+    #[cfg(feature = "vulkan")]
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.pool.trim();
     }
 
     /// Gives up the programs that rest on replaced resources or declarations.
@@ -151,7 +159,9 @@ impl Programs {
 fn evict_contents<D: FrameData>(resources: &mut Resources, passes: &Passes<D>, unused_for: u64) -> bool {
     let (now, mut freed) = (resources.frames, false);
     // A frame stamps what it uses before the count advances.
-    for (id, entry) in resources.entries.iter_mut().filter(|(_, entry)| now - entry.last_used > unused_for + 1) {
+    for (id, entry) in
+        resources.entries.iter_mut().filter(|(_, entry)| now - entry.last_used > unused_for.saturating_add(1))
+    {
         freed |= entry.contents.next.take().is_some();
         if entry.is_cached() && entry.contents.kept.is_some() && passes.has_enabled_writer(id) {
             entry.contents = Contents::default();

@@ -14,7 +14,7 @@ use crate::{
     resources::Kind,
 };
 
-pub(super) type Commands = SmallVec<[wgpu::CommandBuffer; 4]>;
+pub(super) type Commands = crate::exec::CommandBuffers;
 
 impl<D: FrameData> Graph<D> {
     /// Gives the outputs their targets, and says whether there is anything to draw on.
@@ -98,12 +98,16 @@ impl<D: FrameData> Graph<D> {
 
     /// Makes the current program the one for this configuration.
     fn choose_program(&mut self) -> Result<(), Failure> {
+        #[cfg(vulkan)]
+        if let Some(vulkan) = &mut self.gpu.vulkan {
+            self.resources.stale |= vulkan.notice(&self.resources);
+        }
         let afresh = self.settings.cached_plans == 0;
         if !(self.resources.stale || afresh) {
             return Ok(());
         }
         self.programs.retire(&mut self.resources.reshaped, &mut self.passes.retired);
-        let key = Key::new(self.passes.stamps(), &self.resources, &self.settings);
+        let key = Key::new(self.passes.stamps(), &self.resources, &self.settings, &self.gpu);
         if afresh || !self.programs.choose(&key) {
             let described = Described::new(self.passes.members(), &self.resources, &self.gpu, &self.settings)?;
             let program = Program::new(described, &self.resources, &self.gpu, &mut self.shaders)?;
@@ -139,6 +143,15 @@ impl<D: FrameData> Graph<D> {
             none => none.insert(Bound::new(gpu, pool, program, settings)?),
         };
         bound.refresh(gpu, resources, program).inspect_err(|_| current.bound = None)?;
+        #[cfg(vulkan)]
+        if let Some((vulkan, native)) =
+            gpu.vulkan.as_ref().zip(current.bound.as_ref().and_then(|bound| bound.native.as_ref())).filter(|_| is_new)
+        {
+            let builders = native.builders(vulkan, program);
+            let built = threads.map(builders.len(), |index| builders[index]()).collect::<Result<(), _>>();
+            drop(builders);
+            built.inspect_err(|_| current.bound = None)?;
+        }
         let grown = is_new || !resources.displaced.is_empty();
         if grown && settings.memory_budget.is_some_and(|budget| self.allocated_bytes() > budget) {
             self.programs.current_mut().into_iter().for_each(|(current, _)| current.bound = None);
@@ -196,17 +209,17 @@ impl<D: FrameData> Graph<D> {
         };
         let parts = threads.count().min(steps.len());
         if parts <= 1 {
-            commands.push(run.record_wgpu(steps, last)?);
-            return Ok(());
+            return run.record(steps, last, commands);
         }
         let boundary = |part: usize| steps.start + steps.len() * part / parts;
-        for recorded in threads.map(parts, |part| run.record_wgpu(boundary(part)..boundary(part + 1), false)) {
-            commands.push(recorded?);
+        let record = |part| {
+            let mut commands = Commands::new();
+            run.record(boundary(part)..boundary(part + 1), false, &mut commands).map(|()| commands)
+        };
+        for recorded in threads.map(parts, record) {
+            commands.extend(recorded?);
         }
-        if last && timer.is_some() {
-            commands.push(run.record_wgpu(steps.end..steps.end, true)?);
-        }
-        Ok(())
+        run.record(steps.end..steps.end, last, commands)
     }
 
     fn restart_timer(&mut self) -> Result<(), Error> {

@@ -26,6 +26,8 @@ pub struct Material {
 pub(crate) struct MaterialSet {
     pub layout: Arc<Layout>,
     pub group: wgpu::BindGroup,
+    #[cfg(vulkan)]
+    pub native: OnceLock<Arc<crate::exec::vulkan::NativeMaterial>>,
     next: OnceLock<Box<MaterialSet>>,
 }
 
@@ -89,6 +91,12 @@ impl Material {
             Error::Gpu { cause, .. } => refuse(format!("does not suit the shader: {cause}")),
             other => other,
         })?;
-        Ok(Box::new(MaterialSet { layout: layout.clone(), group, next: OnceLock::new() }))
+        Ok(Box::new(MaterialSet {
+            layout: layout.clone(),
+            group,
+            #[cfg(vulkan)]
+            native: OnceLock::new(),
+            next: OnceLock::new(),
+        }))
     }
 }

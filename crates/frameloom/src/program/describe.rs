@@ -58,13 +58,35 @@ impl Described {
             }
             frame.nodes.push(for_planner(&frame, node, accesses));
         }
+        #[cfg(vulkan)]
+        let (requirements, wgpu_only);
+        #[cfg(vulkan)]
+        let native = match &gpu.vulkan {
+            Some(vulkan) => {
+                requirements = |shape: &_, usage, input| vulkan.requirements(shape, usage, input, settings.poison);
+                let used = vulkan.wgpu_only.iter().filter_map(|(id, cause)| Some((*positions.get(id)?, *cause)));
+                wgpu_only = used.collect::<Vec<_>>();
+                for (planned, Member { node, .. }) in frame.nodes.iter_mut().zip(&members) {
+                    planned.not_native =
+                        planned.not_native.take().or_else(|| crate::exec::vulkan::not_native(node).map(Into::into));
+                }
+                Some(plan::NativeCapabilities {
+                    tile_bits: settings.tile_bits,
+                    requirements: &requirements,
+                    wgpu_only: &wgpu_only,
+                })
+            }
+            None => None,
+        };
+        #[cfg(not(vulkan))]
+        let native = None;
         let capabilities = Capabilities {
             limits: gpu.limits.clone(),
             downlevel: gpu.downlevel,
             format_features: &|format| gpu.format_features(format),
             transient_attachments: true,
             tile_based: settings.tile_based,
-            native: None,
+            native,
         };
         match plan::plan(&frame, settings.optimizations, &capabilities) {
             Ok(plan) => Ok(Self { members, frame, plan, ids }),

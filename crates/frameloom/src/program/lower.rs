@@ -92,6 +92,8 @@ impl Program {
             sets: sets.list,
             pipelines,
             first_surface_step,
+            #[cfg(vulkan)]
+            render_size: resources.render_size(),
         })
     }
 }
@@ -201,11 +203,13 @@ impl Lowering<'_> {
             StepKind::Copy(planned) => {
                 only_jobs = planned.is_empty();
                 for transfer in planned {
+                    let mut copies = Vec::new();
                     let added = match transfer {
-                        plan::Transfer::Clear(location, value) => self.fill(location, *value, &mut transfers),
-                        plan::Transfer::Copy { from, to } => self.copy(from, to, &mut transfers),
+                        plan::Transfer::Clear(location, value) => self.fill(location, *value, &mut copies),
+                        plan::Transfer::Copy { from, to } => self.copy(from, to, &mut copies),
                     };
                     added.map_err(Error::Setup)?;
+                    transfers.push(copies);
                 }
             }
             StepKind::Compute | StepKind::Raw => {}
@@ -316,7 +320,13 @@ impl Lowering<'_> {
         }
         let pipeline = self.gpu.pipeline(PipelineKey { stages, layouts });
         self.pipelines.push((pipeline.clone(), node));
-        Ok(Linked { pipeline, sets, materials })
+        Ok(Linked {
+            pipeline,
+            sets,
+            materials,
+            #[cfg(vulkan)]
+            index: self.pipelines.len() - 1,
+        })
     }
 
     fn entry(&mut self, slot: &Slot, node: NodeId) -> Result<SetEntry, Error> {

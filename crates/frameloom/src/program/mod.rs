@@ -16,7 +16,8 @@ pub(crate) use self::{
     describe::{Described, Member},
 };
 use crate::{
-    Sampler,
+    Error, Sampler,
+    error::Failure,
     exec::{Layout, Pipeline},
     nodes::Node,
     slots::Id,
@@ -39,6 +40,8 @@ pub(crate) struct Program {
     pub pipelines: Vec<(Arc<Pipeline>, NodeId)>,
     /// The first step that touches a swapchain's image.
     pub first_surface_step: Option<usize>,
+    #[cfg(vulkan)]
+    pub render_size: [u32; 2],
 }
 
 pub(crate) struct Planned {
@@ -89,7 +92,7 @@ pub(crate) struct Set {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum SetEntry {
     View(usize),
-    /// The view of an input attachment. wgpu cannot create a set that has one.
+    /// The view of an input attachment.
     Input(usize),
     Buffer(AllocationId),
     Uniform(Range<usize>),
@@ -102,8 +105,8 @@ pub(crate) struct Step {
     pub label: String,
     /// Beside the plan's attachments: each one's view, and that of its resolve target.
     pub attachments: Few<(usize, Option<usize>)>,
-    /// The planner's own transfers, which come before the jobs.
-    pub transfers: Vec<Copy>,
+    /// The planner's own transfers, which come before the jobs, each as its commands.
+    pub transfers: Vec<Vec<Copy>>,
     /// Beside the plan's groups.
     pub jobs: Vec<Job>,
     /// Whether it changes nothing when all its jobs are skipped.
@@ -127,7 +130,7 @@ pub(crate) enum JobWork {
     Raw,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Groups {
     Direct([u32; 3]),
     Indirect(AllocationId, u64),
@@ -140,9 +143,35 @@ pub(crate) struct Linked {
     pub sets: Few<(u32, usize)>,
     /// A bit for each group that a material fills.
     pub materials: u32,
+    /// The number of those that the program made before it.
+    #[cfg(vulkan)]
+    pub index: usize,
+}
+
+impl JobWork {
+    pub fn linked(&self) -> &[Linked] {
+        match self {
+            Self::Pixel { linked, .. } | Self::Dispatch { linked, .. } => std::slice::from_ref(linked),
+            Self::Draw(linked) => linked,
+            Self::Copy(_) | Self::Raw => &[],
+        }
+    }
 }
 
 impl Program {
+    pub fn blame(&self, job: &Job, error: Error) -> Failure {
+        error.in_pass(&job.label).blame(self.nodes[job.node].pass)
+    }
+
+    /// Blames a step's first job, if it has one.
+    #[cfg(vulkan)]
+    pub fn blame_step(&self, step: usize, error: Error) -> Failure {
+        match self.steps[step].jobs.first() {
+            Some(job) => self.blame(job, error),
+            None => error.into(),
+        }
+    }
+
     /// The number of steps and jobs.
     pub fn marks(&self) -> usize {
         self.steps.last().map_or(0, |step| step.first_mark + 1 + step.jobs.len())

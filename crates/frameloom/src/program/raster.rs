@@ -110,7 +110,7 @@ fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<Stage
         primitive: state.primitive,
         depth_stencil,
         multisample: wgpu::MultisampleState {
-            count: step.samples,
+            count: subpass.samples,
             mask: !0,
             alpha_to_coverage_enabled: state.alpha_to_coverage,
         },

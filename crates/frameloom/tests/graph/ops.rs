@@ -157,12 +157,14 @@ fn multisampled_passes_share_one_pass_and_one_resolve() {
         rig.add_pass(show("show", scene).to(out));
         rig.expect("rrbg");
         rig.plan_is(|plan| {
+            // Without tile memory, a heap saves more.
+            let memoryless = plan.heaps.is_empty() || rig.settings().tile_based;
             assert_eq!(steps(plan), ["opaque behind glass", "show"]);
             let seen = plan.steps[0]
                 .attachments
                 .iter()
                 .map(|attachment| (attachment.store, attachment.resolve, attachment.memoryless));
-            assert_eq!(seen.collect::<Vec<_>>(), [("discard", true, true), ("discard", false, true)]);
+            assert_eq!(seen.collect::<Vec<_>>(), [("discard", true, memoryless), ("discard", false, memoryless)]);
         });
     });
 }

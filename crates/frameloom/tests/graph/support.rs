@@ -18,7 +18,25 @@ const VARIANTS: &[Variant] = &[
     ("optimised", |_| {}),
     ("poisoned", |graph| graph.settings_mut().poison = true),
     ("reference", |graph| graph.set_optimizations(Optimizations::NONE)),
+    #[cfg(feature = "vulkan")]
+    ("vulkan", vulkan),
+    #[cfg(feature = "vulkan")]
+    ("vulkan, poisoned and tile-based", |graph| {
+        vulkan(graph);
+        (graph.settings_mut().poison, graph.settings_mut().tile_based) = (true, true);
+    }),
+    #[cfg(feature = "vulkan")]
+    ("vulkan reference", |graph| {
+        vulkan(graph);
+        graph.set_optimizations(Optimizations::NONE);
+    }),
 ];
+
+#[cfg(feature = "vulkan")]
+pub fn vulkan(graph: &mut Graph) {
+    // SAFETY: no case keeps a graph texture, destroys anything during a frame, or draws out of range.
+    assert!(unsafe { graph.enable_vulkan() }, "the tests run on a Vulkan device");
+}
 
 pub struct Rig<'a> {
     pub graph: Graph,

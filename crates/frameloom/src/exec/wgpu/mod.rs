@@ -8,8 +8,9 @@ use std::ops::Range;
 use frameloom_plan::{Load, Ops, RenderStep, StepKind};
 use smallvec::SmallVec;
 
+pub(super) use self::poison::GARBAGE;
 use self::sink::Sink;
-use super::{Run, catch, copy_info, multiview_mask, object::wgpu_color, recorder::PassState};
+use super::{Bound, Run, catch, copy_info, multiview_mask, object::wgpu_color, recorder::PassState};
 use crate::{
     Error,
     error::Failure,
@@ -41,7 +42,7 @@ macro_rules! instrumented {
 
 impl Run<'_> {
     /// Records some steps into one command buffer. `last` is whether the frame ends with them.
-    pub fn record_wgpu(&self, steps: Range<usize>, last: bool) -> Result<wgpu::CommandBuffer, Failure> {
+    pub(super) fn record_wgpu(&self, steps: Range<usize>, last: bool) -> Result<wgpu::CommandBuffer, Failure> {
         let recorded = catch(&self.gpu.device, || {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             if self.settings.poison && steps.start == 0 && !steps.is_empty() {
@@ -52,6 +53,10 @@ impl Run<'_> {
             }
             if let Some(timer) = self.timer.filter(|_| last) {
                 timer.resolve(&mut encoder);
+            }
+            #[cfg(vulkan)]
+            if let Some(native) = self.bound.native.as_ref().filter(|_| last) {
+                native.finish_frame(&mut encoder);
             }
             Ok(encoder.finish())
         });
@@ -110,7 +115,7 @@ impl Run<'_> {
         let load = match ops.load {
             Load::Clear(clear) => wgpu::LoadOp::Clear(value(clear)),
             Load::Load => wgpu::LoadOp::Load,
-            Load::DontCare if self.settings.poison => wgpu::LoadOp::Clear(value(poison::GARBAGE)),
+            Load::DontCare if self.settings.poison => wgpu::LoadOp::Clear(value(GARBAGE)),
             #[allow(unsafe_code)]
             // SAFETY: the planner chooses `DontCare` only where a node is proven to write every pixel without blending.
             Load::DontCare => wgpu::LoadOp::DontCare(unsafe { wgpu::LoadOpDontCare::enabled() }),
@@ -225,7 +230,7 @@ impl Run<'_> {
         let watch = self.timer.map(|timer| timer.start(step.first_mark, timed));
         let queries = watch.as_ref().and_then(|watch| watch.queries);
         queries.inspect(|&(set, first)| encoder.write_timestamp(set, first));
-        step.transfers.iter().for_each(|copy| self.copy(encoder, copy));
+        step.transfers.iter().flatten().for_each(|copy| self.bound.copy(encoder, copy));
         for (position, job) in self.running(step) {
             instrumented!(
                 self,
@@ -236,7 +241,7 @@ impl Run<'_> {
                 (timed && step.jobs.len() > 1, true),
                 match &job.work {
                     JobWork::Copy(copies) => {
-                        copies.iter().for_each(|copy| self.copy(encoder, copy));
+                        copies.iter().for_each(|copy| self.bound.copy(encoder, copy));
                         Ok(())
                     }
                     _ => self.execute(job, Recording::Encoder(encoder)),
@@ -246,11 +251,13 @@ impl Run<'_> {
         queries.inspect(|&(set, first)| encoder.write_timestamp(set, first + 1));
         Ok(())
     }
+}
 
-    fn copy(&self, encoder: &mut wgpu::CommandEncoder, copy: &Copy) {
-        let buffer = |allocation: &usize| self.bound.buffer(*allocation);
+impl Bound {
+    pub(super) fn copy(&self, encoder: &mut wgpu::CommandEncoder, copy: &Copy) {
+        let buffer = |allocation: &usize| self.buffer(*allocation);
         let rows = |allocation, layout: &_| wgpu::TexelCopyBufferInfo { buffer: buffer(allocation), layout: *layout };
-        let texels = |at: &frameloom_plan::Location| copy_info(self.bound.texture(at.allocation), &at.part);
+        let texels = |at: &frameloom_plan::Location| copy_info(self.texture(at.allocation), &at.part);
         match copy {
             Copy::ClearBuffer(target) => encoder.clear_buffer(buffer(target), 0, None),
             Copy::Buffer { from, to, bytes } => encoder.copy_buffer_to_buffer(buffer(from), 0, buffer(to), 0, *bytes),

@@ -1,18 +1,20 @@
 //! Fills dead memory with garbage. Drivers and wgpu leave it zeroed or intact, which hides a read of it.
 
-use frameloom_plan::{Backing, ClearValue, RenderStep};
+use frameloom_plan::{Backing, ClearValue, RenderStep, sync};
 
 use crate::{
     exec::{Object, Run, object::clear_view},
     program::Step,
 };
 
-pub(super) const GARBAGE: ClearValue = ClearValue { color: [0.9, 0.1, 0.7, 0.3], depth: 0.123, stencil: 0x5a };
+pub(in crate::exec) const GARBAGE: ClearValue = ClearValue { color: [0.9, 0.1, 0.7, 0.3], depth: 0.123, stencil: 0x5a };
 
 impl Run<'_> {
-    pub(super) fn poison_transients(&self, encoder: &mut wgpu::CommandEncoder) {
+    pub(in crate::exec) fn poison_transients(&self, encoder: &mut wgpu::CommandEncoder) {
         let allocations = self.program.plan.allocations.iter().enumerate();
-        for (allocation, _) in allocations.filter(|(_, planned)| planned.backing == Backing::Transient) {
+        for (allocation, _) in
+            allocations.filter(|(_, planned)| planned.backing == Backing::Transient && !sync::is_owned(planned))
+        {
             match self.bound.object(allocation) {
                 Object::Buffer(buffer) => self.gpu.queue.write_buffer(buffer, 0, &vec![0x5a; buffer.size() as usize]),
                 texture => texture.fill(&self.gpu.queue, encoder, GARBAGE),

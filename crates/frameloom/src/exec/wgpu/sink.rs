@@ -2,7 +2,10 @@ use std::ops::Range;
 
 use crate::{
     Material,
-    exec::{Bound, recorder::RenderSink},
+    exec::{
+        Bound,
+        recorder::{DrawBuffer, RenderSink, Sunk},
+    },
     nodes::MaterialSet,
     program::Linked,
 };
@@ -23,16 +26,19 @@ impl RenderSink for Sink<'_> {
         self.pass.set_bind_group(group, self.bound.group(set), &[]);
     }
 
-    fn material(&mut self, group: u32, _: &Material, set: &MaterialSet) {
+    fn material(&mut self, group: u32, _: &Material, set: &MaterialSet) -> Sunk {
         self.pass.set_bind_group(group, &set.group, &[]);
+        Ok(())
     }
 
-    fn vertex_buffer(&mut self, slot: u32, buffer: &wgpu::Buffer, offset: u64) {
-        self.pass.set_vertex_buffer(slot, buffer.slice(offset..));
+    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> Sunk {
+        self.pass.set_vertex_buffer(slot, buffer.get(self.bound).slice(offset..));
+        Ok(())
     }
 
-    fn index_buffer(&mut self, buffer: &wgpu::Buffer, offset: u64, format: wgpu::IndexFormat) {
-        self.pass.set_index_buffer(buffer.slice(offset..), format);
+    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> Sunk {
+        self.pass.set_index_buffer(buffer.get(self.bound).slice(offset..), format);
+        Ok(())
     }
 
     fn viewport(&mut self, [x, y, width, height]: [f32; 4], depth: Range<f32>) {
@@ -60,10 +66,12 @@ impl RenderSink for Sink<'_> {
         self.pass.draw_indexed(indices, base_vertex, instances);
     }
 
-    fn draw_indirect(&mut self, buffer: &wgpu::Buffer, offset: u64, count: u32, indexed: bool) {
+    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> Sunk {
+        let buffer = buffer.get(self.bound);
         match indexed {
             true => self.pass.multi_draw_indexed_indirect(buffer, offset, count),
             false => self.pass.multi_draw_indirect(buffer, offset, count),
         }
+        Ok(())
     }
 }

@@ -1,0 +1,10 @@
+//! Sets `cfg(vulkan)` where the `vulkan` feature is on and wgpu has its Vulkan back end.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(vulkan)");
+    let system = std::env::var("CARGO_CFG_TARGET_OS").unwrap_or_default();
+    if cfg!(feature = "vulkan") && ["windows", "linux", "android", "freebsd"].contains(&&*system) {
+        println!("cargo::rustc-cfg=vulkan");
+    }
+}

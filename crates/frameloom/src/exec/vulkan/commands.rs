@@ -1,0 +1,119 @@
+//! An open command buffer, and what it has bound, so that no command is recorded twice.
+
+use std::{ffi::CString, sync::Arc};
+
+use ash::vk;
+
+use super::{Vulkan, barrier::Barrier, device::Device, draw::Assets, pipeline::Pipeline, wiring::Wiring};
+use crate::{exec::Gpu, program::Linked};
+
+const GROUPS: usize = wgpu::hal::MAX_BIND_GROUPS;
+
+/// What is bound for graphics, or for compute. It lasts from one render pass to the next.
+#[derive(Default)]
+struct Bindings<'a> {
+    pipeline: Option<&'a Pipeline>,
+    /// What the next draw or dispatch wants.
+    sets: [vk::DescriptorSet; GROUPS],
+    /// A bit for each of those that is bound.
+    bound: u32,
+}
+
+/// While one exists, its command buffer is recording and is used by no other thread.
+pub(super) struct Commands<'a> {
+    pub raw: vk::CommandBuffer,
+    pub device: &'a Device,
+    pub vulkan: &'a Vulkan,
+    pub gpu: &'a Gpu,
+    pub wiring: &'a Wiring,
+    /// By bind point.
+    bindings: [Bindings<'a>; 2],
+    /// The size that the viewport and the scissor are set to, once dynamic state is set at all.
+    pub size: Option<[u32; 2]>,
+    pub assets: Assets,
+}
+
+impl<'a> Commands<'a> {
+    /// # Safety
+    ///
+    /// `raw` must be recording, and be left alone for as long as the result lives.
+    pub unsafe fn new(raw: vk::CommandBuffer, vulkan: &'a Vulkan, gpu: &'a Gpu, wiring: &'a Wiring) -> Self {
+        let (bindings, size, assets) = Default::default();
+        Self { raw, device: &vulkan.device, vulkan, gpu, wiring, bindings, size, assets }
+    }
+
+    /// A secondary command buffer has run, which leaves all state undefined.
+    pub fn forget_state(&mut self) {
+        (self.bindings, self.size) = Default::default();
+    }
+
+    #[inline]
+    pub fn barrier(&self, Barrier { stages: [source, destination], memory, images }: &Barrier) {
+        if !destination.is_empty() {
+            let (flags, images) = (vk::DependencyFlags::empty(), &self.wiring.transitions[images.clone()]);
+            // SAFETY: barriers are recorded outside render passes, and the wiring holds the images.
+            unsafe {
+                self.device.cmd_pipeline_barrier(self.raw, *source, *destination, flags, memory.as_slice(), &[], images)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn bind_pipeline(&mut self, point: vk::PipelineBindPoint, linked: &Linked) -> &'a Pipeline {
+        let pipeline =
+            self.wiring.translation.pipelines[linked.index].as_deref().expect("a native step's are all there");
+        let bindings = &mut self.bindings[point.as_raw() as usize];
+        let earlier = bindings.pipeline.replace(pipeline);
+        if earlier.is_none_or(|earlier| !std::ptr::eq(earlier, pipeline)) {
+            // Sets stay bound only up to the first group whose layout differs.
+            let pairs = earlier.iter().flat_map(|earlier| earlier.sets.iter().zip(&pipeline.sets));
+            bindings.bound &= (1 << pairs.take_while(|(a, b)| Arc::ptr_eq(a, b)).count()) - 1;
+            // SAFETY: the wiring holds it, and it was built for this bind point and subpass.
+            unsafe { self.device.cmd_bind_pipeline(self.raw, point, pipeline.raw()) };
+        }
+        pipeline
+    }
+
+    #[inline]
+    pub fn want_set(&mut self, point: vk::PipelineBindPoint, group: u32, set: vk::DescriptorSet) {
+        let bindings = &mut self.bindings[point.as_raw() as usize];
+        if std::mem::replace(&mut bindings.sets[group as usize], set) != set {
+            bindings.bound &= !(1 << group);
+        }
+    }
+
+    /// Binds the sets that the pipeline lacks, neighbours in one command.
+    #[inline]
+    pub fn bind_sets(&mut self, point: vk::PipelineBindPoint) {
+        let Bindings { pipeline: Some(pipeline), sets, bound } = &mut self.bindings[point.as_raw() as usize] else {
+            return;
+        };
+        let mut missing = pipeline.groups & !*bound;
+        *bound |= missing;
+        while missing != 0 {
+            let first = missing.trailing_zeros();
+            let end = first + (missing >> first).trailing_ones();
+            let sets = &sets[first as usize..end as usize];
+            // SAFETY: each group of the pipeline has been given a set of its layout, which the frame holds.
+            unsafe { self.device.cmd_bind_descriptor_sets(self.raw, point, pipeline.layout.raw, first, sets, &[]) };
+            missing &= u32::MAX << end;
+        }
+    }
+
+    pub fn begin_label(&self, label: &str) {
+        if let Some(labels) = &self.device.labels {
+            let name = CString::new(label.replace('\0', " ")).unwrap_or_default();
+            // SAFETY: the command buffer is recording.
+            unsafe {
+                labels.cmd_begin_debug_utils_label(self.raw, &vk::DebugUtilsLabelEXT::default().label_name(&name))
+            }
+        }
+    }
+
+    pub fn end_label(&self) {
+        if let Some(labels) = &self.device.labels {
+            // SAFETY: each call follows a `begin_label` in the same command buffer.
+            unsafe { labels.cmd_end_debug_utils_label(self.raw) }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Copies, and the garbage that [`Settings::poison`](crate::Settings) asks for.
+
+use ash::vk::{self, ImageLayout};
+use frameloom_plan::{AllocationId, Backing, Location, Part, Plan};
+
+use super::{barrier, commands::Commands, device::conv, pass::clear_value};
+use crate::{
+    exec::{wgpu::GARBAGE, wgpu_aspect},
+    program::Copy,
+};
+
+/// One end of a copy.
+struct Texels {
+    image: vk::Image,
+    layers: vk::ImageSubresourceLayers,
+    extent: vk::Extent3D,
+    format: wgpu::TextureFormat,
+}
+
+impl Texels {
+    fn rows(&self, part: &Part, layout: &wgpu::TexelCopyBufferLayout) -> [vk::BufferImageCopy; 1] {
+        let (width, height) = self.format.block_dimensions();
+        let block = self.format.block_copy_size(Some(wgpu_aspect(part.aspect))).unwrap_or(1);
+        [vk::BufferImageCopy::default()
+            .buffer_offset(layout.offset)
+            .buffer_row_length(layout.bytes_per_row.unwrap_or(0) / block * width)
+            .buffer_image_height(layout.rows_per_image.unwrap_or(0) * height)
+            .image_subresource(self.layers)
+            .image_extent(self.extent)]
+    }
+}
+
+impl Commands<'_> {
+    /// `None` if the copy is empty.
+    fn texels(&self, Location { allocation, part }: &Location, size: wgpu::Extent3d) -> Option<Texels> {
+        let texture = self.wiring.object(*allocation).texture()?;
+        let (format, deep) = (texture.format(), size.depth_or_array_layers);
+        let (depth, layer_count) =
+            if texture.dimension() == wgpu::TextureDimension::D3 { (deep, 1) } else { (1, deep) };
+        // wgpu counts whole blocks, and Vulkan stops at the edge.
+        let mip = texture.size().mip_level_size(part.mips.start, texture.dimension());
+        let extent = vk::Extent3D { width: size.width.min(mip.width), height: size.height.min(mip.height), depth };
+        let layers = vk::ImageSubresourceLayers {
+            aspect_mask: conv::map_aspects(wgpu::hal::FormatAspects::new(format, wgpu_aspect(part.aspect))),
+            mip_level: part.mips.start,
+            base_array_layer: part.layers.start,
+            layer_count,
+        };
+        let image = self.wiring.handles[*allocation].0;
+        (![size.width, size.height, deep].contains(&0)).then_some(Texels { image, layers, extent, format })
+    }
+
+    pub fn copy(&self, copy: &Copy) {
+        let (device, raw, buffer) =
+            (self.device, self.raw, |allocation: &AllocationId| self.wiring.handles[*allocation].1);
+        let (read, write) = (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
+        // SAFETY: wgpu has accepted the same copy, and the barrier before it gave these layouts.
+        unsafe {
+            match copy {
+                Copy::ClearBuffer(target) => device.cmd_fill_buffer(raw, buffer(target), 0, vk::WHOLE_SIZE, 0),
+                Copy::Buffer { bytes: 0, .. } => {}
+                Copy::Buffer { from, to, bytes } => {
+                    device.cmd_copy_buffer(raw, buffer(from), buffer(to), &[vk::BufferCopy::default().size(*bytes)]);
+                }
+                Copy::Texture { from, to, size } => {
+                    let Some((from, to)) = self.texels(from, *size).zip(self.texels(to, *size)) else { return };
+                    let (width, height) =
+                        (from.extent.width.min(to.extent.width), from.extent.height.min(to.extent.height));
+                    let extent = vk::Extent3D { width, height, depth: from.extent.depth.max(to.extent.depth) };
+                    let region = vk::ImageCopy::default().src_subresource(from.layers).dst_subresource(to.layers);
+                    device.cmd_copy_image(raw, from.image, read, to.image, write, &[region.extent(extent)]);
+                }
+                Copy::ToBuffer { from, to, layout, size } => {
+                    let Some(texels) = self.texels(from, *size) else { return };
+                    device.cmd_copy_image_to_buffer(
+                        raw,
+                        texels.image,
+                        read,
+                        buffer(to),
+                        &texels.rows(&from.part, layout),
+                    );
+                }
+                Copy::ToTexture { from, to, layout, size } => {
+                    let Some(texels) = self.texels(to, *size) else { return };
+                    device.cmd_copy_buffer_to_image(
+                        raw,
+                        buffer(from),
+                        texels.image,
+                        write,
+                        &texels.rows(&to.part, layout),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Fills an owned texture whose memory has just become its own. Vulkan may drop that at the hand-over, though
+    /// software drivers do not.
+    pub fn poison(&self, plan: &Plan, allocation: AllocationId) {
+        let planned = &plan.allocations[allocation];
+        let fillable = |shape: &&frameloom_plan::TextureShape| {
+            planned.backing != Backing::Memoryless && !shape.format.is_compressed()
+        };
+        let Some(shape) = planned.shape.texture().filter(fillable) else { return };
+        let (image, layout) = (self.wiring.handles[allocation].0, ImageLayout::TRANSFER_DST_OPTIMAL);
+        let range = barrier::range(&Part::whole(&planned.shape), self.device.aspects(shape.format));
+        let (stages, access) =
+            (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
+        let memory = [vk::MemoryBarrier::default().src_access_mask(access).dst_access_mask(access)];
+        let transition = vk::ImageMemoryBarrier::default()
+            .src_access_mask(access)
+            .dst_access_mask(access)
+            .new_layout(layout)
+            .image(image)
+            .subresource_range(range);
+        let (device, value) = (self.device, clear_value(shape.format, GARBAGE));
+        // SAFETY: with poison on it can be a copy's destination, and everything else waits on both sides.
+        unsafe {
+            device.cmd_pipeline_barrier(self.raw, stages, stages, Default::default(), &memory, &[], &[transition]);
+            match shape.format.is_depth_stencil_format() {
+                true => device.cmd_clear_depth_stencil_image(self.raw, image, layout, &value.depth_stencil, &[range]),
+                false => device.cmd_clear_color_image(self.raw, image, layout, &value.color, &[range]),
+            }
+            device.cmd_pipeline_barrier(self.raw, stages, stages, Default::default(), &memory, &[], &[]);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! wgpu's device as Vulkan sees it, and ownership of the objects made on it.
+
+use std::{ops::Deref, sync::Arc};
+
+use ash::{ext, khr, vk};
+use frameloom_shader::SpirvOptions;
+pub(super) use wgpu::hal::{api::Vulkan as Api, vulkan::conv};
+
+use crate::Error;
+
+pub(super) struct Device {
+    raw: ash::Device,
+    pub labels: Option<ext::debug_utils::Device>,
+    pub memory: vk::PhysicalDeviceMemoryProperties,
+    pub queue_family: u32,
+    /// Whether `STORE_OP_NONE` exists.
+    pub store_none: bool,
+    /// The most draws of one indirect command.
+    pub indirect_draws: u32,
+    pub spirv: SpirvOptions<'static>,
+    /// Keeps `raw` alive. Unlike a queue, it may be held by the work that waits on that queue.
+    pub core: Arc<wgpu::wgc::device::Device>,
+}
+
+impl Deref for Device {
+    type Target = ash::Device;
+
+    #[inline]
+    fn deref(&self) -> &ash::Device {
+        &self.raw
+    }
+}
+
+impl Device {
+    pub fn new(device: &wgpu::Device) -> Option<Self> {
+        // SAFETY: nothing of wgpu's is destroyed through it.
+        let hal = unsafe { device.as_hal::<Api>() }?;
+        let (shared, physical) = (hal.shared_instance(), hal.raw_physical_device());
+        let instance = shared.raw_instance();
+        // SAFETY: the physical device is this instance's.
+        let (properties, memory) = unsafe {
+            (
+                instance.get_physical_device_properties(physical),
+                instance.get_physical_device_memory_properties(physical),
+            )
+        };
+        let minor = vk::api_version_minor(properties.api_version.min(shared.instance_api_version()));
+        if minor == 0 {
+            return None;
+        }
+        let has = |name| hal.enabled_device_extensions().contains(&name);
+        let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
+        let mut images = vk::PhysicalDeviceImageRobustnessFeatures::default();
+        let mut features = vk::PhysicalDeviceFeatures2::default();
+        if has(ext::robustness2::NAME) {
+            features = features.push_next(&mut robustness);
+        }
+        if minor >= 3 || has(ext::image_robustness::NAME) {
+            features = features.push_next(&mut images);
+        }
+        // SAFETY: Vulkan 1.1 has the call, and the device has each structure. wgpu enables all that is asked about.
+        unsafe { instance.get_physical_device_features2(physical, &mut features) };
+        let several_draws = features.features.multi_draw_indirect == vk::TRUE;
+        let labels = shared.extensions().contains(&ext::debug_utils::NAME);
+        let store_none =
+            [ext::load_store_op_none::NAME, khr::load_store_op_none::NAME, ash::qcom::render_pass_store_ops::NAME];
+        Some(Self {
+            raw: hal.raw_device().clone(),
+            labels: labels.then(|| ext::debug_utils::Device::new(instance, hal.raw_device())),
+            memory,
+            queue_family: hal.queue_family_index(),
+            store_none: minor >= 3 || store_none.into_iter().any(has),
+            indirect_draws: if several_draws { properties.limits.max_draw_indirect_count.max(1) } else { 1 },
+            spirv: SpirvOptions {
+                inputs: &[],
+                version: (1, [3, 5, 6][minor.min(3) as usize - 1]),
+                robust_buffer_access2: robustness.robust_buffer_access2 == vk::TRUE,
+                robust_image_access: [robustness.robust_image_access2, images.robust_image_access].contains(&vk::TRUE),
+            },
+            core: device.as_core()?,
+        })
+    }
+
+    /// The format that wgpu uses for one of its own on this device.
+    pub fn format(&self, format: wgpu::TextureFormat) -> vk::Format {
+        // SAFETY: the adapter is only asked a question.
+        let adapter = unsafe { self.core.adapter().clone().as_hal::<Api>() };
+        adapter.map_or(vk::Format::UNDEFINED, |adapter| adapter.texture_format_as_raw(format))
+    }
+
+    /// Every aspect of the real format, which has depth where it stands in for stencil alone.
+    pub fn aspects(&self, format: wgpu::TextureFormat) -> vk::ImageAspectFlags {
+        let stands_in = format == wgpu::TextureFormat::Stencil8 && self.format(format) != vk::Format::S8_UINT;
+        conv::map_aspects(format.into()) | if stands_in { vk::ImageAspectFlags::DEPTH } else { Default::default() }
+    }
+
+    /// Takes charge of an object that was just created.
+    ///
+    /// # Safety
+    ///
+    /// `destroy` must be the way to destroy it, and nothing else may.
+    pub unsafe fn own<T: Copy>(
+        self: &Arc<Self>,
+        created: ash::prelude::VkResult<T>,
+        destroy: unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>),
+    ) -> Result<Owned<T>, Error> {
+        Ok(Owned { raw: created.map_err(refused)?, device: self.clone(), destroy })
+    }
+}
+
+pub(super) fn refused(result: vk::Result) -> Error {
+    match result {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+        | vk::Result::ERROR_OUT_OF_HOST_MEMORY
+        | vk::Result::ERROR_TOO_MANY_OBJECTS => Error::OutOfMemory,
+        vk::Result::ERROR_DEVICE_LOST => Error::DeviceLost,
+        other => Error::Gpu { pass: None, cause: format!("the Vulkan driver says: {other}") },
+    }
+}
+
+/// A Vulkan object that is destroyed when dropped.
+pub(super) struct Owned<T: Copy> {
+    pub raw: T,
+    device: Arc<Device>,
+    destroy: unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks>),
+}
+
+impl<T: Copy> Owned<T> {
+    /// Leaves its destruction to the caller.
+    pub fn release(mut self) -> T {
+        self.destroy = |_, _, _| {};
+        self.raw
+    }
+}
+
+impl<T: Copy> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: it is the only owner, and a frame that uses it holds it until the GPU is done.
+        unsafe { (self.destroy)(&self.device, self.raw, None) }
+    }
+}

@@ -1,0 +1,241 @@
+//! Heaps, and the images that this executor creates in them and lends to wgpu as textures.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use ash::vk;
+use frameloom_plan::{
+    AllocationId, Backing, MemoryRequirements, TextureShape, Usage,
+    sync::{self, State},
+};
+use wgpu::{TextureUsages, hal};
+
+use super::{
+    Vulkan, barrier,
+    device::{Api, Device, Owned, conv, refused},
+};
+use crate::{
+    Error,
+    exec::{Gpu, catch, gpu::Cache, object::texture_descriptor},
+    program::Program,
+};
+
+/// Freed with its last image. wgpu may do that, so it holds nothing of wgpu's.
+struct Memory {
+    device: ash::Device,
+    raw: vk::DeviceMemory,
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // SAFETY: its images are gone, and whoever held the last of them or the heap holds the device.
+        unsafe { self.device.free_memory(self.raw, None) }
+    }
+}
+
+struct Heap {
+    memory: Arc<Memory>,
+    bytes: u64,
+    memory_type: u32,
+    /// The render size of the plans that may share it, so that a window that shrinks gives memory back.
+    shared_at: Option<[u32; 2]>,
+    device: Arc<Device>,
+}
+
+/// Only one plan runs at a time, so plans share heaps. One lives for as long as a program is bound to it.
+#[derive(Default)]
+pub(super) struct Heaps {
+    all: Mutex<Vec<Weak<Heap>>>,
+    requirements: Cache<(TextureShape, vk::ImageUsageFlags), MemoryRequirements>,
+}
+
+impl Heaps {
+    fn live(&self) -> Vec<Arc<Heap>> {
+        let mut all = self.all.lock().unwrap_or_else(PoisonError::into_inner);
+        all.retain(|heap| heap.strong_count() > 0);
+        all.iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Lazily allocated memory counts as nothing.
+    pub fn bytes(&self) -> u64 {
+        let is_lazy = |heap: &Heap| {
+            let flags = heap.device.memory.memory_types[heap.memory_type as usize].property_flags;
+            flags.contains(vk::MemoryPropertyFlags::LAZILY_ALLOCATED)
+        };
+        self.live().iter().filter(|heap| !is_lazy(heap)).map(|heap| heap.bytes).sum()
+    }
+
+    fn allocate(
+        &self,
+        device: &Arc<Device>,
+        bytes: u64,
+        memory_type: u32,
+        shared_at: Option<[u32; 2]>,
+    ) -> Result<Arc<Heap>, Error> {
+        let heap = device.memory.memory_types[memory_type as usize].heap_index;
+        if bytes > device.memory.memory_heaps[heap as usize].size {
+            return Err(Error::OutOfMemory);
+        }
+        let info = vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(memory_type);
+        // SAFETY: the type is the device's, and its heap is large enough.
+        let raw = unsafe { device.allocate_memory(&info, None) }.map_err(refused)?;
+        let memory = Arc::new(Memory { device: ash::Device::clone(device), raw });
+        let heap = Arc::new(Heap { memory, bytes, memory_type, shared_at, device: device.clone() });
+        self.all.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&heap));
+        Ok(heap)
+    }
+}
+
+pub(super) fn image_usage(
+    format: wgpu::TextureFormat,
+    usage: TextureUsages,
+    input: bool,
+    poison: bool,
+) -> vk::ImageUsageFlags {
+    use vk::ImageUsageFlags as Vk;
+    let attachment = if format.is_depth_stencil_format() { Vk::DEPTH_STENCIL_ATTACHMENT } else { Vk::COLOR_ATTACHMENT };
+    let memoryless = usage.contains(TextureUsages::TRANSIENT_ATTACHMENT);
+    let flags = [
+        (usage.contains(TextureUsages::COPY_SRC), Vk::TRANSFER_SRC),
+        (usage.contains(TextureUsages::COPY_DST) || (poison && !memoryless), Vk::TRANSFER_DST),
+        (usage.contains(TextureUsages::TEXTURE_BINDING), Vk::SAMPLED),
+        (usage.contains(TextureUsages::STORAGE_BINDING), Vk::STORAGE),
+        (usage.contains(TextureUsages::RENDER_ATTACHMENT), attachment),
+        (memoryless, Vk::TRANSIENT_ATTACHMENT),
+        (input, Vk::INPUT_ATTACHMENT),
+    ];
+    flags.into_iter().filter(|&(on, _)| on).fold(Vk::empty(), |all, (_, flag)| all | flag)
+}
+
+/// An image with no memory yet, and the memory that it wants.
+fn create_image(
+    device: &Arc<Device>,
+    shape: &TextureShape,
+    usage: vk::ImageUsageFlags,
+) -> Result<(Owned<vk::Image>, MemoryRequirements), Error> {
+    let wgpu::Extent3d { width, height, depth_or_array_layers } = shape.size;
+    let mut flags = shape.view_format.map_or(vk::ImageCreateFlags::empty(), |_| vk::ImageCreateFlags::MUTABLE_FORMAT);
+    if shape.layers().is_multiple_of(6) && shape.samples == 1 && width == height {
+        flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
+    }
+    let info = vk::ImageCreateInfo::default()
+        .flags(flags)
+        .image_type(conv::map_texture_dimension(shape.dimension))
+        .format(device.format(shape.format))
+        .extent(vk::Extent3D { width, height, depth: depth_or_array_layers / shape.layers() })
+        .mip_levels(shape.mips)
+        .array_layers(shape.layers())
+        .samples(vk::SampleCountFlags::from_raw(shape.samples))
+        .usage(usage);
+    // SAFETY: the planner has checked the shape and the usage against the device.
+    let (image, needs) = unsafe {
+        let image = device.own(device.create_image(&info, None), ash::Device::destroy_image)?;
+        let needs = device.get_image_memory_requirements(image.raw);
+        (image, needs)
+    };
+    let types = (0..).zip(device.memory.memory_types_as_slice());
+    let allowed = types.filter(|(index, _)| needs.memory_type_bits & (1 << index) != 0);
+    // Only a memoryless image is allowed a lazily allocated type.
+    let best = allowed.min_by_key(|(_, kind)| {
+        [vk::MemoryPropertyFlags::LAZILY_ALLOCATED, vk::MemoryPropertyFlags::DEVICE_LOCAL]
+            .map(|wanted| !kind.property_flags.contains(wanted))
+    });
+    let (memory_type, _) = best.ok_or(Error::OutOfMemory)?;
+    Ok((image, MemoryRequirements { bytes: needs.size, alignment: needs.alignment, memory_type }))
+}
+
+impl Vulkan {
+    /// What the driver wants for a texture. One that it refuses has no size, so the planner leaves it to wgpu.
+    pub fn requirements(&self, shape: &TextureShape, usage: Usage, input: bool, poison: bool) -> MemoryRequirements {
+        let ask = |(shape, usage): &(_, _)| create_image(&self.device, shape, *usage).map(|(_, needs)| needs);
+        let known = self.heaps.requirements.get(
+            (shape.clone(), image_usage(shape.format, usage.texture, input, poison)),
+            0,
+            ask,
+        );
+        known.map_or(MemoryRequirements { bytes: 0, alignment: 1, memory_type: 0 }, |needs| *needs)
+    }
+}
+
+/// The images of one plan.
+pub(super) struct Images {
+    /// By allocation.
+    textures: Vec<Option<wgpu::Texture>>,
+    _heaps: Vec<Arc<Heap>>,
+}
+
+impl Images {
+    pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, homes: &[State], poison: bool) -> Result<Self, Error> {
+        let size = program.render_size;
+        let (device, mut spare, mut heaps) = (&vulkan.device, vulkan.heaps.live(), Vec::new());
+        vulkan.heaps.requirements.keep_spare(4096);
+        spare.sort_by_key(|heap| heap.bytes);
+        for wanted in &program.plan.heaps {
+            let suits = |heap: &Arc<Heap>| {
+                (heap.shared_at, heap.memory_type) == (Some(size), wanted.memory_type) && heap.bytes >= wanted.bytes
+            };
+            heaps.push(match spare.iter().position(suits) {
+                Some(position) => spare.remove(position),
+                None => vulkan.heaps.allocate(device, wanted.bytes, wanted.memory_type, Some(size))?,
+            });
+        }
+        let mut textures = vec![None; program.plan.allocations.len()];
+        for (id, planned) in program.plan.allocations.iter().enumerate().filter(|(_, planned)| sync::is_owned(planned))
+        {
+            let Some(shape) = planned.shape.texture() else { continue };
+            let usage = image_usage(shape.format, planned.usage.texture, planned.input_attachment, poison);
+            let (image, needs) = create_image(device, shape, usage)?;
+            let (heap, offset) = match planned.backing {
+                Backing::Placed { heap, offset } => (heap, offset),
+                _ => {
+                    heaps.push(vulkan.heaps.allocate(device, needs.bytes, needs.memory_type, None)?);
+                    (heaps.len() - 1, 0)
+                }
+            };
+            let memory = heaps[heap].memory.clone();
+            // SAFETY: the planner placed it by the requirements of an equal image.
+            unsafe { device.bind_image_memory(image.raw, memory.raw, offset) }.map_err(refused)?;
+            let name = planned.tenants.first().map_or("", |tenant| &program.frame.resources[tenant.resource].name);
+            let descriptor = texture_descriptor(name, shape, planned.usage);
+            textures[id] = Some(wrap(gpu, image, memory, &descriptor, homes[id])?);
+        }
+        Ok(Self { textures, _heaps: heaps })
+    }
+
+    pub fn texture(&self, allocation: AllocationId) -> Option<&wgpu::Texture> {
+        self.textures.get(allocation)?.as_ref()
+    }
+}
+
+/// Gives an image to wgpu, which destroys it once neither a handle nor a submit of its own has it.
+fn wrap(
+    gpu: &Gpu,
+    image: Owned<vk::Image>,
+    memory: Arc<Memory>,
+    descriptor: &wgpu::TextureDescriptor,
+    home: State,
+) -> Result<wgpu::Texture, Error> {
+    let label = descriptor.label.map(|name| name.replace('\0', " "));
+    let hal_descriptor = hal::TextureDescriptor {
+        label: label.as_deref(),
+        size: descriptor.size,
+        mip_level_count: descriptor.mip_level_count,
+        sample_count: descriptor.sample_count,
+        dimension: descriptor.dimension,
+        format: descriptor.format,
+        usage: wgpu::TextureUses::empty(),
+        memory_flags: hal::MemoryFlags::empty(),
+        view_formats: descriptor.view_formats.to_vec(),
+        texture_binding_view_dimension: None,
+    };
+    // SAFETY: the image matches the descriptor and has its memory, and only the callback destroys it. Each frame hands
+    // it over in the home state before wgpu uses it, and the plan reads nothing of it that it has not written.
+    unsafe {
+        let hal = gpu.device.as_hal::<Api>().ok_or(Error::DeviceLost)?;
+        let image = image.release();
+        let destroy = Box::new(move || memory.device.destroy_image(image, None));
+        let texture = hal.texture_from_raw(image, &hal_descriptor, Some(destroy), hal::vulkan::TextureMemory::External);
+        drop(hal);
+        let state = barrier::texture_state(home);
+        catch(&gpu.device, || gpu.device.create_texture_from_hal::<Api>(texture, descriptor, state, true))
+    }
+}

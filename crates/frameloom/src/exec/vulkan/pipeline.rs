@@ -1,0 +1,262 @@
+//! Shaders and pipelines, built from the descriptions that wgpu has validated.
+
+use std::{
+    ffi::CString,
+    sync::{Arc, OnceLock},
+};
+
+use ash::vk;
+use frameloom_plan::Few;
+use frameloom_shader::SpirvOptions;
+
+use super::{
+    Vulkan,
+    descriptors::SetLayout,
+    device::{Owned, conv},
+    pass::PassKey,
+};
+use crate::{
+    Error,
+    exec::{PipelineKey, RenderStages, Stages, gpu::Cache},
+    shaders::StageRef,
+};
+
+/// The group, binding and index of each subpass input.
+pub(super) type Inputs = Few<(u32, u32, u32)>;
+
+/// Where a render pipeline draws.
+#[derive(Clone)]
+pub(super) struct Subpass {
+    pub pass: Arc<Owned<vk::RenderPass>>,
+    pub compatibility: Arc<PassKey>,
+    pub index: u32,
+}
+
+/// Every layout has this range, for a target's size, so that it never sets two of them apart.
+const PUSHED: vk::PushConstantRange =
+    vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::FRAGMENT, offset: 0, size: 8 };
+
+pub(super) struct Pipeline {
+    built: OnceLock<Owned<vk::Pipeline>>,
+    pub layout: Owned<vk::PipelineLayout>,
+    /// By group.
+    pub sets: Few<Arc<SetLayout>>,
+    /// A bit for each group that has bindings.
+    pub groups: u32,
+    pub inputs: Inputs,
+    stages: Stages,
+    subpass: Option<Subpass>,
+}
+
+/// With the pass's compatibility and the subpass.
+type Key = (PipelineKey, Option<(Arc<PassKey>, u32)>, Inputs);
+
+#[derive(Default)]
+pub(super) struct Pipelines {
+    modules: Cache<(StageRef, Inputs), OnceLock<Owned<vk::ShaderModule>>>,
+    pipelines: Cache<Key, Pipeline>,
+}
+
+impl Pipelines {
+    pub fn trim(&self) {
+        self.pipelines.keep_spare(512);
+        self.modules.keep_spare(512);
+    }
+}
+
+impl Vulkan {
+    /// The pipeline is created later, by [`Pipeline::build`].
+    pub(super) fn pipeline(
+        &self,
+        key: &PipelineKey,
+        subpass: Option<Subpass>,
+        inputs: Inputs,
+    ) -> Result<Arc<Pipeline>, Error> {
+        let (device, place) = (&self.device, subpass.as_ref().map(|at| (at.compatibility.clone(), at.index)));
+        self.pipelines.pipelines.get((key.clone(), place, inputs), 0, |(_, _, inputs)| {
+            let sets = (0..).zip(&key.layouts).map(|(group, layout)| {
+                let entries = layout.iter().flat_map(|layout| &layout.key.entries).enumerate();
+                let read = entries
+                    .filter(|(_, entry)| inputs.iter().any(|input| (input.0, input.1) == (group, entry.binding)));
+                self.descriptors.layout(device, layout.as_deref(), read.map(|(position, _)| position).collect())
+            });
+            let sets = sets.collect::<Result<Few<_>, _>>()?;
+            let handles: Few<_> = sets.iter().map(|set| set.handle.raw).collect();
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&handles).push_constant_ranges(&[PUSHED]);
+            // SAFETY: wgpu has accepted these groups together.
+            let layout = unsafe {
+                device.own(device.create_pipeline_layout(&info, None), ash::Device::destroy_pipeline_layout)
+            }?;
+            let groups = (0..).zip(&key.layouts).map(|(group, layout)| u32::from(layout.is_some()) << group).sum();
+            let (inputs, stages) = (inputs.clone(), key.stages.clone());
+            Ok(Pipeline { built: OnceLock::new(), layout, sets, groups, inputs, stages, subpass })
+        })
+    }
+
+    fn shader(&self, stage: &StageRef, inputs: &Inputs, kind: vk::ShaderStageFlags) -> Result<Shader, Error> {
+        let module =
+            self.pipelines.modules.get((stage.clone(), inputs.clone()), 0, |_| Ok::<_, Error>(OnceLock::new()))?;
+        // Compiled outside the cache's lock, so that threads compile side by side.
+        if module.get().is_none() {
+            let options = SpirvOptions { inputs, ..self.device.spirv };
+            let words = frameloom_shader::spirv(&stage.compiled.module, stage.entry(), &options)
+                .map_err(|error| Error::Gpu { pass: None, cause: format!("{}: {error}", stage.compiled.label) })?;
+            let (device, info) = (&self.device, vk::ShaderModuleCreateInfo::default().code(&words));
+            // SAFETY: naga wrote it from a shader that wgpu has accepted for this device.
+            _ = module.set(unsafe {
+                device.own(device.create_shader_module(&info, None), ash::Device::destroy_shader_module)
+            }?);
+        }
+        Ok(Shader { module, entry: CString::new(&*stage.entry().name).unwrap_or_default(), kind })
+    }
+}
+
+struct Shader {
+    module: Arc<OnceLock<Owned<vk::ShaderModule>>>,
+    entry: CString,
+    kind: vk::ShaderStageFlags,
+}
+
+impl Shader {
+    fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
+        let module = self.module.get().map(|module| module.raw).unwrap_or_default();
+        vk::PipelineShaderStageCreateInfo::default().stage(self.kind).module(module).name(&self.entry)
+    }
+}
+
+impl Pipeline {
+    pub fn is_built(&self) -> bool {
+        self.built.get().is_some()
+    }
+
+    #[inline]
+    pub fn raw(&self) -> vk::Pipeline {
+        self.built.get().expect("a program's pipelines are built before it runs").raw
+    }
+
+    pub fn build(&self, vulkan: &Vulkan) -> Result<(), Error> {
+        let device = &vulkan.device;
+        let created = match &self.stages {
+            Stages::Render(stages) => self.graphics(vulkan, stages)?,
+            Stages::Compute(stage) => {
+                let shader = vulkan.shader(stage, &self.inputs, vk::ShaderStageFlags::COMPUTE)?;
+                let info = vk::ComputePipelineCreateInfo::default().stage(shader.info()).layout(self.layout.raw);
+                // SAFETY: wgpu has accepted this shader with this layout.
+                unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
+                    .map_err(|(_, error)| error)
+            }
+        };
+        // SAFETY: it is a new pipeline.
+        _ = self.built.set(unsafe { device.own(created.map(|all| all[0]), ash::Device::destroy_pipeline) }?);
+        Ok(())
+    }
+
+    fn graphics(
+        &self,
+        vulkan: &Vulkan,
+        stages: &RenderStages,
+    ) -> Result<ash::prelude::VkResult<Vec<vk::Pipeline>>, Error> {
+        let RenderStages { primitive, multisample, depth_stencil, .. } = stages;
+        let mut shaders = vec![vulkan.shader(&stages.vertex, &Inputs::new(), vk::ShaderStageFlags::VERTEX)?];
+        if let Some(fragment) = &stages.fragment {
+            shaders.push(vulkan.shader(fragment, &self.inputs, vk::ShaderStageFlags::FRAGMENT)?);
+        }
+        let shaders: Vec<_> = shaders.iter().map(Shader::info).collect();
+
+        let (mut buffers, mut attributes) = (Vec::new(), Vec::new());
+        for (binding, buffer) in (0..).zip(&stages.vertex_buffers) {
+            let input_rate = match buffer.step_mode {
+                wgpu::VertexStepMode::Vertex => vk::VertexInputRate::VERTEX,
+                wgpu::VertexStepMode::Instance => vk::VertexInputRate::INSTANCE,
+            };
+            buffers.push(vk::VertexInputBindingDescription { binding, stride: buffer.stride as u32, input_rate });
+            attributes.extend(buffer.attributes.iter().map(|attribute| vk::VertexInputAttributeDescription {
+                location: attribute.shader_location,
+                binding,
+                format: conv::map_vertex_format(attribute.format),
+                offset: attribute.offset as u32,
+            }));
+        }
+        let vertices = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&buffers)
+            .vertex_attribute_descriptions(&attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(conv::map_topology(primitive.topology))
+            .primitive_restart_enable(primitive.strip_index_format.is_some());
+
+        let bias = depth_stencil.as_ref().map(|state| state.bias).unwrap_or_default();
+        let mut conservative = vk::PipelineRasterizationConservativeStateCreateInfoEXT::default()
+            .conservative_rasterization_mode(vk::ConservativeRasterizationModeEXT::OVERESTIMATE);
+        let mut rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+            .polygon_mode(conv::map_polygon_mode(primitive.polygon_mode))
+            .front_face(conv::map_front_face(primitive.front_face))
+            .cull_mode(primitive.cull_mode.map(conv::map_cull_face).unwrap_or_default())
+            .depth_clamp_enable(primitive.unclipped_depth)
+            .depth_bias_enable(bias.is_enabled())
+            .depth_bias_constant_factor(bias.constant as f32)
+            .depth_bias_slope_factor(bias.slope_scale)
+            .depth_bias_clamp(bias.clamp)
+            .line_width(1.0);
+        if primitive.conservative {
+            rasterization = rasterization.push_next(&mut conservative);
+        }
+        let samples = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(vk::SampleCountFlags::from_raw(multisample.count))
+            .alpha_to_coverage_enable(multisample.alpha_to_coverage_enabled);
+        let tests = depth_stencil.as_ref().map(tests).unwrap_or_default();
+        let targets: Vec<_> =
+            stages.targets.iter().map(|target| target.as_ref().map(blend).unwrap_or_default()).collect();
+        let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
+            vk::DynamicState::VIEWPORT,
+            vk::DynamicState::SCISSOR,
+            vk::DynamicState::BLEND_CONSTANTS,
+            vk::DynamicState::STENCIL_REFERENCE,
+        ]);
+        let (pass, subpass) = self.subpass.as_ref().map(|at| (at.pass.raw, at.index)).unwrap_or_default();
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&shaders)
+            .vertex_input_state(&vertices)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&rasterization)
+            .multisample_state(&samples)
+            .depth_stencil_state(&tests)
+            .color_blend_state(&blending)
+            .dynamic_state(&dynamic)
+            .layout(self.layout.raw)
+            .render_pass(pass)
+            .subpass(subpass);
+        // SAFETY: wgpu has accepted this description, whose formats are the subpass's.
+        let created = unsafe { vulkan.device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+        Ok(created.map_err(|(_, error)| error))
+    }
+}
+
+fn tests(state: &wgpu::DepthStencilState) -> vk::PipelineDepthStencilStateCreateInfo<'static> {
+    let wgpu::StencilState { front, back, read_mask, write_mask } = &state.stencil;
+    vk::PipelineDepthStencilStateCreateInfo::default()
+        .depth_test_enable(state.is_depth_enabled())
+        .depth_write_enable(state.depth_write_enabled == Some(true))
+        .depth_compare_op(conv::map_comparison(state.depth_compare.unwrap_or(wgpu::CompareFunction::Always)))
+        .stencil_test_enable(state.stencil.is_enabled())
+        .front(conv::map_stencil_face(front, *read_mask, *write_mask))
+        .back(conv::map_stencil_face(back, *read_mask, *write_mask))
+}
+
+fn blend(target: &wgpu::ColorTargetState) -> vk::PipelineColorBlendAttachmentState {
+    let state = target.blend.unwrap_or(wgpu::BlendState::REPLACE);
+    let (color_blend_op, src_color_blend_factor, dst_color_blend_factor) = conv::map_blend_component(&state.color);
+    let (alpha_blend_op, src_alpha_blend_factor, dst_alpha_blend_factor) = conv::map_blend_component(&state.alpha);
+    vk::PipelineColorBlendAttachmentState {
+        blend_enable: target.blend.is_some().into(),
+        color_write_mask: vk::ColorComponentFlags::from_raw(target.write_mask.bits()),
+        color_blend_op,
+        src_color_blend_factor,
+        dst_color_blend_factor,
+        alpha_blend_op,
+        src_alpha_blend_factor,
+        dst_alpha_blend_factor,
+    }
+}

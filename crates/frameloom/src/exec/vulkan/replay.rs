@@ -1,0 +1,85 @@
+//! Compute steps that are recorded once, into a secondary command buffer, and run again while nothing changes.
+
+use std::sync::{Arc, PoisonError};
+
+use ash::vk;
+
+use super::{
+    commands::Commands,
+    device::{Owned, refused},
+    steps::Recording,
+};
+use crate::{
+    error::Failure,
+    program::{Groups, JobWork},
+};
+
+/// With fewer dispatches, recording them costs no more than running a secondary command buffer.
+const FEWEST_JOBS: usize = 4;
+
+pub(super) struct Replay {
+    raw: vk::CommandBuffer,
+    _pool: Owned<vk::CommandPool>,
+}
+
+/// What a step did in the last frame with this wiring.
+#[derive(Default)]
+pub(super) struct Slot {
+    /// Beside the jobs. `None` for one that was skipped.
+    groups: Vec<Option<Groups>>,
+    labels: bool,
+    replay: Option<Arc<Replay>>,
+}
+
+impl Recording<'_> {
+    /// Says whether the step was replayed. One that differs from the last frame's is not, so change costs nothing extra.
+    pub fn replay(&mut self, index: usize) -> Result<bool, Failure> {
+        let (run, wiring) = (self.run, self.commands.wiring);
+        let jobs = &run.program.steps[index].jobs;
+        if jobs.len() < FEWEST_JOBS || run.timer.is_some() {
+            return Ok(false);
+        }
+        let mut slot = wiring.replays[index].lock().unwrap_or_else(PoisonError::into_inner);
+        let held = slot.replay.take();
+        let mut same = slot.groups.len() == jobs.len() && slot.labels == run.settings.labels;
+        slot.groups.resize(jobs.len(), None);
+        slot.labels = run.settings.labels;
+        for (job, known) in jobs.iter().zip(&mut slot.groups) {
+            let groups = match job.work {
+                JobWork::Dispatch { groups, .. } if run.runs(job) => {
+                    Some(run.groups(job, groups).map_err(|error| run.blame(job, error))?)
+                }
+                _ => None,
+            };
+            same &= std::mem::replace(known, groups) == groups;
+        }
+        if same {
+            let replay = slot.replay.insert(held.map_or_else(|| self.record_replay(index), Ok)?);
+            // SAFETY: it rests on this wiring alone, allows simultaneous use, and the frame holds it.
+            unsafe { self.commands.device.cmd_execute_commands(self.commands.raw, &[replay.raw]) };
+            self.commands.forget_state();
+            self.replays.push(replay.clone());
+        }
+        Ok(same)
+    }
+
+    #[cold]
+    fn record_replay(&self, index: usize) -> Result<Arc<Replay>, Failure> {
+        let Commands { vulkan, gpu, wiring, .. } = self.commands;
+        let device = &vulkan.device;
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(device.queue_family);
+        let inheritance = vk::CommandBufferInheritanceInfo::default();
+        let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
+        // SAFETY: the pool is new, so no other thread has it or its one command buffer.
+        unsafe {
+            let pool = device.own(device.create_command_pool(&pool, None), ash::Device::destroy_command_pool)?;
+            let one = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
+            let raw =
+                device.allocate_command_buffers(&one.level(vk::CommandBufferLevel::SECONDARY)).map_err(refused)?[0];
+            device.begin_command_buffer(raw, &begin.inheritance_info(&inheritance)).map_err(refused)?;
+            Recording::new(self.run, Commands::new(raw, vulkan, gpu, wiring)).jobs_outside_passes(index)?;
+            device.end_command_buffer(raw).map_err(refused)?;
+            Ok(Arc::new(Replay { raw, _pool: pool }))
+        }
+    }
+}
