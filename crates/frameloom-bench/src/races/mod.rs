@@ -8,6 +8,8 @@ mod fusion;
 mod growable;
 mod materials;
 mod model;
+mod overdraw;
+mod overlay;
 mod planning;
 mod row;
 mod sort;
@@ -42,6 +44,8 @@ pub const RACES: &[Race] = &[
     ("model", model::run),
     ("frames", frames::run),
     ("timings", frames::timings),
+    ("overlay", overlay::run),
+    ("overdraw", overdraw::run),
     ("toggle", changes::toggle),
     ("resize", changes::resize),
     ("first-frame", first_frame::run),

@@ -1,0 +1,50 @@
+//! CPU time of a frame with the overlay open, beside the same frame with it closed. The timings that it starts count.
+
+use anyhow::Result;
+use frameloom_inspect::{
+    Overlay,
+    egui::{Event, RawInput, pos2},
+};
+
+use super::{Bench, Row, Target};
+use crate::{
+    frames::{Setup, Stage},
+    timing::{self, Contender, Field},
+};
+
+const CLOSED: &str = "closed";
+const STILL: &str = "open";
+const POINTING: &str = "open, pointer moving";
+
+pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for (name, spec) in bench.files.iter().cloned().chain([bench.random_frame(0)]) {
+        for &executor in &bench.executors {
+            let mut field: Field = Vec::new();
+            for contender in [CLOSED, STILL, POINTING] {
+                // A file's mips may need the whole width.
+                let stage = Stage::new(&bench.device, &spec, Setup::on(executor), [1920, bench.size()[1]])?;
+                field.push((contender, with_overlay(stage, contender)));
+            }
+            let (standings, case) =
+                (bench.cpu(&mut field)?, format!("overlay on {name}, {}, CPU", executor.contender()));
+            for open in [STILL, POINTING] {
+                rows.push(standings.row(&case, open, &[CLOSED], Target::Within(500.0))?);
+            }
+        }
+    }
+    Ok(rows)
+}
+
+/// Their pictures differ, so they offer no result to compare.
+fn with_overlay(mut stage: Stage, contender: &'static str) -> Box<dyn Contender> {
+    let mut overlay = Overlay::new(&mut stage.graph);
+    overlay.open = contender != CLOSED;
+    timing::contender(&stage.graph.device().clone(), [], move |number, clock| {
+        // Over the timeline, so that egui runs in every frame.
+        let pointer = Event::PointerMoved(pos2(230.0 + (number * 7 % 300) as f32, 270.0 + (number % 50) as f32));
+        let events = Vec::from_iter((contender == POINTING).then_some(pointer));
+        overlay.update(&mut stage.graph, RawInput { events, ..Default::default() });
+        stage.frame(number, clock)
+    })
+}
