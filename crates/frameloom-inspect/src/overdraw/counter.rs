@@ -2,7 +2,7 @@
 
 use frameloom::{
     Declare, Dispatch, FrameData, Handle, NodeHandle, NodeInfo, Pass, PassResult, Prepare, Shader, Texture,
-    TextureHandle,
+    TextureHandle, Value,
     plan::{ClearValue, Role, Write},
     wgpu, wgsl,
 };
@@ -11,6 +11,10 @@ use crate::texels::Readable;
 
 pub(super) struct Counter {
     counts: TextureHandle,
+    /// How many nodes so far in the frame cover every pixel.
+    covering: Value<u32>,
+    /// Those of the wrapped pass.
+    covers: Vec<NodeHandle>,
     any_size: bool,
     culled: Vec<NodeHandle>,
     outdated: bool,
@@ -26,8 +30,16 @@ struct Watched {
 }
 
 impl Counter {
-    pub fn new(counts: TextureHandle, any_size: bool) -> Self {
-        Self { counts, any_size, culled: Vec::new(), outdated: false, followers: Vec::new() }
+    pub fn new(counts: TextureHandle, covering: Value<u32>, any_size: bool) -> Self {
+        Self {
+            counts,
+            covering,
+            covers: Vec::new(),
+            any_size,
+            culled: Vec::new(),
+            outdated: false,
+            followers: Vec::new(),
+        }
     }
 
     pub fn leave_out(&mut self, culled: Vec<NodeHandle>) {
@@ -61,6 +73,7 @@ impl Counter {
         let dispatch =
             |entry, watched: &[Watched], start: &str| Dispatch::new(&name, shader(watched, start)).entry(entry);
         if covers {
+            self.covers.push(node.handle);
             d.after(node.handle);
             return self.add(d, node, dispatch("cover", &[], "return 0u;").bind("counts", self.counts));
         }
@@ -103,6 +116,9 @@ impl Watched {
 impl<D: FrameData> Pass<D> for Counter {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
         self.followers.clear();
+        self.covers.clear();
+        d.reads(self.covering);
+        d.publishes(self.covering);
         self.outdated = false;
         for node in d.nodes() {
             if !self.culled.contains(&node.handle) && node.name.as_ref() != crate::PREVIEW {
@@ -121,6 +137,8 @@ impl<D: FrameData> Pass<D> for Counter {
                 p.skip(follower);
             }
         }
+        let covering = p.get(self.covering)? + self.covers.iter().filter(|&&node| !p.is_skipped(node)).count() as u32;
+        p.publish(self.covering, covering);
         Ok(())
     }
 

@@ -3,7 +3,8 @@
 mod counter;
 
 use frameloom::{
-    Declare, Error, FrameData, Graph, NodeHandle, Pass, PassId, PassResult, Pixel, Texture, TextureHandle, wgpu, wgsl,
+    Declare, Error, FrameData, Graph, NodeHandle, Pass, PassId, PassResult, Pixel, Prepare, Texture, TextureHandle,
+    Uniform, Value, wgpu, wgsl,
 };
 
 use self::counter::Counter;
@@ -42,6 +43,7 @@ pub struct Overdraw {
     pub scope: Option<Scope>,
     heatmap: PassId,
     counts: TextureHandle,
+    covering: Value<u32>,
     wrapped: Option<Wrapped>,
     /// A plan's revision, and the nodes that it culls.
     culled: Option<(u64, Vec<(PassId, NodeHandle)>)>,
@@ -54,38 +56,36 @@ struct Wrapped {
 }
 
 impl Overdraw {
-    /// The colours of the counts from 0 up, in sRGB. The last stands for all higher counts too.
-    pub const COLORS: [[u8; 3]; 17] = [
-        [0, 0, 0],
-        [24, 24, 88],
-        [32, 56, 168],
-        [32, 108, 224],
-        [24, 164, 232],
-        [24, 208, 200],
-        [40, 200, 120],
-        [104, 208, 56],
-        [184, 224, 48],
-        [248, 224, 48],
-        [252, 172, 36],
-        [248, 116, 28],
-        [228, 52, 32],
-        [184, 20, 72],
-        [212, 56, 176],
-        [236, 152, 240],
+    /// The colours of the counts from the [`floor`](Self::floor) up, in sRGB. The last stands for all higher ones too.
+    pub const COLORS: [[u8; 3]; 9] = [
+        [12, 12, 40],
+        [32, 64, 192],
+        [24, 176, 216],
+        [48, 192, 88],
+        [240, 224, 48],
+        [248, 136, 28],
+        [220, 36, 36],
+        [216, 72, 208],
         [255, 255, 255],
     ];
 
     /// Adds the disabled pass that paints the heatmap, after all the others.
     pub fn new<D: FrameData>(graph: &mut Graph<D>) -> Self {
         let counts = graph.texture("overdraw", Texture::new(wgpu::TextureFormat::R32Uint).output_size());
-        let heatmap = graph.add_pass(Heatmap { counts }).into();
+        let covering = graph.value_or("nodes that cover every pixel", 0);
+        let heatmap = graph.add_pass(Heatmap { counts, covering, floor: 0, uniform: Uniform::default() }).into();
         graph.set_enabled(heatmap, false);
-        Self { scope: None, heatmap, counts, wrapped: None, culled: None }
+        Self { scope: None, heatmap, counts, covering, wrapped: None, culled: None }
     }
 
     /// The counts, as `R32Uint` of the output's size, for a later pass to read while a scope is set.
     pub fn counts(&self) -> TextureHandle {
         self.counts.or([0.0; 4])
+    }
+
+    /// The count that the first colour stood for in the latest frame: the number of nodes that covered every pixel.
+    pub fn floor<D: FrameData>(&self, graph: &Graph<D>) -> u32 {
+        graph.pass::<Heatmap>(self.heatmap).map_or(0, |heatmap| heatmap.floor)
     }
 
     /// Applies the [`scope`](Self::scope), and follows passes that came, went or were culled since the last call.
@@ -112,7 +112,9 @@ impl Overdraw {
             graph.unwrap_all::<Counter>();
             graph.set_enabled(self.heatmap, wanted.is_some());
             if let Some(Wrapped { scope, passes, .. }) = &wanted {
-                passes.iter().for_each(|&pass| _ = graph.wrap(pass, Counter::new(self.counts, *scope != Scope::Frame)));
+                passes.iter().for_each(|&pass| {
+                    _ = graph.wrap(pass, Counter::new(self.counts, self.covering, *scope != Scope::Frame))
+                });
             }
             (self.wrapped, changed) = (wanted, true);
         }
@@ -140,16 +142,28 @@ impl Overdraw {
 
 struct Heatmap {
     counts: TextureHandle,
+    covering: Value<u32>,
+    floor: u32,
+    uniform: Uniform<u32>,
 }
 
 impl<D: FrameData> Pass<D> for Heatmap {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
         let colors = Overdraw::COLORS.map(|[r, g, b]| [r, g, b, 255].map(|code| f32::from(code) / 255.0));
         let shader = drawing_to(d, d.output(), wgsl!("heatmap.wgsl"))?;
-        let node = Pixel::new("overdraw heatmap", shader).bind("counts", self.counts.or([0.0; 4]));
+        self.uniform = d.uniform("floor", 0);
+        d.reads(self.covering);
+        let node =
+            Pixel::new("overdraw heatmap", shader).bind("least", self.uniform).bind("counts", self.counts.or([0.0; 4]));
         // Blending leaves a trace of the picture to steer by, and keeps the passes that draw it from being culled.
         let node = node.uniform("colors", colors).blend(wgpu::BlendState::ALPHA_BLENDING).to(d.output());
         d.pixel(node);
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.floor = *p.get(self.covering)?;
+        p.set(self.uniform, self.floor);
         Ok(())
     }
 

@@ -119,7 +119,7 @@ impl Inspector {
             return;
         };
         let before = (self.overdraw.scope, self.viewer.aim());
-        self.toolbar(ui, &mut view);
+        self.toolbar(ui, &mut view, self.overdraw.floor(graph));
         let switch = match self.tab {
             Tab::Passes => self.switches.passes(ui, graph, &view, &self.filter, &mut self.overdraw.scope),
             Tab::Optimizations => self.switches.optimizations(ui, graph, &view),

@@ -9,7 +9,7 @@ use crate::{
 };
 
 impl Inspector {
-    pub(super) fn toolbar(&mut self, ui: &mut Ui, view: &mut View) {
+    pub(super) fn toolbar(&mut self, ui: &mut Ui, view: &mut View, floor: u32) {
         let times = [(format_time(view.times.frame.gpu), "GPU"), (format_time(view.times.frame.cpu), "CPU")];
         let mut figures = LayoutJob::default();
         for (figure, name) in layout::headline(view.report()).into_iter().chain(times) {
@@ -46,7 +46,7 @@ impl Inspector {
             }
         });
         if self.overdraw.scope.is_some() {
-            heat_scale(ui);
+            heat_scale(ui, floor);
         }
         if let Some(problem) = &self.problem {
             ui.colored_label(ui.visuals().warn_fg_color, problem);
@@ -81,13 +81,13 @@ impl Inspector {
     }
 }
 
-fn heat_scale(ui: &mut Ui) {
-    let cell = vec2(26.0, 16.0);
+fn heat_scale(ui: &mut Ui, floor: u32) {
+    let cell = vec2(34.0, 16.0);
     let (room, _) = ui.allocate_exact_size(cell * vec2(Overdraw::COLORS.len() as f32, 1.0), Sense::hover());
     for (count, [r, g, b]) in Overdraw::COLORS.into_iter().enumerate() {
         let (area, fill) =
             (Rect::from_min_size(room.min + vec2(count as f32 * cell.x, 0.0), cell), Color32::from_rgb(r, g, b));
-        let text = format!("{count}{}", if count + 1 == Overdraw::COLORS.len() { "+" } else { "" });
+        let text = format!("{}{}", floor + count as u32, if count + 1 == Overdraw::COLORS.len() { "+" } else { "" });
         let ink = if fill.intensity() > 0.47 { Color32::BLACK } else { Color32::WHITE };
         ui.painter().rect_filled(area, 0, fill);
         ui.painter().text(area.center(), Align2::CENTER_CENTER, text, FontId::proportional(11.0), ink);

@@ -4,6 +4,8 @@ mod frames;
 mod overdraw;
 #[cfg(feature = "egui")]
 mod overlay;
+#[cfg(feature = "egui")]
+mod random;
 mod reports;
 #[cfg(feature = "egui")]
 mod user;

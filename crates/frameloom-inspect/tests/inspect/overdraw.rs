@@ -189,10 +189,11 @@ fn the_heatmap_paints_the_counts_and_leaves_no_trace() {
     };
     let (plain, heat, again) = (frame(None), frame(Some(Scope::Frame)), frame(None));
     assert_eq!(plain, again);
+    assert_eq!(counted.overdraw.floor(&counted.graph), 1);
     assert_eq!(plain.1, heat.1);
     for (pixel, count) in [(0, 1), (2 * SIDE + 1, 2), (5 * SIDE + 7, 3)] {
-        for (channel, code) in Overdraw::COLORS[count].into_iter().enumerate() {
-            let expected = 0.85 * f32::from(code) / 255.0 + 0.15 * plain.0[pixel as usize][channel];
+        for (channel, code) in Overdraw::COLORS[count - 1].into_iter().enumerate() {
+            let expected = 0.9 * f32::from(code) / 255.0 + 0.1 * plain.0[pixel as usize][channel];
             assert!((heat.0[pixel as usize][channel] - expected).abs() < 0.01, "count {count}");
         }
     }

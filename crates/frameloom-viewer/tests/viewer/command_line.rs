@@ -49,7 +49,7 @@ fn the_overlay_the_heatmap_and_the_page_need_no_window() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let picture = image::open(folder.join("a.png")).unwrap().into_rgb8();
     let [red, green, blue] = picture.get_pixel(638, 2).0;
-    assert!(red.max(green).max(blue) - red.min(green).min(blue) > 100, "the heatmap is vivid");
+    assert!(blue > 150 && red.max(green) < 110, "the sky is the one pass above the floor: {red} {green} {blue}");
     assert_eq!(picture.get_pixel(12, 100).0, OVERLAY);
     assert!(std::fs::read_to_string(folder.join("a.html")).unwrap().contains("gbuffer"));
 }
