@@ -14,6 +14,12 @@ pub struct Shot {
     pub skipped: u64,
 }
 
+impl std::fmt::Display for Shot {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}x{} skipping {:#x}", self.size[0], self.size[1], self.skipped as u32)
+    }
+}
+
 /// Renders the shots without waiting in between, and gives what each left behind.
 pub fn film(stage: &mut Stage, shots: &[Shot]) -> Result<Vec<Snapshot>> {
     let mut pending = Vec::new();

@@ -38,6 +38,14 @@ impl Setup {
     }
 }
 
+impl std::fmt::Display for Setup {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { executor, mut optimizations, tile, poison, threads } = *self;
+        let on: Vec<_> = optimizations.switches().into_iter().filter(|(_, on)| **on).map(|(name, _)| name).collect();
+        write!(f, "{executor:?}, optimisations [{}], tile {tile}, poison {poison}, {threads} threads", on.join(","))
+    }
+}
+
 /// What stands behind a resource that the graph does not own.
 enum Own {
     Nothing,

@@ -65,15 +65,17 @@ impl Draft {
 
     pub fn format(&mut self, purpose: Purpose, samples: u32) -> TextureFormat {
         let blendable = [Rgba8Unorm, Rgba16Float, Rgba8UnormSrgb, Rgb10a2Unorm, R8Unorm, Rg16Float, Bgra8Unorm];
-        match purpose {
+        let format = match purpose {
             Purpose::Depth => self.dice.pick([Depth32Float, Depth24PlusStencil8, Depth24PlusStencil8, Depth16Unorm]),
             Purpose::Storage => self.dice.pick([Rgba8Unorm, Rgba16Float, R32Float, R32Uint]),
             Purpose::Color if samples == 1 && self.dice.percent(15) => self.dice.pick([R32Float, R32Uint, Rgba8Uint]),
             Purpose::Color if self.dice.percent(40) => self.dice.pick([Rgba8Unorm, Rgba16Float]),
-            Purpose::Color => match self.dice.pick(blendable) {
-                Bgra8Unorm if self.gl => Rgba8Unorm,
-                format => format,
-            },
+            Purpose::Color => self.dice.pick(blendable),
+        };
+        match format {
+            Bgra8Unorm if self.gl => Rgba8Unorm,
+            R32Float if self.gl => R32Uint,
+            format => format,
         }
     }
 

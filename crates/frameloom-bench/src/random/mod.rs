@@ -91,7 +91,7 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
             let setup = Setup { executor, optimizations, tile, poison, threads };
             let mut stage = Stage::new(device, &spec, setup, shots[0].size)?;
             let compared = film(&mut stage, &shots).and_then(|ours| compare_films(&ours, &expected));
-            compared.with_context(|| format!("with {setup:?} and {shots:?}"))?;
+            compared.with_context(|| format!("with {setup}, in {}", shots.map(|shot| shot.to_string()).join(", ")))?;
             if poison == poisons_all {
                 count(&stage.graph.report()?, coverage);
             }

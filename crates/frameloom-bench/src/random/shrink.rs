@@ -44,7 +44,7 @@ impl Strategy for Cases {
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
         let (seed, passes) = (any::<u64>(), 3..15usize).new_tree(runner)?.current();
         let current = Case { spec: generate(seed, passes, self.gl), seed, shrunk: false };
-        Ok(Shrinker { failing: current.clone(), current, cuts: Vec::new() })
+        Ok(Shrinker { failing: current.clone(), current, cuts: Vec::new(), next: 0, untried: 0 })
     }
 }
 
@@ -53,11 +53,13 @@ type Cut = Box<dyn Fn(&mut Spec)>;
 pub(super) struct Shrinker {
     current: Case,
     failing: Case,
-    /// What is left to try on the smallest frame that is known to fail, last first.
+    /// The ways to make the failing frame smaller. They are tried round and round, until none works.
     cuts: Vec<Cut>,
+    next: usize,
+    untried: usize,
 }
 
-/// Each cut leaves the positions of those before it in the list as they are.
+/// Whole passes go first, from the end, since nothing reads the last.
 fn cuts(spec: &Spec) -> Vec<Cut> {
     let mut cuts = Vec::<Cut>::new();
     for index in 1..spec.resources.len() {
@@ -80,8 +82,9 @@ fn cuts(spec: &Spec) -> Vec<Cut> {
         for access in (0..pass.accesses.len()).filter(|_| pass.accesses.len() > 1) {
             cuts.push(Box::new(move |spec| drop(spec.passes[at].accesses.remove(access))));
         }
-        cuts.push(Box::new(move |spec| drop(spec.passes.remove(at))));
     }
+    cuts.extend((0..spec.passes.len()).map(|at| Box::new(move |spec: &mut Spec| drop(spec.passes.remove(at))) as Cut));
+    cuts.reverse();
     cuts
 }
 
@@ -93,25 +96,20 @@ impl ValueTree for Shrinker {
     }
 
     fn simplify(&mut self) -> bool {
-        let lost_pass = self.current.spec.passes.len() < self.failing.spec.passes.len();
-        let before = std::mem::replace(&mut self.failing, self.current.clone());
-        if !self.current.shrunk {
-            self.cuts = cuts(&self.current.spec);
-        } else if lost_pass {
-            // The cuts of the pass that is gone go with it.
-            let gone = cuts(&before.spec).len() - cuts(&self.current.spec).len() - 1;
-            let left = self.cuts.len().saturating_sub(gone);
-            self.cuts = cuts(&self.current.spec);
-            self.cuts.truncate(left);
-        }
+        self.failing = self.current.clone();
+        self.cuts = cuts(&self.failing.spec);
+        self.untried = self.cuts.len();
+        // The cut that worked is gone from the list, and the next one has its place.
+        self.next = self.next.saturating_sub(1);
         self.complicate()
     }
 
     fn complicate(&mut self) -> bool {
         self.current = self.failing.clone();
-        let Some(cut) = self.cuts.pop() else { return false };
-        cut(&mut self.current.spec);
-        self.current.shrunk = true;
+        let Some(untried) = self.untried.checked_sub(1) else { return false };
+        self.next %= self.cuts.len();
+        self.cuts[self.next](&mut self.current.spec);
+        (self.untried, self.next, self.current.shrunk) = (untried, self.next + 1, true);
         true
     }
 }
