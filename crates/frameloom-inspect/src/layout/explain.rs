@@ -2,7 +2,7 @@
 
 use frameloom::{
     Report,
-    plan::{AllocationId, AttachmentReport, NodeId, ResourceId, UseReport, format_bytes},
+    plan::{AllocationId, AttachmentReport, NodeId, ResourceId, ShapeReport, UseReport, format_bytes},
 };
 
 use super::Subject;
@@ -14,7 +14,7 @@ pub(crate) fn headline(report: &Report) -> [(String, &'static str); 6] {
         count(report.nodes.len() - report.culled.len(), "node", "nodes"),
         count(report.steps.len(), "step", "steps"),
         (report.culled.len().to_string(), "culled"),
-        (format_bytes(report.memory.allocated), "transient"),
+        (format_bytes(report.memory.allocated), "transient textures"),
         (format_bytes(report.memory.peak_live), "alive at peak"),
         (format_bytes(report.traffic), "modelled traffic"),
     ]
@@ -38,6 +38,11 @@ fn some_of<'a>(mut names: impl ExactSizeIterator<Item = &'a String>) -> String {
         0 => first,
         more => format!("{first} and {more} more"),
     }
+}
+
+/// A buffer's text has its size already.
+fn shape(shape: &ShapeReport, bytes: u64) -> String {
+    if shape.format.is_some() { format!("{}, {}", shape.text, format_bytes(bytes)) } else { shape.text.clone() }
 }
 
 fn step(report: &Report, index: usize) -> Vec<String> {
@@ -96,10 +101,8 @@ fn node(report: &Report, id: NodeId) -> Vec<String> {
 
 fn resource(report: &Report, id: ResourceId) -> Vec<String> {
     let resource = &report.resources[id];
-    let mut lines = vec![
-        format!("{}: {}", resource.name, resource.lifetime),
-        format!("{}, {}", resource.shape.text, format_bytes(resource.shape.bytes)),
-    ];
+    let mut lines =
+        vec![format!("{}: {}", resource.name, resource.lifetime), shape(&resource.shape, resource.shape.bytes)];
     if resource.allocations.is_empty() && resource.uses.iter().any(|used| used.place == "fused") {
         lines.push("No memory: it lives inside a fused shader".into());
     }
@@ -152,7 +155,7 @@ fn tenant(report: &Report, id: AllocationId, position: usize) -> Vec<String> {
     let tenant = &allocation.tenants[position];
     let mut lines = vec![
         format!("{}: steps {} to {}", tenant.resource, tenant.steps.start, tenant.steps.end.saturating_sub(1)),
-        format!("{}, {}", allocation.shape.text, format_bytes(allocation.bytes)),
+        shape(&allocation.shape, allocation.bytes),
         format!("Memory ({}): {}", allocation.backing, tenant.reason),
         format!("Usage: {}", allocation.usage),
     ];

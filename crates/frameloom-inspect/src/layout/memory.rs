@@ -17,8 +17,10 @@ const TENANTS: [Ink; 6] = [0x7fb2f0ff, 0x6fcfa0ff, 0xf0b374ff, 0xee8f9aff, 0x74c
 pub(crate) fn memory_map(report: &Report, columns: &Columns) -> Chart {
     let shared = |id: &AllocationId| matches!(report.allocations[*id].backing, "transient" | "memoryless" | "placed");
     let mut ids: Vec<_> = (0..report.allocations.len()).filter(shared).collect();
-    ids.sort_by_key(|&id| std::cmp::Reverse(report.allocations[id].bytes));
-    let largest = ids.first().map_or(1, |&id| report.allocations[id].bytes.max(1));
+    ids.sort_by_key(|&id| {
+        (report.allocations[id].shape.format.is_none(), std::cmp::Reverse(report.allocations[id].bytes))
+    });
+    let largest = ids.iter().map(|&id| report.allocations[id].bytes).fold(1, u64::max);
     let growth = |bytes: u64| (bytes as f32 / largest as f32 * GROWTH).round();
     let (mut chart, mut top) = (Chart::default(), 0.0);
 

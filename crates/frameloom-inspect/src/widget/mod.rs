@@ -96,7 +96,8 @@ impl Inspector {
         self.viewer.preview
     }
 
-    /// Shows the last version of the latest frame's first texture with this name, as a click on it would.
+    /// Shows the last version of the latest frame's first texture with this name, as a click on it would, and
+    /// leaves buffers out of the timeline.
     pub fn show_texture<D: FrameData>(&mut self, graph: &Graph<D>, name: &str) -> Result<(), Error> {
         let inspection = graph.inspect()?;
         let resources = inspection.report.resources.iter().enumerate();
@@ -106,7 +107,7 @@ impl Inspector {
         let unknown = || Error::Setup(format!("the frame has no texture {name:?}: it has {names:?}"));
         let (id, _) = textures.find(|(_, resource)| resource.name == name).ok_or_else(unknown)?;
         self.viewer.choose(graph, &inspection, id, None);
-        (self.view, self.refresh_at) = (None, f64::MIN);
+        (self.view, self.refresh_at, self.filter.hides_buffers) = (None, f64::MIN, true);
         Ok(())
     }
 

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use egui::{Align2, Button, FontId, Layout, Rect, ScrollArea, Ui, UiBuilder, pos2, vec2};
+use egui::{
+    Align2, Button, FontId, Layout, Rect, ScrollArea, Ui, UiBuilder, pos2, scroll_area::ScrollBarVisibility, vec2,
+};
 use frameloom::{FrameData, Graph, Optimizations, PassId, plan::format_bytes};
 
 use super::{
@@ -108,9 +110,13 @@ impl Switches {
         let passes: Vec<_> = graph.passes().filter(|pass| !pass.tool && filter.matches(pass.name)).collect();
         let mut switch = None;
         ui.spacing_mut().item_spacing.y = 0.0;
-        let headings = ["GPU", "CPU", "writes", "traffic", ""].map(String::from);
-        row(ui, 1, &headings, ink::DIM, |ui| ui.weak("* holds a fused shader, timed as one"));
-        ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW, passes.len(), |ui, visible| {
+        let headings = ["GPU", "CPU", "writes to", "traffic", ""].map(String::from);
+        ui.scope(|ui| {
+            ui.set_max_width(ui.available_width() - ui.spacing().scroll.allocated_width());
+            row(ui, 1, &headings, ink::DIM, |ui| ui.weak("* a fused shader, timed as one"));
+        });
+        let area = ScrollArea::vertical().scroll_bar_visibility(ScrollBarVisibility::AlwaysVisible);
+        area.auto_shrink(false).show_rows(ui, ROW, passes.len(), |ui, visible| {
             for (index, pass) in visible.clone().zip(&passes[visible]) {
                 let (mut cells, mut enabled) = (<[String; 5]>::default(), pass.enabled);
                 match shares.get(&pass.id) {
