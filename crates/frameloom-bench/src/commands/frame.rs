@@ -40,6 +40,12 @@ pub struct Args {
     /// Build no pipeline and render nothing.
     #[arg(long, conflicts_with_all = ["check", "time"])]
     plan_only: bool,
+    /// Fill dead memory with garbage.
+    #[arg(long)]
+    poison: bool,
+    /// Record on this many threads.
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    threads: u8,
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
@@ -53,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let spec = Arc::new(Spec::load(&args.file).context(Refused)?);
     let (device, _queue) = &gpu::open()?;
     let build = |setup| Stage::new(device, &spec, setup, size).context(Refused);
-    let setup = Setup { executor, optimizations, tile, ..Setup::default() };
+    let setup = Setup { executor, optimizations, tile, poison: args.poison, threads: args.threads.into() };
     let mut stage = build(setup)?;
     let report = stage.graph.plan(&stage.target).context(Refused)?;
     println!("{report}");
