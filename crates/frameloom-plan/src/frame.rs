@@ -140,6 +140,8 @@ pub struct Node {
     pub skippable: bool,
     /// Whether it runs even if nothing reads what it writes.
     pub side_effect: bool,
+    /// Whether it belongs to a debugging tool. It then shares no step with other nodes, whose times stay their own.
+    pub tool: bool,
     /// Whether it draws to all attached layers at once.
     pub multiview: bool,
     /// Why it can only run through wgpu, if so. Raw nodes need no reason here.

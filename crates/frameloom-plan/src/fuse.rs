@@ -159,6 +159,8 @@ impl Fuser<'_> {
             Reason::Node(id, cause.clone())
         } else if node.skippable {
             Reason::Skippable(id)
+        } else if let Err(reason) = self.context.may_share_step(id, root) {
+            reason
         } else if !same_pixels {
             Reason::DifferentView(id, resource)
         } else if self.root[id] != root {

@@ -98,3 +98,14 @@ struct Context<'a> {
     optimizations: Optimizations,
     capabilities: &'a Capabilities<'a>,
 }
+
+impl Context<'_> {
+    /// Keeps a tool's nodes out of the steps of others.
+    fn may_share_step(self, a: NodeId, b: NodeId) -> Result<(), Reason> {
+        match (self.frame.nodes[a].tool, self.frame.nodes[b].tool) {
+            (true, false) => Err(Reason::Tool(a)),
+            (false, true) => Err(Reason::Tool(b)),
+            _ => Ok(()),
+        }
+    }
+}

@@ -22,8 +22,11 @@ pub(crate) fn order(context: Context, program: &Program, edges: &Edges, batches:
         if let Some(step) = steps.last_mut().filter(|_| kind != TaskKind::Render) {
             let last = &program.tasks[step.tasks[step.tasks.len() - 1]];
             if context.optimizations.merge && continues(last.kind, kind) {
-                step.tasks.extend(batch.tasks);
-                continue;
+                let Err(reason) = context.may_share_step(last.node, program.tasks[batch.tasks[0]].node) else {
+                    step.tasks.extend(batch.tasks);
+                    continue;
+                };
+                batch.reason = reason;
             }
             if kind == TaskKind::Raw {
                 batch.reason = Reason::Raw(program.tasks[batch.tasks[0]].node);

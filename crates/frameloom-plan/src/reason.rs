@@ -71,6 +71,8 @@ pub enum Reason {
     },
     /// The device, or a texture of this shape, does not offer it.
     Unsupported(&'static str),
+    /// This node belongs to a debugging tool.
+    Tool(NodeId),
     /// This node may be skipped.
     Skippable(NodeId),
     /// Something about this node, as in "it discards".
@@ -128,6 +130,7 @@ impl Reason {
             Self::TooFar => "too much work lies in between".to_owned(),
             Self::Limit { name, needed, limit } => format!("it would take {needed}, and {name} is {limit}"),
             Self::Unsupported(what) => format!("there is no support for {what}"),
+            Self::Tool(n) => format!("{} belongs to a tool", node(n)),
             Self::Skippable(n) => format!("{} is skippable", node(n)),
             Self::Node(n, cause) => format!("{}: {cause}", node(n)),
             Self::Declared(n, fact) => format!("{} {fact}", node(n)),

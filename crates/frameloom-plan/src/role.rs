@@ -113,6 +113,7 @@ impl Node {
             kind,
             accesses: Vec::new(),
             skippable: false,
+            tool: false,
             side_effect: false,
             multiview: false,
             not_native: None,

@@ -138,6 +138,7 @@ impl Merger<'_> {
     fn join(&mut self, program: &mut Program, id: TaskId, batch: usize) -> Result<(), Reason> {
         let (task, optimizations) = (&program.tasks[id], self.context.optimizations);
         let pass = self.batches[batch].pass.as_deref().ok_or(Reason::NothingShared)?;
+        self.context.may_share_step(task.node, program.tasks[self.batches[batch].tasks[0]].node)?;
         let chains = self.check_conflicts(program, id, batch, pass)?;
         if !chains && !optimizations.merge {
             return Err(Reason::SwitchedOff("merge"));

@@ -171,6 +171,7 @@ fn node(scene: &Scene, dice: &mut Dice) -> Node {
     let pixel = Pixel(PixelFacts { not_producer: cause(dice), not_consumer: cause(dice), ..PixelFacts::default() });
     let other = dice.pick(&[Dispatch, Copy, RawRender, RawCompute, RawEncoder, Dispatch, RawRender]);
     let mut node = Node::new(format!("n{}", scene.frame.nodes.len()), dice.pick(&[pixel, Draw, other]));
+    node.tool = dice.one_in(20);
     (node.skippable, node.side_effect, node.not_native) = (dice.one_in(8), dice.one_in(6), cause(dice));
     let copies = node.kind == Copy || (node.kind == RawEncoder && dice.one_in(2));
     if node.kind.is_render() {

@@ -68,9 +68,10 @@ impl<D: FrameData> Slot<D> {
 
         context.resources.begin_declaring(id);
         let (device, scope) = (&context.gpu.device, Unfinished(context));
-        let mut declaration = Declaration::default();
+        let (mut declaration, wraps_tool) = (Declaration::default(), self.layers[0].pass.is_tool());
         for (index, layer) in self.layers.iter_mut().enumerate() {
-            (declaration.layer, layer.first_node) = (index, declaration.nodes.len());
+            declaration.layer = (index, wraps_tool || layer.pass.is_tool());
+            layer.first_node = declaration.nodes.len();
             scope.0.resources.declaring.iter_mut().for_each(|declaring| declaring.layer = index);
             let declared = catch(device, || layer.pass.declare(scope.0, &mut declaration));
             let mistake = declaration.mistake.take().or(scope.0.resources.mistake.take());
@@ -301,10 +302,12 @@ impl<D: FrameData> Passes<D> {
 
     pub fn members(&self) -> Vec<Member> {
         let members = self.enabled().flat_map(|(pass, slot)| {
-            let Declaration { nodes, code, order, .. } = &slot.declaration;
-            order.iter().map(move |&index| {
-                let tool = slot.layers[0].pass.is_tool() || slot.layers[code[index].0].pass.is_tool();
-                Member { node: nodes[index].clone(), pass, index, tool }
+            let Declaration { nodes, order, .. } = &slot.declaration;
+            order.iter().map(move |&index| Member {
+                node: nodes[index].clone(),
+                pass,
+                index,
+                tool: nodes[index].flags.tool,
             })
         });
         members.collect()

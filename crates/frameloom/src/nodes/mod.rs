@@ -60,6 +60,8 @@ pub struct NodeInfo {
     pub kind: NodeKind,
     /// Whether a frame may skip it.
     pub skippable: bool,
+    /// Whether a [tool](crate::Pass::is_tool) declared it.
+    pub tool: bool,
     /// What it reads and writes.
     pub uses: Vec<(Handle, Role)>,
 }
@@ -97,6 +99,7 @@ pub(crate) struct Flags {
     pub side_effect: bool,
     pub multiview: bool,
     pub default_state: bool,
+    pub tool: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -142,7 +145,14 @@ impl Node {
 
     pub fn info(&self, handle: NodeHandle) -> NodeInfo {
         let uses = self.uses.iter().map(|used| (used.handle, used.role.clone())).collect();
-        NodeInfo { handle, name: self.name.clone(), kind: self.kind(), skippable: self.flags.skippable, uses }
+        NodeInfo {
+            handle,
+            name: self.name.clone(),
+            kind: self.kind(),
+            skippable: self.flags.skippable,
+            tool: self.flags.tool,
+            uses,
+        }
     }
 
     pub fn skip(&self, round: u64) {

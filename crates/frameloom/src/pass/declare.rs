@@ -46,7 +46,8 @@ pub(crate) struct Declaration<D: FrameData> {
     /// The values that it reads, each with this frame's publisher.
     pub reads: Vec<(Id, Id)>,
     pub publishes: Vec<Id>,
-    pub layer: usize,
+    /// The layer that is declaring, and whether it is a tool or wraps one.
+    pub layer: (usize, bool),
     pub mistake: Option<Error>,
 }
 
@@ -116,11 +117,12 @@ impl<'a, P: 'static, D: FrameData> Declare<'a, P, D> {
     ) -> NodeHandle {
         let Declaration { nodes, code: codes, order, layer, mistake, .. } = self.declaration;
         match resolve(&mut Context { resources: self.resources, shaders: self.shaders, gpu: self.gpu }) {
-            Ok(node) => {
+            Ok(mut node) => {
+                node.flags.tool = layer.1;
                 order.insert(self.cursor, nodes.len());
                 self.cursor += 1;
                 nodes.push(Arc::new(node));
-                codes.push((*layer, code));
+                codes.push((layer.0, code));
                 NodeHandle(nodes.len() - 1)
             }
             Err(error) => {

@@ -34,7 +34,7 @@ impl Described {
     pub fn new(members: Vec<Member>, resources: &Resources, gpu: &Gpu, settings: &Settings) -> Result<Self, Failure> {
         let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
         let mut positions = FxHashMap::default();
-        for Member { node, pass, .. } in &members {
+        for Member { node, pass, tool, .. } in &members {
             let mut accesses = Vec::with_capacity(node.uses.len());
             for used in &node.uses {
                 let id = used.handle.id();
@@ -56,7 +56,7 @@ impl Described {
             if let Work::Transfer(operations) = &node.work {
                 prove_copies(&frame, operations, &mut accesses);
             }
-            frame.nodes.push(for_planner(&frame, node, accesses));
+            frame.nodes.push(plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) });
         }
         #[cfg(vulkan)]
         let (requirements, wgpu_only);
@@ -110,6 +110,7 @@ fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan:
         accesses,
         skippable: node.flags.skippable,
         side_effect: node.flags.side_effect,
+        tool: false,
         multiview: node.flags.multiview,
         not_native: node.stages().find_map(|stage| stage.entry().not_native.as_deref()).map(Into::into),
     }

@@ -213,6 +213,11 @@ impl Resources {
         self.look(Look::Size(handle))
     }
 
+    /// A buffer's size in bytes. 0 for a stale handle.
+    pub fn buffer_size(&self, handle: BufferHandle) -> u64 {
+        bytemuck::cast(self.look(Look::Bytes(handle)))
+    }
+
     /// How many mip levels a texture has at the present size. 0 for a stale handle.
     pub fn mip_count(&self, handle: TextureHandle) -> u32 {
         self.look(Look::Mips(handle))[0]

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use frameloom_plan::Name;
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Output, Resources, TextureHandle};
+use super::{BufferHandle, Kind, Output, Resources, TextureHandle};
 use crate::slots::Id;
 
 /// A pass's resources by wrapper layer and name. Those that share both are told apart by their order.
@@ -39,6 +39,7 @@ pub(crate) enum Look {
     Size(TextureHandle),
     Mips(TextureHandle),
     Usage(TextureHandle),
+    Bytes(BufferHandle),
 }
 
 impl Resources {
@@ -52,6 +53,7 @@ impl Resources {
                 [size.width, size.height]
             }),
             Look::Mips(handle) => [shape(handle).map_or(0, |shape| shape.mips); 2],
+            Look::Bytes(handle) => bytemuck::cast(self.shape(handle.id).map_or(0, |(shape, _)| shape.bytes())),
             Look::Usage(handle) => {
                 let usage = match self.entries.get(handle.id).map(|entry| &entry.kind) {
                     Some(Kind::Import(object)) => object.usage().texture,

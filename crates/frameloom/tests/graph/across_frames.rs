@@ -209,6 +209,7 @@ fn memory_returns_to_that_of_one_size_after_a_thousand() {
     let gpu = Gpu::new();
     let mut rig = Rig::new(&gpu);
     Accumulate::add(&mut rig);
+    rig.settings_mut().evict_after = u64::MAX;
     let (out, scene) = (rig.out, rig.color("scene"));
     rig.add_pass(fill("fill", RED).to(scene));
     rig.add_pass(show("blend", scene).blend(ADD).to(out));

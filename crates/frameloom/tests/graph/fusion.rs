@@ -122,3 +122,15 @@ fn a_sample_at_the_own_uv_fuses_only_while_the_sizes_are_equal() {
         }
     });
 }
+
+#[test]
+fn channels_can_be_swapped_between_half_float_intermediates() {
+    each_variant(|rig| {
+        let (out, half) = (rig.out, rig.texture("half", Texture::new(Rgba16Float)));
+        rig.add_pass(Pixel::new("constant", fragment("", "vec4f(1.0, 0.25, 0.0, 0.5)")).to(half));
+        rig.add_pass(effect("swap", half, "C.grba").to(half));
+        rig.add_pass(effect("show", half, "vec4f(C.rgb, 1.0)").to(out));
+        rig.frame();
+        assert_eq!(rig.gpu.read_texture(&rig.target, 0, 0)[..4], [64, 255, 0, 255]);
+    });
+}

@@ -250,14 +250,43 @@ fn layers_and_mips_are_tracked_apart() {
 }
 
 #[test]
-fn a_multiview_node_draws_each_layer() {
+fn a_multiview_node_draws_its_layers_as_wgpu_does_by_hand() {
+    let shader = "@fragment fn main(@builtin(view_index) eye: u32) -> @location(0) vec4f {
+        return vec4f(f32(1u - eye), f32(eye), 0, 1);
+    }";
     let gpu = Gpu::with(wgpu::Features::MULTIVIEW, wgpu::Limits { max_multiview_view_count: 2, ..Default::default() });
+    let device = &gpu.device;
+    let by_hand = device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width: 4, height: 2, depth_or_array_layers: 2 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: Rgba8Unorm,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    });
+    let (view, both) = (&by_hand.create_view(&Default::default()), std::num::NonZeroU32::new(3));
+    let mut encoder = device.create_command_encoder(&Default::default());
+    let color =
+        wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
+    let descriptor =
+        wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], multiview_mask: both, ..Default::default() };
+    let mut pass = encoder.begin_render_pass(&descriptor);
+    pass.set_pipeline(&crate::raw::fullscreen_pipeline(device, shader, Rgba8Unorm, both));
+    pass.draw(0..3, 0..1);
+    drop(pass);
+    gpu.queue.submit([encoder.finish()]);
+    // Lavapipe 22 leaves the second layer blank, whoever records the pass.
+    let second = if gpu.read_pixels_of(&by_hand, 0, 1)[0] == GREEN { "gg" } else { ".." };
+    assert!(second == "gg" || gpu.adapter.get_info().driver_info.starts_with("Mesa 22"));
+
     each_variant_on(&gpu, |rig| {
         let (out, eyes) = (rig.out, rig.texture("eyes", color().layers(2)));
-        let shader = "@fragment fn main(@builtin(view_index) eye: u32) -> @location(0) vec4f { return vec4f(f32(1u - eye), f32(eye), 0, 1); }";
-        rig.add_pass(Pixel::new("eyes", Shader::new("eyes", shader)).to(eyes).multiview());
+        rig.add_pass(Pixel::new("eyes", Shader::new("eyes", shader)).scissor(0, 0, 4, 2).to(eyes).multiview());
         rig.add_pass(show("left", eyes.layer(0)).scissor(0, 0, 2, 2).to(out));
         rig.add_pass(show("right", eyes.layer(1)).scissor(2, 0, 9, 9).to(out));
-        rig.expect("rrgg");
+        rig.expect(&format!("rr{second}"));
     });
 }

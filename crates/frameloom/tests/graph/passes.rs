@@ -60,6 +60,7 @@ fn a_wrapper_adds_work_around_a_pass_that_still_runs_and_is_found() {
         rig.declare_again(paint);
         rig.expect("ggbb");
         rig.unwrap_all::<Around>();
+        rig.report_with(Optimizations::NONE).unwrap();
         rig.expect("rrbb");
         assert!(rig.find_pass::<Around>().is_none());
     });
@@ -197,7 +198,9 @@ fn a_tool_runs_but_stays_out_of_the_report() {
         rig.add_pass(fill("scene", RED).to(scene));
         rig.add_pass(effect("rotate", scene, "C.brga").to(out));
         rig.add_pass(Peek(scene, out));
+        rig.settings_mut().timings = true;
         rig.expect("rggg");
+        assert_eq!(rig.timings().unwrap().steps.last().unwrap().label, "rotate");
         rig.plan_is(|plan| assert_eq!((steps(plan), plan.memory.allocated), (vec!["scene rotate".into()], 0)));
     });
 }

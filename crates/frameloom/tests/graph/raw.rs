@@ -4,9 +4,22 @@ use crate::support::*;
 
 /// A hand-made pipeline that copies its texture's first row.
 pub fn blit_pipeline(device: &wgpu::Device, format: wgpu::TextureFormat) -> wgpu::RenderPipeline {
-    let source = "@group(0) @binding(0) var source: texture_2d<f32>;
-        @vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f { return vec4f(f32(i & 1u) * 4.0 - 1.0, f32(i & 2u) * 2.0 - 1.0, 0, 1); }
+    let fragment = "@group(0) @binding(0) var source: texture_2d<f32>;
         @fragment fn main(@builtin(position) p: vec4f) -> @location(0) vec4f { return textureLoad(source, vec2i(i32(p.x), 0), 0); }";
+    fullscreen_pipeline(device, fragment, format, None)
+}
+
+pub fn fullscreen_pipeline(
+    device: &wgpu::Device,
+    fragment: &str,
+    format: wgpu::TextureFormat,
+    multiview_mask: Option<std::num::NonZeroU32>,
+) -> wgpu::RenderPipeline {
+    let source = "@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+        return vec4f(f32(i & 1u) * 4.0 - 1.0, f32(i & 2u) * 2.0 - 1.0, 0, 1);
+    }"
+    .to_owned()
+        + fragment;
     let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
         source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -24,7 +37,7 @@ pub fn blit_pipeline(device: &wgpu::Device, format: wgpu::TextureFormat) -> wgpu
             compilation_options: Default::default(),
             targets: &[Some(format.into())],
         }),
-        multiview_mask: None,
+        multiview_mask,
         cache: None,
     })
 }

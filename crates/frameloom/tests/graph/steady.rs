@@ -37,7 +37,7 @@ pub fn live_objects(gpu: &Gpu) -> [isize; 5] {
     counts.map(|counter| counter.read())
 }
 
-/// The fewest allocations in a frame, since wgpu now and then grows a list.
+/// The median number of allocations in a frame, since wgpu now and then grows a list.
 fn allocations(gpu: &Gpu, mut frame: impl FnMut()) -> u64 {
     let counts = (0..20).map(|_| {
         gpu.wait();
@@ -45,7 +45,9 @@ fn allocations(gpu: &Gpu, mut frame: impl FnMut()) -> u64 {
         frame();
         ALLOCATIONS.get() - before
     });
-    counts.min().unwrap()
+    let mut counts: Vec<_> = counts.collect();
+    counts.sort_unstable();
+    counts[counts.len() / 2]
 }
 
 #[test]
