@@ -36,6 +36,11 @@ pub fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
     Ok(pollster::block_on(adapter.request_device(&descriptor))?)
 }
 
+/// Whether a device runs on OpenGL, which lacks some of WebGPU.
+pub fn is_gl(device: &wgpu::Device) -> bool {
+    device.adapter_info().backend == wgpu::Backend::Gl
+}
+
 /// Blocks until everything submitted has run.
 pub fn wait(device: &wgpu::Device) -> Result<()> {
     device.poll(wgpu::PollType::wait_indefinitely())?;

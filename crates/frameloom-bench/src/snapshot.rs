@@ -76,8 +76,7 @@ fn copyable_aspects(device: &wgpu::Device, texture: &wgpu::Texture) -> Vec<(Text
         true => &[TextureAspect::DepthOnly, TextureAspect::StencilOnly][..],
         false => &[TextureAspect::All],
     };
-    let on_gl = device.adapter_info().backend == wgpu::Backend::Gl;
-    let copyable = texture.sample_count() == 1 && !(on_gl && format.is_depth_stencil_format());
+    let copyable = texture.sample_count() == 1 && !(gpu::is_gl(device) && format.is_depth_stencil_format());
     let sized = |&aspect| Some((aspect, format.block_copy_size(Some(aspect)).filter(|_| copyable)?));
     aspects.iter().filter_map(sized).collect()
 }

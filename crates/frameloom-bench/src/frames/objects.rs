@@ -42,7 +42,11 @@ fn texture(device: &wgpu::Device, resource: &Resource, format: wgpu::TextureForm
         descriptor.usage -= TextureUsages::RENDER_ATTACHMENT;
     }
     if resource.samples > 1 {
-        descriptor.usage -= TextureUsages::STORAGE_BINDING;
+        // wgpu's OpenGL back end can only attach a multisampled texture, and any other usage breaks it silently.
+        descriptor.usage &= match gpu::is_gl(device) {
+            true => TextureUsages::RENDER_ATTACHMENT,
+            false => !TextureUsages::STORAGE_BINDING,
+        };
     }
     descriptor.sample_count = resource.samples;
     descriptor.mip_level_count = resource.mips.min(descriptor.size.max_mips(descriptor.dimension));

@@ -25,7 +25,7 @@ pub use self::{
 };
 use crate::{
     frames::Spec,
-    gpu::Executor,
+    gpu::{self, Executor},
     random,
     timing::{Clock, Effort, Field, Sample},
 };
@@ -87,7 +87,7 @@ impl Bench {
     /// One of the run's random frames, with its name. All its nodes are described.
     pub fn random_frame(&self, which: u64) -> (String, Arc<Spec>) {
         let seed = self.seed.wrapping_add(which);
-        let mut spec = random::generate(seed, self.or_quick(40, 4), random::is_gl(&self.device));
+        let mut spec = random::generate(seed, self.or_quick(40, 4), gpu::is_gl(&self.device));
         spec.passes.iter_mut().for_each(|pass| pass.raw = false);
         (format!("random frame {seed} ({} passes)", spec.passes.len()), Arc::new(spec))
     }

@@ -8,13 +8,16 @@ mod shrink;
 use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result, bail};
-use frameloom::{Optimizations, Report};
+use frameloom::{
+    Optimizations, Report,
+    plan::{AllocationReport, StepReport},
+};
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
 pub use self::{dice::Dice, generate::generate, shrink::Case};
 use crate::{
     frames::{Setup, Shot, Stage, compare_films, film},
-    gpu::Executor,
+    gpu::{self, Executor},
 };
 
 /// How often each optimisation was used, by name.
@@ -44,18 +47,13 @@ pub fn for_each_case(device: &wgpu::Device, cases: u32, seed: u64, test: impl Fn
         max_shrink_iters: 1000,
         ..Config::default()
     };
-    let strategy = shrink::Cases { gl: is_gl(device) };
+    let strategy = shrink::Cases { gl: gpu::is_gl(device) };
     let test = |case| test(&case).map_err(|error| TestCaseError::fail(format!("{error:#}")));
     match TestRunner::new(config).run(&strategy, test) {
         Ok(()) => Ok(()),
         Err(TestError::Fail(why, case)) => bail!("{why}\nin this frame:\n{case:?}"),
         Err(TestError::Abort(why)) => bail!("{why}"),
     }
-}
-
-/// Whether frames for this device must keep to what OpenGL ES can do.
-pub fn is_gl(device: &wgpu::Device) -> bool {
-    device.adapter_info().backend == wgpu::Backend::Gl
 }
 
 /// An output size that suits every generated frame.
@@ -103,8 +101,14 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
 fn count(report: &Report, coverage: &mut Coverage) {
     let steps = || report.steps.iter();
     let attachments = || steps().flat_map(|step| &step.attachments);
-    let jobs = |step: &frameloom::plan::StepReport| {
+    let jobs = |step: &StepReport| {
         step.nodes.len() - step.fused.iter().map(|fused| fused.len().saturating_sub(1)).sum::<usize>()
+    };
+    let shares_memory = |it: &&AllocationReport| {
+        let overlaps = |other: &&AllocationReport| {
+            other.heap == it.heap && other.offset < it.offset + it.bytes && it.offset < other.offset + other.bytes
+        };
+        it.tenants.len() > 1 || (it.heap.is_some() && report.allocations.iter().filter(overlaps).count() > 1)
     };
     let counts = [
         ("plans", 1),
@@ -118,7 +122,7 @@ fn count(report: &Report, coverage: &mut Coverage) {
         ("resolved", attachments().filter(|attachment| attachment.resolve).count()),
         ("discarded", attachments().filter(|attachment| attachment.store == "discard").count()),
         ("memoryless", attachments().filter(|attachment| attachment.memoryless).count()),
-        ("aliased", report.allocations.iter().filter(|allocation| allocation.tenants.len() > 1).count()),
+        ("aliased", report.allocations.iter().filter(shares_memory).count()),
         ("placed in heaps", report.allocations.iter().filter(|allocation| allocation.heap.is_some()).count()),
     ];
     counts.into_iter().for_each(|(name, count)| *coverage.entry(name).or_default() += count);

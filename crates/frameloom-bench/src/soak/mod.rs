@@ -37,7 +37,7 @@ pub struct Summary {
 
 /// The frame that a soak with this seed changes.
 pub fn frame(device: &wgpu::Device, seed: u64) -> Spec {
-    random::generate(seed, 20, random::is_gl(device))
+    random::generate(seed, 20, gpu::is_gl(device))
 }
 
 /// Submits this many frames, and fails on a difference or on growing memory.

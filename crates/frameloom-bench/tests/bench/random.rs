@@ -2,7 +2,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use frameloom_bench::{
     frames::{Kind, Role, Setup, Spec, Stage, compare_films, film},
-    gpu::Executor,
+    gpu::{self, Executor},
     random::{self, generate},
 };
 use frameloom_testing::Gpu;
@@ -30,7 +30,7 @@ fn random_frames_give_the_same_pixels_however_they_run() {
 fn every_generated_frame_can_be_planned() {
     let gpu = Gpu::best();
     for seed in 0..150 {
-        let spec = Arc::new(generate(seed, 10, random::is_gl(&gpu.device)));
+        let spec = Arc::new(generate(seed, 10, gpu::is_gl(&gpu.device)));
         let mut stage = Stage::new(&gpu.device, &spec, Setup::default(), [24, 24]).unwrap();
         stage.graph.plan(&stage.target).unwrap_or_else(|error| panic!("{error}\n{}", spec.to_json()));
     }
