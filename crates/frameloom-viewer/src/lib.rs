@@ -8,5 +8,5 @@ mod renderer;
 pub mod showcase;
 pub mod window;
 
-pub use options::{Options, Viewpoint};
+pub use options::{Executor, Options, Viewpoint};
 pub use renderer::{Pipeline, Renderer};

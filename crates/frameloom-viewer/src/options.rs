@@ -2,7 +2,7 @@
 
 use crate::model::{self, Progress, limits};
 use crate::{Pipeline, Renderer, showcase};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use frameloom::{Optimizations, Report};
 use frameloom_inspect::{Format, Overlay, Scope};
 use frameloom_passes::scene::Scene;
@@ -34,6 +34,9 @@ pub struct Options {
     /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
     #[arg(long, value_name = "LIST", default_value = "all")]
     pub optimize: Optimizations,
+    /// What records the frame. By default Vulkan directly, where the adapter allows it.
+    #[arg(long, value_enum)]
+    pub executor: Option<Executor>,
     /// Plans as for a tile-based GPU.
     #[arg(long)]
     pub tile: bool,
@@ -64,6 +67,15 @@ pub struct Options {
     /// Measures this many more frames, and prints CPU time, GPU time by step, memory and the time to the first frame.
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub time: Option<std::num::NonZeroU32>,
+}
+
+/// What records the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Executor {
+    /// wgpu, on any back end.
+    Wgpu,
+    /// Vulkan directly, with subpasses and heaps.
+    Vulkan,
 }
 
 /// Where the camera is.
@@ -109,7 +121,7 @@ impl Options {
     }
 
     /// A renderer with these options and no scene yet.
-    pub fn renderer(
+    pub(crate) fn renderer(
         &self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -122,6 +134,14 @@ impl Options {
             use rayon::prelude::*;
             (0..count).into_par_iter().for_each(job);
         });
+        // SAFETY: the viewer's passes keep no graph texture and destroy nothing. `GpuScene` checks every index as it
+        // loads, and culling writes each indirect draw from the ranges of the loaded meshes.
+        let is_native = self.executor != Some(Executor::Wgpu) && unsafe { renderer.graph.enable_vulkan() };
+        ensure!(
+            is_native || self.executor != Some(Executor::Vulkan),
+            "--executor vulkan needs a Vulkan 1.1 adapter, and this one uses {}: leave the option out",
+            device.adapter_info().backend
+        );
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;

@@ -32,17 +32,25 @@ fn differences(a: &[u8], b: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn optimisations_change_no_channel_by_more_than_two() {
+fn optimisations_and_executors_change_no_channel_by_more_than_two() {
     for pipeline in [Pipeline::Deferred, Pipeline::Forward] {
-        let [reference, optimised] = [Optimizations::NONE, Optimizations::ALL].map(|optimizations| {
+        let render = |optimizations, wants_vulkan: bool| {
             let gpu = Gpu::new();
             let mut renderer = renderer(&gpu, pipeline);
+            // SAFETY: as in the viewer, whose passes these are.
+            let is_native = wants_vulkan && unsafe { renderer.graph.enable_vulkan() };
             let settings = renderer.graph.settings_mut();
             (settings.optimizations, settings.tile_based) = (optimizations, true);
-            picture(&gpu, &mut renderer, 2)
-        });
-        let worst = differences(&reference, &optimised).pop().unwrap();
-        assert!(worst <= 2, "{pipeline:?}: {worst}");
+            let picture = picture(&gpu, &mut renderer, 2);
+            let steps = renderer.graph.report().unwrap().steps;
+            assert_eq!(steps.iter().any(|step| step.executor != "wgpu"), is_native);
+            picture
+        };
+        let reference = render(Optimizations::NONE, false);
+        for wants_vulkan in [false, true] {
+            let worst = differences(&reference, &render(Optimizations::ALL, wants_vulkan)).pop().unwrap();
+            assert!(worst <= 2, "{pipeline:?}, Vulkan {wants_vulkan}: {worst}");
+        }
     }
 }
 
