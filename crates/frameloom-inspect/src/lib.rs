@@ -33,6 +33,3 @@ pub use crate::{
     html::html,
     overdraw::{Overdraw, Scope},
 };
-
-/// The name of the node that copies a texture for the inspector to show.
-const PREVIEW: &str = "inspector preview";

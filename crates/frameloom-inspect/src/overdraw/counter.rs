@@ -121,7 +121,7 @@ impl<D: FrameData> Pass<D> for Counter {
         d.publishes(self.covering);
         self.outdated = false;
         for node in d.nodes() {
-            if !self.culled.contains(&node.handle) && node.name.as_ref() != crate::PREVIEW {
+            if !self.culled.contains(&node.handle) && !node.tool {
                 self.count(d, &node);
             }
         }

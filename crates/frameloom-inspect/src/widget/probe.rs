@@ -83,7 +83,7 @@ impl<D: FrameData> Pass<D> for Probe {
         }
         let look = *self.uniform.insert(d.uniform("look", self.look));
         let shader = wgsl!("probe.wgsl").and(Shader::new("previewed texture", source.wgsl("source", 1)));
-        let node = Draw::new(crate::PREVIEW).color(self.preview.clear()).bind("source", handle).bind("look", look);
+        let node = Draw::new("inspector preview").color(self.preview.clear()).bind("source", handle).bind("look", look);
         d.draw(node.pipeline(Pipeline::new(shader)), |this, recorder, _| {
             let [width, height] = this.look.pixels.map(|pixels| pixels.max(1.0));
             recorder.set_viewport(0.0, 0.0, width, height, 0.0..1.0);

@@ -40,7 +40,7 @@ fn versions(inspection: &Inspection, id: ResourceId) -> Vec<(Version, &UseReport
 impl TextureViewer {
     pub fn new<D: FrameData>(graph: &mut Graph<D>) -> Self {
         let preview =
-            graph.texture(crate::PREVIEW, Texture::new(TextureFormat::Rgba8Unorm).size(SIDE, SIDE).persistent());
+            graph.texture("inspector preview", Texture::new(TextureFormat::Rgba8Unorm).size(SIDE, SIDE).persistent());
         Self { preview, aim: None, probed: None, look: Look::default() }
     }
 

@@ -2,7 +2,12 @@
 
 use egui::{Align2, Color32, FontId, Rect, Sense, TextEdit, TextFormat, Ui, text::LayoutJob, vec2};
 
-use super::{Inspector, Tab, paint::color, times::format_time, view::View};
+use super::{
+    Inspector, Tab,
+    paint::color,
+    times::{Time, format_time},
+    view::View,
+};
 use crate::{
     Overdraw, Scope,
     layout::{self, ink},
@@ -10,16 +15,18 @@ use crate::{
 
 impl Inspector {
     pub(super) fn toolbar(&mut self, ui: &mut Ui, view: &mut View, floor: u32) {
-        let times = [(format_time(view.times.frame.gpu), "GPU"), (format_time(view.times.frame.cpu), "CPU")];
-        let mut figures = LayoutJob::default();
-        for (figure, name) in layout::headline(view.report()).into_iter().chain(times) {
-            let gap = if figures.is_empty() { 0.0 } else { 10.0 };
-            let format = |size, ink| TextFormat::simple(FontId::proportional(size), color(ink));
-            // Spaces that do not break keep each figure with its name.
-            figures.append(&figure.replace(' ', "\u{a0}"), gap, format(14.0, ink::TEXT));
-            figures.append(&format!("\u{a0}{} ", name.replace(' ', "\u{a0}")), 0.0, format(12.0, ink::DIM));
-        }
-        ui.label(figures);
+        ui.horizontal_wrapped(|ui| {
+            ui.label(figures(layout::headline(view.report())));
+            // Their room is fixed, or each new time could wrap the line and shift all that is below.
+            let (room, _) = ui.allocate_exact_size(vec2(166.0, ui.spacing().interact_size.y), Sense::hover());
+            let Time { cpu, gpu, .. } = view.times.frame;
+            let times = ui.painter().layout_job(figures([(format_time(gpu), "GPU"), (format_time(cpu), "CPU")]));
+            ui.painter().galley(
+                Align2::LEFT_CENTER.align_size_within_rect(times.size(), room).min,
+                times,
+                Color32::WHITE,
+            );
+        });
         ui.horizontal_wrapped(|ui| {
             let advice = format!("Advice ({})", view.report().advice.len());
             let tabs = [Tab::Timeline, Tab::Memory, Tab::Passes, Tab::Optimizations, Tab::Advice];
@@ -79,6 +86,18 @@ impl Inspector {
             self.scroller.go_to_step(view, step);
         }
     }
+}
+
+fn figures(named: impl IntoIterator<Item = (String, &'static str)>) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    for (figure, name) in named {
+        let gap = if job.is_empty() { 0.0 } else { 6.0 };
+        let format = |size, ink| TextFormat::simple(FontId::proportional(size), color(ink));
+        // Spaces that do not break keep each figure with its name.
+        job.append(&figure.replace(' ', "\u{a0}"), gap, format(14.0, ink::TEXT));
+        job.append(&format!("\u{a0}{} ", name.replace(' ', "\u{a0}")), 0.0, format(12.0, ink::DIM));
+    }
+    job
 }
 
 fn heat_scale(ui: &mut Ui, floor: u32) {

@@ -1,4 +1,5 @@
 use frameloom::{Dispatch, Draw, Graph, Optimizations, Shader, Texture, wgpu::TextureFormat::*};
+use frameloom_bench::gpu::Executor;
 use frameloom_inspect::{
     Scope,
     egui::{Event, RawInput, pos2, vec2},
@@ -12,7 +13,7 @@ use crate::{
 
 /// Red, turned to green, then shown: three nodes that run as one shader.
 fn fused_chain(graph: &mut Graph) {
-    let [hdr, unread] = ["hdr", "unread"].map(|name| graph.texture(name, Texture::new(Rgba32Float)));
+    let [hdr, unread] = ["hdr", "unread"].map(|name| graph.texture(name, Texture::new(Rgba16Float)));
     graph.add_pass(fill("sky", "1.0, 0.0, 0.0, 0.5").to(hdr));
     graph.add_pass(effect("swap", hdr, "c.grba").to(hdr));
     graph.add_pass(fill("dead", "1.0").to(unread));
@@ -24,22 +25,24 @@ const BESIDE: frameloom_inspect::egui::Pos2 = pos2(SIZE[0] as f32 - 2.0, SIZE[1]
 #[test]
 fn the_overlay_shows_the_users_frame_and_leaves_no_trace() {
     let gpu = Gpu::best();
-    let mut user = User::new(&gpu, fused_chain);
-    user.render().unwrap();
-    assert!(user.sees("3 nodes 1 step 1 culled") && !user.sees("overlay"));
-    assert_eq!((user.codes_at(pos2(12.0, 200.0)), user.codes_at(BESIDE)), ([0x14, 0x17, 0x1f], [0, 255, 0]));
-    user.click("hdr");
-    assert!(user.sees("3 nodes 1 step 1 culled") && user.graph.settings().timings);
-    user.click_at(user.cell("swap", "hdr"));
-    (0..20).for_each(|_| user.input(Vec::new()));
-    user.point_at(user.find("sky"));
-    assert!(user.sees("Its fused shader takes") && user.sees("on the GPU"));
+    for executor in Executor::available(&gpu.device) {
+        let mut user = User::on(&gpu, executor, fused_chain);
+        user.render().unwrap();
+        assert!(user.sees("3 nodes 1 step 1 culled") && !user.sees("overlay"));
+        assert_eq!((user.codes_at(pos2(12.0, 200.0)), user.codes_at(BESIDE)), ([0x14, 0x17, 0x1f], [0, 255, 0]));
+        user.click("hdr");
+        assert!(user.sees("3 nodes 1 step 1 culled") && user.graph.settings().timings);
+        user.click_at(user.cell("swap", "hdr"));
+        (0..20).for_each(|_| user.input(Vec::new()));
+        user.point_at(user.find("sky"));
+        assert!(user.sees("Its fused shader takes") && user.sees("on the GPU"));
 
-    user.overlay.open = false;
-    user.overlay.update(&mut user.graph, RawInput::default());
-    user.render().unwrap();
-    assert!(gpu.read_pixels(&user.target).iter().all(|&pixel| pixel == [0.0, 1.0, 0.0, 1.0]));
-    assert!(!user.graph.settings().timings && user.graph.passes().all(|pass| !(pass.tool && pass.enabled)));
+        user.overlay.open = false;
+        user.overlay.update(&mut user.graph, RawInput::default());
+        user.render().unwrap();
+        assert!(gpu.read_pixels(&user.target).iter().all(|&pixel| pixel == [0.0, 1.0, 0.0, 1.0]));
+        assert!(!user.graph.settings().timings && user.graph.passes().all(|pass| !(pass.tool && pass.enabled)));
+    }
 }
 
 #[test]
@@ -61,53 +64,57 @@ fn pointing_gives_reasons() {
 #[test]
 fn a_click_shows_any_version_and_channel_of_a_fused_texture() {
     let gpu = Gpu::new();
-    let mut user = User::new(&gpu, fused_chain);
-    user.click_at(user.cell("sky", "hdr"));
-    user.expect_picture([255, 0, 0]);
-    user.click(">");
-    user.expect_picture([0, 255, 0]);
-    user.click("A");
-    user.expect_picture([188; 3]);
-    user.click("sRGB");
-    user.expect_picture([128; 3]);
-    assert_eq!(user.codes_at(BESIDE), [0, 255, 0]);
+    for executor in Executor::available(&gpu.device) {
+        let mut user = User::on(&gpu, executor, fused_chain);
+        user.click_at(user.cell("sky", "hdr"));
+        user.expect_picture([255, 0, 0]);
+        user.click(">");
+        user.expect_picture([0, 255, 0]);
+        user.click("A");
+        user.expect_picture([188; 3]);
+        user.click("sRGB");
+        user.expect_picture([128; 3]);
+        assert_eq!(user.codes_at(BESIDE), [0, 255, 0]);
+    }
 }
 
 #[test]
 fn mips_layers_depth_samples_volumes_and_history_can_be_shown() {
     let gpu = Gpu::new();
-    let mut user = User::new(&gpu, |graph| {
-        let small = |format| Texture::new(format).size(16, 8);
-        let atlas = graph.texture("atlas", small(Rgba8Unorm).mips(2).layers(2));
-        graph.add_pass(fill("base", "0.0, 0.0, 1.0, 1.0").side_effect().to(atlas.layer(0)));
-        graph.add_pass(fill("corner", "1.0, 1.0, 0.0, 1.0").side_effect().to(atlas.mip(1).layer(1)));
-        let depth = graph.texture("z", small(Depth24PlusStencil8).samples(4));
-        let node = Draw::new("wall").depth(depth.clear()).side_effect().pipeline(flat("1.0").no_fragment());
-        rectangle(graph, "wall", node, [0, 0, 16, 8]);
-        let fog = graph.texture("fog", small(Rgba8Uint).volume(2));
-        let text = "@group(0) @binding(0) var fog: texture_storage_3d<rgba8uint, write>;
+    for executor in Executor::available(&gpu.device) {
+        let mut user = User::on(&gpu, executor, |graph| {
+            let small = |format| Texture::new(format).size(16, 8);
+            let atlas = graph.texture("atlas", small(Rgba8Unorm).mips(2).layers(2));
+            graph.add_pass(fill("base", "0.0, 0.0, 1.0, 1.0").side_effect().to(atlas.layer(0)));
+            graph.add_pass(fill("corner", "1.0, 1.0, 0.0, 1.0").side_effect().to(atlas.mip(1).layer(1)));
+            let depth = graph.texture("z", small(Depth24PlusStencil8).samples(4));
+            let node = Draw::new("wall").depth(depth.clear()).side_effect().pipeline(flat("1.0").no_fragment());
+            rectangle(graph, "wall", node, [0, 0, 16, 8]);
+            let fog = graph.texture("fog", small(Rgba8Uint).volume(2));
+            let text = "@group(0) @binding(0) var fog: texture_storage_3d<rgba8uint, write>;
             @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) { textureStore(fog, id, vec4u(9, 3, 6, 0)); }";
-        graph.add_pass(
-            Dispatch::new("mist", Shader::new("mist", text)).bind("fog", fog.overwrite()).over(fog).side_effect(),
-        );
-        let trail = graph.texture("trail", small(Rgba8Unorm).history());
-        graph.add_pass(effect("flip", trail.previous(), "1.0 - c").to(trail));
-    });
-    for (node, resource, codes) in [
-        ("base", "atlas", [0, 0, 255]),
-        ("corner", "atlas", [255, 255, 0]),
-        ("wall", "z", [128; 3]),
-        ("mist", "fog", [255, 0, 128]),
-    ] {
-        user.click_at(user.cell(node, resource));
-        user.expect_picture(codes);
+            graph.add_pass(
+                Dispatch::new("mist", Shader::new("mist", text)).bind("fog", fog.overwrite()).over(fog).side_effect(),
+            );
+            let trail = graph.texture("trail", small(Rgba8Unorm).history());
+            graph.add_pass(effect("flip", trail.previous(), "1.0 - c").to(trail));
+        });
+        for (node, resource, codes) in [
+            ("base", "atlas", [0, 0, 255]),
+            ("corner", "atlas", [255, 255, 0]),
+            ("wall", "z", [128; 3]),
+            ("mist", "fog", [255, 0, 128]),
+        ] {
+            user.click_at(user.cell(node, resource));
+            user.expect_picture(codes);
+        }
+        // The frames so far have flipped it from black this many times, and one more is about to.
+        let after = |user: &User| [if user.graph.frame_index().is_multiple_of(2) { 255 } else { 0 }; 3];
+        user.click("trail");
+        user.expect_picture(after(&user));
+        user.click("<");
+        user.expect_picture(after(&user).map(|code| 255 - code));
     }
-    // The frames so far have flipped it from black this many times, and one more is about to.
-    let after = |user: &User| [if user.graph.frame_index().is_multiple_of(2) { 255 } else { 0 }; 3];
-    user.click("trail");
-    user.expect_picture(after(&user));
-    user.click("<");
-    user.expect_picture(after(&user).map(|code| 255 - code));
 }
 
 #[test]
@@ -160,7 +167,7 @@ fn a_long_frame_is_scrolled_filtered_and_focused_and_only_what_shows_is_drawn() 
         }
     });
     assert!(user.sees("texture 0") && !user.sees("texture 59") && !user.sees("pass 59"));
-    user.click_at(user.find("texture 0") + vec2(125.0, -20.0));
+    user.click_at(user.find("texture 0") + vec2(125.0, -16.0));
     assert!(user.sees("texture 59") && user.sees("pass 59") && !user.sees("texture 0"));
     user.click("pass 58");
     assert!(user.sees("texture 58") && !user.sees("texture 59"));

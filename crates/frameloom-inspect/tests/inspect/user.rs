@@ -1,6 +1,7 @@
 //! Works the overlay as a person does: reads its text, points and clicks.
 
 use frameloom::{Error, Graph, wgpu};
+use frameloom_bench::gpu::Executor;
 use frameloom_inspect::{
     Overlay,
     egui::{Context, Event, PointerButton, Pos2, RawInput, Rect, Shape, TextureId, pos2},
@@ -21,8 +22,12 @@ pub struct User<'a> {
 
 impl<'a> User<'a> {
     pub fn new(gpu: &'a Gpu, add_passes: impl FnOnce(&mut Graph)) -> Self {
+        Self::on(gpu, Executor::Wgpu, add_passes)
+    }
+
+    pub fn on(gpu: &'a Gpu, executor: Executor, add_passes: impl FnOnce(&mut Graph)) -> Self {
         let target = gpu.target(wgpu::TextureFormat::Rgba8UnormSrgb, SIZE);
-        let mut graph = Graph::new(&gpu.device, &gpu.queue, target.format());
+        let mut graph = executor.graph(&gpu.device, target.format()).unwrap();
         add_passes(&mut graph);
         let overlay = Overlay::new(&mut graph);
         let mut user = Self { gpu, graph, overlay, target, texts: Vec::new(), picture: None };
