@@ -41,7 +41,15 @@ pub fn frame(device: &wgpu::Device, seed: u64) -> Spec {
 }
 
 /// Submits this many frames, and fails on a difference or on growing memory.
-pub fn run(device: &wgpu::Device, executor: Executor, frames: u32, seed: u64) -> Result<Summary> {
+///
+/// `also` runs after each frame, and can fail it.
+pub fn run(
+    device: &wgpu::Device,
+    executor: Executor,
+    frames: u32,
+    seed: u64,
+    also: impl Fn() -> Result<()>,
+) -> Result<Summary> {
     let (spec, size) = (Arc::new(frame(device, seed)), [32, 32]);
     let mut reference = Stage::new(device, &spec, Setup::reference(), size)?;
     let settings = reference.graph.settings_mut();
@@ -53,7 +61,7 @@ pub fn run(device: &wgpu::Device, executor: Executor, frames: u32, seed: u64) ->
     let mut in_flight = VecDeque::new();
     for number in 0..frames {
         soak.tick.number = number;
-        soak.advance().with_context(|| soak.story(number))?;
+        soak.advance().and_then(|()| also()).with_context(|| soak.story(number))?;
         in_flight.push_back((number, soak.subject.capture(), soak.reference.capture()));
         let measures = (number + 1) % frames.div_ceil(READINGS) == 0;
         let may_stay = if measures || number + 1 == frames { 0 } else { FRAMES_IN_FLIGHT };

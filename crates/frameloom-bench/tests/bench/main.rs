@@ -13,5 +13,9 @@ fn no_messages(gpu: &Gpu) -> anyhow::Result<()> {
     gpu.take_messages().first().map_or(Ok(()), |message| Err(anyhow::anyhow!("{message}")))
 }
 
+fn from_environment<T: std::str::FromStr>(name: &str, default: T) -> T {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
 /// A small frame with most of what a file can say.
 const FRAME: &str = include_str!("frame.json");

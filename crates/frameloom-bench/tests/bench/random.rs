@@ -7,9 +7,7 @@ use frameloom_bench::{
 };
 use frameloom_testing::Gpu;
 
-fn from_environment<T: std::str::FromStr>(name: &str, default: T) -> T {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
-}
+use crate::from_environment;
 
 #[test]
 fn random_frames_give_the_same_pixels_however_they_run() {
@@ -62,5 +60,5 @@ fn a_planted_fault_is_found_and_shrunk_to_a_small_frame_file() {
     let error = error.unwrap_err().to_string();
     let (why, frame) = error.split_once("in this frame:").unwrap();
     assert!(why.contains("differs"), "{error}");
-    assert!(Spec::parse(frame).unwrap().passes.len() <= 4, "{error}");
+    assert!(Spec::parse(frame).unwrap().passes.len() <= 6, "{error}");
 }

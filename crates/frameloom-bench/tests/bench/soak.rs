@@ -7,9 +7,10 @@ use frameloom_testing::Gpu;
 #[test]
 fn frames_that_change_and_fail_match_a_graph_without_optimisations_or_caches() {
     let gpu = Gpu::best();
-    for (seed, executor) in (1..).zip(Executor::available(&gpu.device)) {
-        let summary = soak::run(&gpu.device, executor, 250, seed).unwrap_or_else(|error| panic!("{error:#}"));
-        crate::no_messages(&gpu).unwrap();
+    let first_seed = crate::from_environment("PROPTEST_RNG_SEED", 0) + 1;
+    for (seed, executor) in (first_seed..).zip(Executor::available(&gpu.device)) {
+        let summary = soak::run(&gpu.device, executor, 250, seed, || crate::no_messages(&gpu));
+        let summary = summary.unwrap_or_else(|error| panic!("seed {seed} on {executor:?}: {error:#}"));
         for event in ["changes", "failed frames", "panics", "abandoned frames", "optional passes left out"] {
             assert!(summary.events.contains_key(event), "no {event}: {:?}", summary.events);
         }
