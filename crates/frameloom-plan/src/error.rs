@@ -19,7 +19,8 @@ pub enum PlanError {
     /// A read of something that no earlier node has written.
     #[error("pass {pass:?} reads {resource:?} before anything has written it: {}", match writer {
         Some(writer) => format!("add {writer:?}, which writes it, before {pass:?}"),
-        None => "add or enable a pass that writes it first, or make the input optional".to_owned(),
+        None => "add or enable a pass that writes it first, keep it between frames (`persistent()`, or `history()` \
+            with `previous()`), or make the input optional (`or(..)`)".to_owned(),
     })]
     Unwritten {
         /// The reader.

@@ -26,11 +26,19 @@ pub struct SpirvOptions<'a> {
     pub robust_buffer_access2: bool,
     /// The same for `robustImageAccess` or `robustImageAccess2`, and `textureLoad`.
     pub robust_image_access: bool,
+    /// Whether the device has `shaderZeroInitializeWorkgroupMemory` on. Without it, one thread does the zeroing.
+    pub zeroes_workgroup_memory: bool,
 }
 
 impl Default for SpirvOptions<'_> {
     fn default() -> Self {
-        Self { inputs: &[], version: (1, 3), robust_buffer_access2: false, robust_image_access: false }
+        Self {
+            inputs: &[],
+            version: (1, 3),
+            robust_buffer_access2: false,
+            robust_image_access: false,
+            zeroes_workgroup_memory: false,
+        }
     }
 }
 
@@ -117,7 +125,10 @@ fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> 
             image_load: unless(options.robust_image_access),
             binding_array: BoundsCheckPolicy::Unchecked,
         },
-        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        zero_initialize_workgroup_memory: match options.zeroes_workgroup_memory {
+            true => spv::ZeroInitializeWorkgroupMemoryMode::Native,
+            false => spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        },
         force_loop_bounding: true,
         emit_int_div_checks: true,
         use_storage_input_output_16: false,

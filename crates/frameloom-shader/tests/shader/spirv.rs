@@ -78,7 +78,13 @@ fn depth_integer_and_colour_inputs_mix_in_every_version() {
     );
     let (gpu, inputs) = (gpu(), &[(0, 0, 3), (0, 1, 2), (0, 2, 1), (0, 3, 0), (0, 9, 4)]);
     for (version, robust) in [((1, 0), false), ((1, 3), true), ((1, 5), false), ((1, 6), true)] {
-        let options = SpirvOptions { inputs, version, robust_buffer_access2: robust, robust_image_access: robust };
+        let options = SpirvOptions {
+            inputs,
+            version,
+            robust_buffer_access2: robust,
+            robust_image_access: robust,
+            ..Default::default()
+        };
         let words = spirv(&module, fragment(&module), &options).unwrap();
         validate(&gpu, &words, &format!("{options:?}"));
         assert_eq!((count(&words, Op::ImageRead, &[]), count(&words, Op::ImageFetch, &[])), (4, 1));

@@ -110,6 +110,10 @@ impl<D: FrameData> Graph<D> {
         let key = Key::new(self.passes.stamps(), &self.resources, &self.settings, &self.gpu);
         if afresh || !self.programs.choose(&key) {
             let described = Described::new(self.passes.members(), &self.resources, &self.gpu, &self.settings)?;
+            for output in self.aimed.iter().filter(|output| !described.ids.contains(output)) {
+                let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
+                log::warn!("{name:?} has a target, but no enabled pass draws to it");
+            }
             let program = Program::new(described, &self.resources, &self.gpu, &mut self.shaders)?;
             self.programs.add(key, program, self.resources.frames, &self.settings);
             self.programs.pool.trim();

@@ -269,10 +269,10 @@ fn a_multiview_node_draws_its_layers_as_wgpu_does_by_hand() {
     });
     let (view, both) = (&by_hand.create_view(&Default::default()), std::num::NonZeroU32::new(3));
     let mut encoder = device.create_command_encoder(&Default::default());
-    let color =
+    let layers =
         wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
     let descriptor =
-        wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], multiview_mask: both, ..Default::default() };
+        wgpu::RenderPassDescriptor { color_attachments: &[Some(layers)], multiview_mask: both, ..Default::default() };
     let mut pass = encoder.begin_render_pass(&descriptor);
     pass.set_pipeline(&crate::raw::fullscreen_pipeline(device, shader, Rgba8Unorm, both));
     pass.draw(0..3, 0..1);

@@ -51,12 +51,16 @@ impl Device {
         let has = |name| hal.enabled_device_extensions().contains(&name);
         let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
         let mut images = vk::PhysicalDeviceImageRobustnessFeatures::default();
+        let mut zeroing = vk::PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures::default();
         let mut features = vk::PhysicalDeviceFeatures2::default();
         if has(ext::robustness2::NAME) {
             features = features.push_next(&mut robustness);
         }
         if minor >= 3 || has(ext::image_robustness::NAME) {
             features = features.push_next(&mut images);
+        }
+        if minor >= 3 || has(khr::zero_initialize_workgroup_memory::NAME) {
+            features = features.push_next(&mut zeroing);
         }
         // SAFETY: Vulkan 1.1 has the call, and the device has each structure. wgpu enables all that is asked about.
         unsafe { instance.get_physical_device_features2(physical, &mut features) };
@@ -76,6 +80,7 @@ impl Device {
                 version: (1, [3, 5, 6][minor.min(3) as usize - 1]),
                 robust_buffer_access2: robustness.robust_buffer_access2 == vk::TRUE,
                 robust_image_access: [robustness.robust_image_access2, images.robust_image_access].contains(&vk::TRUE),
+                zeroes_workgroup_memory: zeroing.shader_zero_initialize_workgroup_memory == vk::TRUE,
             },
             core: device.as_core()?,
         })
