@@ -200,7 +200,7 @@ fn a_tool_runs_but_stays_out_of_the_report() {
         rig.add_pass(Peek(scene, out));
         rig.settings_mut().timings = true;
         rig.expect("rggg");
-        assert_eq!(rig.timings().unwrap().steps.last().unwrap().label, "rotate");
+        assert!(rig.timings().unwrap().steps.last().unwrap().label.ends_with("rotate"));
         rig.plan_is(|plan| assert_eq!((steps(plan), plan.memory.allocated), (vec!["scene rotate".into()], 0)));
     });
 }

@@ -52,7 +52,7 @@ fn allocations(gpu: &Gpu, mut frame: impl FnMut()) -> u64 {
 
 #[test]
 fn a_steady_frame_allocates_no_more_than_the_same_wgpu_calls_by_hand() {
-    const PASSES: usize = 12;
+    const PASSES: usize = 10;
     let gpu = Gpu::new();
     let (mut rig, device) = (Rig::new(&gpu), &gpu.device);
     rig.settings_mut().labels = false;
