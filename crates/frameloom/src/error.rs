@@ -6,6 +6,8 @@ use crate::slots::Id;
 pub type PassResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 /// Why a frame was not rendered. Nothing of that frame was submitted, and the graph stays usable.
+///
+/// In a browser, [`Gpu`](Self::Gpu) and [`OutOfMemory`](Self::OutOfMemory) tell of an earlier frame.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -44,7 +44,7 @@ impl Settings {
             labels: cfg!(debug_assertions),
             timings: false,
             poison: false,
-            // Metal loses the device past 4,096 unsubmitted command buffers, and wgpu uses up to three for a pass.
+            // Metal loses the device past 4,096 unsubmitted command buffers, and wgpu uses two for a pass and a few more.
             max_passes_per_submit: if adapter.backend == wgpu::Backend::Metal { 1024 } else { usize::MAX },
             pipeline_cache: None,
         }

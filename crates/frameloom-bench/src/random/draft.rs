@@ -203,10 +203,10 @@ impl Draft {
             let bound_twice = !other.role.writes() && !other.role.is_attachment();
             other.index == access.index && (bound_twice || (overlaps && !ping_pong && !tested))
         };
-        // OpenGL has no views of one layer, and wgpu binds neither multisampled textures nor one that is drawn to.
+        // OpenGL has no views of one layer, and wgpu binds neither multisampled textures nor two ranges of mips.
         let beyond_gl = role == Role::Samples
             || access.layer.is_some()
-            || (resource.mips > 1 && pass.accesses.iter().any(|other| other.index == access.index));
+            || (resource.mips > 1 && pass.bound().any(|other| other.index == access.index));
         let buffers = pass.bound().filter(|other| self.spec.of(other).format.is_none()).count();
         let storages = pass.bound().filter(|other| other.role.is_storage()).count();
         let crowded = role == Role::StorageRead && buffers.max(storages) >= 4;

@@ -119,8 +119,7 @@ impl Draft {
         pass.accesses.push(used(&from, Role::CopySrc, Load::Keep));
         // Any four bytes are a texel of this format.
         let bytes = Some(Format(wgpu::TextureFormat::Rgba8Unorm));
-        let to = if self.dice.percent(if source.format.is_some() { 20 } else { 65 }) && source.samples == 1 && !self.gl
-        {
+        let to = if self.dice.percent(if source.format.is_some() { 20 } else { 65 }) && source.samples == 1 {
             self.buffer(&pass)
         } else {
             let format = source.format.or(bytes);
@@ -229,10 +228,7 @@ impl Draft {
 
     /// A texture filled mip by mip or layer by layer, each from the one before, and perhaps blended back.
     fn pyramid(&mut self) {
-        if self.gl {
-            return;
-        }
-        let (by_mip, computed) = (self.dice.percent(65), self.dice.percent(40));
+        let (by_mip, computed) = (self.dice.percent(65) || self.gl, self.dice.percent(40) && !self.gl);
         let (mips, layers) = if by_mip { (3, 1) } else { (1, 3) };
         let resource = self.plain(if computed { Purpose::Storage } else { Purpose::Color }, SCREEN);
         let whole = self.add(Resource { mips, layers, dimension: Dimension::Flat, ..resource });

@@ -81,7 +81,7 @@ impl Particles {
             return Err(format!("emitter {index} has a negative or endless rate or lifetime: give it 0 or more"));
         }
         match self.emitters.iter().map(|emitter| u64::from(population(emitter))).sum::<u64>() {
-            total if total <= Self::MOST.into() => Ok([self.emitters.len() as u32, total as u32]),
+            total if total <= u64::from(Self::MOST) => Ok([self.emitters.len() as u32, total as u32]),
             total => Err(format!("{total} particles are past the limit of {}: lower a rate or lifetime", Self::MOST)),
         }
     }

@@ -48,7 +48,8 @@ pub(super) fn check(context: Context, formats: &mut Formats, node: &Node, access
         _ => DownlevelFlags::empty(),
     };
     require!(context.capabilities.downlevel.contains(needed), "this device lacks {needed:?}: do without it here");
-    resource.shape.texture().map_or(Ok(()), |texture| check_texture(formats, node, access, texture))
+    let Some(texture) = resource.shape.texture() else { return Ok(()) };
+    check_texture(formats, node, access, texture).and_then(|()| super::gl::check(context, node, access, texture))
 }
 
 fn check_texture(formats: &mut Formats, node: &Node, access: &Access, texture: &TextureShape) -> Result<(), String> {

@@ -2,6 +2,7 @@
 
 mod access;
 mod attachments;
+mod gl;
 mod resource;
 
 use wgpu_types::{DownlevelFlags, TextureFormat, TextureFormatFeatures};
@@ -117,7 +118,9 @@ fn check_pair(context: Context, id: NodeId, first: usize, second: usize) -> Resu
     if !replaces {
         let bound_and_attached = a.role.is_attachment() != b.role.is_attachment();
         if bound_and_attached && !context.capabilities.downlevel.contains(DownlevelFlags::READ_ONLY_DEPTH_STENCIL) {
-            return refuse("this device cannot bind a depth texture that is attached: bind a copy of it");
+            return refuse(
+                "this device cannot bind a depth texture that is attached: draw a copy of it first, and bind that",
+            );
         }
         return Ok(());
     }

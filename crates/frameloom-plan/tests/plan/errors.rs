@@ -108,7 +108,7 @@ fn downlevel_devices_refuse_compute_and_sampling_attached_depth() {
     scene.device.downlevel = DownlevelFlags::empty();
     let z = scene.kept("z", Depth32Float, IMPORT);
     scene.draw("soft", &[(z, TEST), (z, SAMPLE)]);
-    scene.refuses(&["soft", "\"z\"", "bind a copy"]);
+    scene.refuses(&["soft", "\"z\"", "draw a copy"]);
     scene.frame.nodes[0] = Node::new("cull", NodeKind::Dispatch);
     scene.refuses(&["cull", "compute shaders"]);
 }
@@ -120,4 +120,58 @@ fn a_frame_past_the_limits_is_refused() {
     assert_eq!(scene.plan().culled.len(), MAX_NODES);
     scene.node("one more", NodeKind::RawEncoder, &[]);
     assert_eq!(scene.refuses(&["65537 nodes", "65536"]).node(), None);
+}
+
+#[test]
+fn what_gl_would_get_wrong_is_refused_there_and_planned_elsewhere() {
+    type Declare = fn(&mut Scene, ResourceId);
+    let cases: [(Declare, &str); 6] = [
+        (
+            |scene, t| {
+                scene.shape(t).format = Depth32Float;
+                scene.node("odd", NodeKind::RawEncoder, &[(t, Role::CopySource)]);
+            },
+            "cannot copy depth",
+        ),
+        (
+            |scene, t| {
+                scene.shape(t).samples = 4;
+                scene.draw("odd", &[(t, color(KEEP))]);
+            },
+            "that usage alone",
+        ),
+        (|scene, t| _ = scene.draw("odd", &[(t, slot(1, KEEP))]), "no gap"),
+        (
+            |scene, t| {
+                scene.shape(t).size.depth_or_array_layers = 2;
+                scene.dispatch("odd", &[(t, SAMPLE)]).accesses[0].part.layers = 1..2;
+            },
+            "all of a texture's layers",
+        ),
+        (
+            |scene, t| {
+                scene.shape(t).samples = 4;
+                scene.frame.resources[t].lifetime = Lifetime::Persistent;
+                scene.dispatch("odd", &[(t, Role::Sampled { multisampled: true, reach: Reach::Anywhere(None) })]);
+            },
+            "samples",
+        ),
+        (
+            |scene, t| {
+                scene.shape(t).mips = 2;
+                let node = scene.dispatch("odd", &[(t, SAMPLE), (t, storage(KEEP))]);
+                node.accesses.iter_mut().zip(0..).for_each(|(access, mip)| access.part.mips = mip..mip + 1);
+            },
+            "one range",
+        ),
+    ];
+    for (declare, problem) in cases {
+        let mut scene = Scene::new();
+        let t = scene.kept("t", Rgba8Unorm, IMPORT);
+        declare(&mut scene, t);
+        scene.plan();
+        scene.device.downlevel -=
+            DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS | DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES;
+        scene.refuses(&["odd", "\"t\"", problem]);
+    }
 }

@@ -70,7 +70,9 @@ impl Bound {
                 }
                 Backing::Transient | Backing::Memoryless | Backing::Placed { .. } => {
                     let mut usage = planned.usage;
-                    if settings.poison && planned.backing == Backing::Transient {
+                    let attachable = usage.texture.contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+                        && planned.shape.texture().is_some_and(|it| it.dimension == wgpu::TextureDimension::D2);
+                    if settings.poison && planned.backing == Backing::Transient && !attachable {
                         usage |= Usage { texture: wgpu::TextureUsages::COPY_DST, buffer: wgpu::BufferUsages::COPY_DST }
                             .for_shape(&planned.shape);
                     }

@@ -19,8 +19,22 @@ pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
 }
 
 #[cfg(target_family = "wasm")]
-pub(crate) fn downlevel(_: &wgpu::Device) -> wgpu::DownlevelFlags {
-    wgpu::DownlevelFlags::compliant()
+pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
+    // Only the adapter knows, but of the two back ends that a browser has, WebGL is the one without compute.
+    match device.limits().max_compute_workgroups_per_dimension {
+        0 => wgpu::DownlevelFlags::empty(),
+        _ => wgpu::DownlevelFlags::compliant(),
+    }
+}
+
+/// wgpu passes the usage on to a browser, and one that does not know it refuses the texture.
+pub(crate) fn has_transient_attachments() -> bool {
+    #[cfg(target_family = "wasm")]
+    return js_sys::Reflect::get(&js_sys::global(), &"GPUTextureUsage".into())
+        .and_then(|usages| js_sys::Reflect::has(&usages, &"TRANSIENT_ATTACHMENT".into()))
+        .unwrap_or(false);
+    #[cfg(not(target_family = "wasm"))]
+    true
 }
 
 /// Values that stay while someone holds them, and for a while after.

@@ -6,7 +6,7 @@ use frameloom_plan::{Allocation, ClearValue, Shape, Usage};
 use rustc_hash::FxHashMap;
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::{Gpu, Object, catch};
+use super::{Gpu, Object, Subject, about, catch};
 use crate::{Error, Resources, program::Constant, slots::Id};
 
 /// Transient textures and buffers. One lives for as long as some program is bound to it.
@@ -64,6 +64,10 @@ fn housekeeping(gpu: &Gpu, shape: &Shape) -> Usage {
     };
     let mut wanted = TextureUsages::COPY_SRC | TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING;
     wanted.set(TextureUsages::RENDER_ATTACHMENT, texture.dimension == wgpu::TextureDimension::D2);
+    // With any other usage, wgpu's GL back end loses every draw to a multisampled texture.
+    if texture.samples > 1 && gpu.device.adapter_info().backend == wgpu::Backend::Gl {
+        wanted = TextureUsages::RENDER_ATTACHMENT;
+    }
     let allowed =
         gpu.format_features(texture.format).map_or(TextureUsages::empty(), |features| features.allowed_usages);
     Usage { texture: wanted & allowed, ..Usage::NONE }
@@ -82,7 +86,7 @@ fn create(
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         match start {
             Ok(earlier) => object.copy_from(&mut encoder, earlier),
-            Err(value) => object.fill(&gpu.queue, &mut encoder, value),
+            Err(value) => object.fill(gpu, &mut encoder, value),
         }
         gpu.queue.submit([encoder.finish()]);
     })?;
@@ -142,7 +146,9 @@ pub(super) fn keep(
     let held = if next { &mut contents.next } else { &mut contents.kept };
     let object = match held.as_ref().filter(|held| held.has_shape(shape)) {
         Some(held) if held.allows(allocation.usage) => return Ok(held.clone()),
-        earlier => create(gpu, &entry.name, shape, usage, earlier.filter(|_| !next).ok_or(clear))?,
+        earlier => about(Subject::Contents, id, || {
+            create(gpu, &entry.name, shape, usage, earlier.filter(|_| !next).ok_or(clear))
+        })?,
     };
     *held = Some(object.clone());
     resources.displaced.push((id, std::mem::replace(&mut entry.contents, contents)));

@@ -4,6 +4,8 @@ mod bound;
 mod geometry;
 mod gpu;
 mod jobs;
+#[cfg(target_family = "wasm")]
+pub(crate) mod late;
 mod memory;
 mod object;
 mod pipeline;
@@ -21,11 +23,11 @@ use frameloom_plan::Role;
 
 pub(crate) use self::{
     bound::Bound,
-    gpu::{Gpu, downlevel},
+    gpu::{Gpu, downlevel, has_transient_attachments},
     memory::Pool,
-    object::{Object, copy_info, wgpu_aspect},
+    object::{Object, copy_info, copy_to_buffer, wgpu_aspect},
     pipeline::{Layout, LayoutKey, Pipeline, PipelineKey, RenderStages, Stages, multiview_mask},
-    scope::catch,
+    scope::{Subject, about, catch},
     timer::Timer,
 };
 pub use self::{

@@ -2,6 +2,8 @@
 
 use frameloom_plan::{Aspect, ClearValue, Part, Shape, TextureShape, Usage};
 
+use super::Gpu;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
     Texture(wgpu::Texture),
@@ -19,6 +21,24 @@ pub(crate) fn wgpu_aspect(aspect: Aspect) -> wgpu::TextureAspect {
 pub(crate) fn copy_info<'a>(texture: &'a wgpu::Texture, part: &Part) -> wgpu::TexelCopyTextureInfo<'a> {
     let origin = wgpu::Origin3d { x: 0, y: 0, z: part.layers.start };
     wgpu::TexelCopyTextureInfo { texture, mip_level: part.mips.start, origin, aspect: wgpu_aspect(part.aspect) }
+}
+
+/// Copies layer by layer, since of an array wgpu's GL back end copies only the first.
+pub(crate) fn copy_to_buffer(
+    encoder: &mut wgpu::CommandEncoder,
+    mut from: wgpu::TexelCopyTextureInfo,
+    mut to: wgpu::TexelCopyBufferInfo,
+    size: wgpu::Extent3d,
+) {
+    if from.texture.dimension() == wgpu::TextureDimension::D3 {
+        return encoder.copy_texture_to_buffer(from, to, size);
+    }
+    let [pitch, rows] = [to.layout.bytes_per_row, to.layout.rows_per_image].map(|count| u64::from(count.unwrap_or(0)));
+    for _ in 0..size.depth_or_array_layers {
+        encoder.copy_texture_to_buffer(from, to, wgpu::Extent3d { depth_or_array_layers: 1, ..size });
+        from.origin.z += 1;
+        to.layout.offset += pitch * rows;
+    }
 }
 
 pub(super) fn wgpu_color(value: ClearValue) -> wgpu::Color {
@@ -112,7 +132,12 @@ impl Object {
     }
 
     /// Gives every texel a value. A texture needs `RENDER_ATTACHMENT`, or else `COPY_DST` and one sample.
-    pub fn fill(&self, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, value: ClearValue) {
+    ///
+    /// With very many layers it submits the encoder on the way, and leaves a new one.
+    pub fn fill(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, value: ClearValue) {
+        /// Each clear takes two of Metal's 4,096 command buffers.
+        const MOST_CLEARS: u32 = 256;
+        let (queue, mut clears) = (&gpu.queue, 0_u32);
         let texture = match self {
             Self::Buffer(buffer) => return encoder.clear_buffer(buffer, 0, None),
             Self::Texture(texture) => texture,
@@ -131,6 +156,11 @@ impl Object {
                         ..Default::default()
                     });
                     clear_view(encoder, &view, value, [true; 2]);
+                    clears += 1;
+                    if clears.is_multiple_of(MOST_CLEARS) {
+                        let next = gpu.device.create_command_encoder(&Default::default());
+                        queue.submit([std::mem::replace(encoder, next).finish()]);
+                    }
                 }
             } else if let Some(texel) = frameloom_shader::encode_texel(texture.format(), value.color) {
                 let bytes_per_row = size.width * texel.len() as u32;

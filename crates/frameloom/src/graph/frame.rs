@@ -20,6 +20,9 @@ impl<D: FrameData> Graph<D> {
     ///
     /// After an error nothing of the frame was submitted: history, dirty marks and readbacks are as they were, the
     /// last picture stays on screen, and the next frame can succeed. The same holds after a pass panics.
+    ///
+    /// In a browser, wgpu's errors arrive after the submit. A later call reports them, naming the pass or leaving out an
+    /// optional one, and by then history has been reset and cached resources are dirty.
     pub fn render<'t>(&mut self, data: &D::Data<'_>, target: impl Into<Target<'t>>) -> Result<Outcome, Error> {
         self.render_to(data, &mut [(self.output(), target.into())])
     }
@@ -74,6 +77,10 @@ impl<D: FrameData> Graph<D> {
     }
 
     fn check_device(&self) -> Result<(), Error> {
+        #[cfg(target_family = "wasm")]
+        if self.late.is_lost() {
+            return Err(Error::DeviceLost);
+        }
         if self.gpu.is_lost() { Err(Error::DeviceLost) } else { Ok(()) }
     }
 
@@ -97,6 +104,10 @@ impl<D: FrameData> Graph<D> {
                 Ok(true) => {}
                 other => break other.map(|_| None),
             }
+            #[cfg(target_family = "wasm")]
+            if let Err(error) = self.hear_late_errors() {
+                break Err(error);
+            }
             match self.attempt(data, targets, may_submit) {
                 Ok(Some(commands)) => return Ok(Some(commands)),
                 Ok(None) => break Ok(None),
@@ -112,7 +123,7 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Removes the cause of a failure, so that the frame can be tried again, or gives the error back.
-    fn recover(&mut self, Failure { pass, error }: Failure, evicted: &mut bool) -> Result<(), Error> {
+    pub(super) fn recover(&mut self, Failure { pass, error }: Failure, evicted: &mut bool) -> Result<(), Error> {
         self.abandon();
         if matches!(error, Error::OutOfMemory) && !std::mem::replace(evicted, true) {
             self.programs.evict(&self.gpu, &mut self.resources, &self.passes, &self.settings, true);
@@ -160,10 +171,14 @@ impl<D: FrameData> Graph<D> {
         self.gpu.forget_bindings_before(u64::MAX);
         // Queue writes pile up until something is submitted.
         _ = catch(&self.gpu.device, || self.gpu.queue.submit([]));
+        #[cfg(target_family = "wasm")]
+        self.late.end_batch(None);
     }
 
     /// Moves on from a submitted frame.
     fn advance(&mut self, targets: &mut [(TextureHandle, Target)], started: Option<Instant>) {
+        #[cfg(target_family = "wasm")]
+        self.late.end_batch(Some(self.resources.frames));
         let cpu = started.map(|started| started.elapsed());
         for (handle, target) in targets {
             if let (Target::Swapchain(swapchain), true) = (&mut *target, self.touches(*handle)) {

@@ -5,6 +5,8 @@ mod editing;
 mod executor;
 mod frame;
 mod inspect;
+#[cfg(target_family = "wasm")]
+mod late;
 mod passes;
 mod programs;
 mod record;
@@ -38,6 +40,8 @@ pub struct Graph<D: FrameData = ()> {
     programs: Programs,
     shaders: ShaderCache,
     settings: Settings,
+    #[cfg(target_family = "wasm")]
+    late: late::Late,
     threads: Threads,
     timer: Option<Timer>,
     /// The outputs that the last frame had targets for.
@@ -60,6 +64,8 @@ impl<D: FrameData> Graph<D> {
             programs: Programs::default(),
             shaders: ShaderCache::default(),
             settings: Settings::new(device),
+            #[cfg(target_family = "wasm")]
+            late: late::Late::new(device),
             threads: Threads::default(),
             timer: None,
             aimed: SmallVec::new(),
@@ -110,6 +116,10 @@ impl<D: FrameData> Graph<D> {
     /// Each pass gets [`device_replaced`](crate::Pass::device_replaced) and declares again. Kept contents start from
     /// their clear values, and history is invalid. Imports and static assets are yours to replace.
     pub fn replace_device(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        #[cfg(target_family = "wasm")]
+        {
+            self.late = late::Late::new(device);
+        }
         self.programs = Programs::default();
         self.timer = None;
         self.settings.pipeline_cache = None;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     Error, Frame, FrameData, PassResult, Prepare, Resources,
     error::Failure,
-    exec::{Host, Run, catch},
+    exec::{Host, Run, Subject, about, catch},
     nodes::Context,
     pass::{AnyPass, Declaration, Recording},
     program::{Member, Planned},
@@ -48,7 +48,7 @@ impl<D: FrameData> Slot<D> {
         }
     }
 
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.layers[0].pass.name()
     }
 
@@ -226,7 +226,7 @@ impl<D: FrameData> Passes<D> {
         for &id in &self.order {
             let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && !slot.declared) else { continue };
             let earlier = slot.stamp;
-            slot.declare(id, context).map_err(|error| error.blame(id))?;
+            about(Subject::Pass, id, || slot.declare(id, context)).map_err(|error| error.blame(id))?;
             self.retired.push(earlier);
             self.dirty_cached_outputs(id, context.resources);
             context.resources.stale = true;
@@ -241,7 +241,11 @@ impl<D: FrameData> Passes<D> {
         device: &wgpu::Device,
         data: &D::Data<'_>,
         resized: bool,
+        trial: bool,
     ) -> Result<(), Failure> {
+        if trial {
+            return self.prepare_each(resources, data, resized, Some(device));
+        }
         // One error scope serves all passes. Only when it catches something does each get one, to find out whose it is.
         match catch(device, || self.prepare_each(resources, data, resized, None)) {
             Ok(prepared) => prepared,
@@ -262,7 +266,9 @@ impl<D: FrameData> Passes<D> {
             let mut prepare = || slot.prepare(id, resources, data, (self.round, resized));
             let prepared = match scoped {
                 None => prepare(),
-                Some(device) => catch(device, prepare).map_err(|error| error.in_pass(slot.name())).flatten(),
+                Some(device) => about(Subject::Pass, id, || catch(device, prepare))
+                    .map_err(|error| error.in_pass(slot.name()))
+                    .flatten(),
             };
             self.undeclared |= !slot.declared;
             prepared.map_err(|error| error.blame(id))?;

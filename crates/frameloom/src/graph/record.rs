@@ -8,7 +8,7 @@ use super::{passes::WithData, programs::Key};
 use crate::{
     Error, FrameData, Graph, Target, TextureHandle,
     error::Failure,
-    exec::{Bound, Object, Run, Timer, catch},
+    exec::{Bound, Object, Run, Subject, Timer, about, catch},
     nodes::Context,
     program::{Described, Program},
     resources::Kind,
@@ -78,12 +78,21 @@ impl<D: FrameData> Graph<D> {
         Ok(())
     }
 
+    /// Whether this frame is to find the pass behind an error that a browser reported late.
+    fn is_trial(&self) -> bool {
+        #[cfg(target_family = "wasm")]
+        return self.late.is_trial(self.resources.frames);
+        #[cfg(not(target_family = "wasm"))]
+        false
+    }
+
     fn declare_and_prepare(&mut self, data: &D::Data<'_>) -> Result<(), Failure> {
         const MOST_ROUNDS: usize = 8;
         let resized = self.submitted_sizes != [self.resources.output_size, self.resources.render_size()];
+        let trial = self.is_trial();
         for _ in 0..MOST_ROUNDS {
             self.declare()?;
-            self.passes.prepare(&mut self.resources, &self.gpu.device, data, resized)?;
+            self.passes.prepare(&mut self.resources, &self.gpu.device, data, resized, trial)?;
             if !self.passes.notice_changes(&mut self.resources) || self.passes.first_undeclared().is_none() {
                 return Ok(());
             }
@@ -134,8 +143,7 @@ impl<D: FrameData> Graph<D> {
             let (device, cache) = (&gpu.device, settings.pipeline_cache.as_ref());
             let built = threads.map(unbuilt.len(), |index| {
                 let (pipeline, node) = (&unbuilt[index].0, &program.nodes[unbuilt[index].1]);
-                pipeline
-                    .build(device, cache, &node.node.name)
+                about(Subject::Pass, node.pass, || pipeline.build(device, cache, &node.node.name))
                     .map_err(|error| error.in_pass(&node.node.name).blame(node.pass))
             });
             built.collect::<Result<(), _>>()?;
@@ -211,6 +219,10 @@ impl<D: FrameData> Graph<D> {
             round: passes.round,
             only: None,
         };
+        #[cfg(target_family = "wasm")]
+        if self.is_trial() {
+            run.try_jobs_alone(steps.clone());
+        }
         let parts = threads.count().min(steps.len());
         if parts <= 1 {
             return run.record(steps, last, commands);

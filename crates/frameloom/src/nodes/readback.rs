@@ -73,6 +73,10 @@ struct Rows {
     count: u64,
 }
 
+/// A browser drops a bad frame's commands and still maps its buffers. So there a buffer ends in these bytes, which the
+/// frame clears, and a result that still has them never happened.
+const SEAL: &[u8] = if cfg!(target_family = "wasm") { &[1; 4] } else { &[] };
+
 impl Readback {
     /// While this many results wait to be taken, no more are made.
     pub const MOST_WAITING: usize = 64;
@@ -101,12 +105,15 @@ impl Readback {
             self.in_flight.pop_front_if(|copied| copied.mapped.get().is_some())?;
         // Mapping fails only on a lost device, whose results are lost with it.
         let mapped = buffer.get_mapped_range(..).ok()?;
+        let (rows, seal) = mapped.split_at(mapped.len() - SEAL.len());
+        let happened = seal.iter().all(|&byte| byte == 0);
         let bytes =
-            mapped.chunks(layout.padded as usize).map(|row| &row[..layout.bytes as usize]).collect::<Vec<_>>().concat();
+            rows.chunks(layout.padded as usize).map(|row| &row[..layout.bytes as usize]).collect::<Vec<_>>().concat();
         drop(mapped);
         buffer.unmap();
         self.spare.push(buffer);
-        Some(ReadbackData { frame, size: layout.size, bytes })
+        self.requested |= !happened;
+        if happened { Some(ReadbackData { frame, size: layout.size, bytes }) } else { self.take() }
     }
 
     fn rows(&self, prepare: &Prepare) -> Result<Rows, Error> {
@@ -146,6 +153,9 @@ impl<D: FrameData> Pass<D> for Readback {
             Raw::new(&name).copy_from(self.source).skippable().side_effect(),
             |this, encoder, frame| {
                 let Some(Copied { buffer, layout, .. }) = &this.staged else { return Ok(()) };
+                if !SEAL.is_empty() {
+                    encoder.clear_buffer(buffer, buffer.size() - SEAL.len() as u64, None);
+                }
                 match this.source {
                     Handle::Buffer(source) => {
                         encoder.copy_buffer_to_buffer(frame.buffer(source)?, 0, buffer, 0, layout.bytes)
@@ -158,7 +168,8 @@ impl<D: FrameData> Pass<D> for Readback {
                             rows_per_image: Some(layout.count as u32 / depth_or_array_layers.max(1)),
                         };
                         let size = wgpu::Extent3d { width, height, depth_or_array_layers };
-                        encoder.copy_texture_to_buffer(
+                        crate::exec::copy_to_buffer(
+                            encoder,
                             frame.texture(source)?,
                             wgpu::TexelCopyBufferInfo { buffer, layout },
                             size,
@@ -179,7 +190,7 @@ impl<D: FrameData> Pass<D> for Readback {
             return Ok(());
         }
         let layout = self.rows(prepare)?;
-        let size = layout.padded * layout.count;
+        let size = layout.padded * layout.count + SEAL.len() as u64;
         self.spare.retain(|buffer| buffer.size() == size);
         let buffer = match self.spare.pop() {
             Some(buffer) => buffer,
@@ -190,6 +201,9 @@ impl<D: FrameData> Pass<D> for Readback {
                 crate::exec::catch(prepare.device(), || prepare.device().create_buffer(&descriptor))?
             }
         };
+        if !SEAL.is_empty() {
+            prepare.queue().write_buffer(&buffer, size - SEAL.len() as u64, SEAL);
+        }
         self.staged = Some(Copied { buffer, frame: prepare.frame_index(), layout, mapped: Arc::default() });
         Ok(())
     }

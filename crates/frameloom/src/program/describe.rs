@@ -44,6 +44,8 @@ impl Described {
                     ids.push(id);
                 }
                 let shape = &frame.resources[resource].shape;
+                check_view(gpu, &frame.resources[resource], used.handle, &node.name)
+                    .map_err(|error| error.blame(*pass))?;
                 let (part, view_format, optional) = match used.handle {
                     Handle::Texture(texture) => (texture.part(shape), texture.format, texture.fallback.is_some()),
                     Handle::Buffer(buffer) => (Part::whole(shape), None, buffer.optional),
@@ -84,7 +86,7 @@ impl Described {
             limits: gpu.limits.clone(),
             downlevel: gpu.downlevel,
             format_features: &|format| gpu.format_features(format),
-            transient_attachments: true,
+            transient_attachments: crate::exec::has_transient_attachments(),
             tile_based: settings.tile_based,
             native,
         };
@@ -92,6 +94,24 @@ impl Described {
             Ok(plan) => Ok(Self { members, frame, plan, ids }),
             Err(error) => Err(Failure { pass: error.node().map(|node| members[node].pass), error: Error::Plan(error) }),
         }
+    }
+}
+
+/// GL fixes how a texture is bound when it is created, and the graph creates its own as plain ones or arrays.
+fn check_view(gpu: &Gpu, resource: &plan::Resource, handle: Handle, node: &str) -> Result<(), Error> {
+    use wgpu::TextureViewDimension::{Cube, CubeArray, D2Array};
+    let layers = resource.shape.texture().map(plan::TextureShape::layers);
+    match (handle.texture().and_then(|texture| texture.dimension), layers) {
+        _ if gpu.downlevel.contains(wgpu::DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS) => Ok(()),
+        _ if matches!(resource.lifetime, plan::Lifetime::Imported { .. }) => Ok(()),
+        (Some(view @ (Cube | CubeArray)), _) | (Some(view @ D2Array), Some(1)) => Err(Error::misuse(
+            node,
+            format!(
+                "this device cannot bind {:?} as {view:?}: import a texture that was created for that",
+                resource.name
+            ),
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -62,6 +62,8 @@ pub(crate) struct Contents {
     pub clean: bool,
     /// Of a history: the number of submitted frames just after it was last written.
     pub advanced_at: Option<u64>,
+    /// Of a growable buffer: a browser has refused to create it, after the fact.
+    pub refused: bool,
 }
 
 impl Entry {

@@ -3,7 +3,10 @@ use std::ops::{Deref, Range};
 use bytemuck::Pod;
 
 use super::{BufferHandle, Resources, scatter::Scatter};
-use crate::{Error, exec::catch};
+use crate::{
+    Error,
+    exec::{Subject, about, catch},
+};
 
 /// A `Vec<T>` mirrored on the GPU. It uploads only what changed, and doubles its buffer when it must grow.
 ///
@@ -117,7 +120,9 @@ impl<T: Pod> GrowableBuffer<T> {
     /// Sends the changes, in time for the next frame. After a change of device it sends everything.
     pub fn upload(&mut self, resources: &mut Resources) -> Result<(), Error> {
         let bytes = (self.items.len() * Self::STRIDE) as u64;
-        if bytes > self.buffer.size() || self.device != resources.device {
+        let entry = resources.entries.get_mut(self.handle.id);
+        let refused = entry.is_some_and(|entry| std::mem::take(&mut entry.contents.refused));
+        if bytes > self.buffer.size() || self.device != resources.device || refused {
             self.grow(resources, bytes)?;
         }
         let len = self.items.len();
@@ -154,7 +159,7 @@ impl<T: Pod> GrowableBuffer<T> {
         let most = if bytes <= bindable { bindable } else { limits.max_buffer_size };
         let doubled = if bytes > self.buffer.size() { self.buffer.size() * 2 } else { self.buffer.size() };
         let size = doubled.min(most - most % Self::STRIDE as u64).max(bytes);
-        self.buffer = catch(&device, || create(&device, name, size))?;
+        self.buffer = about(Subject::Contents, self.handle.id, || catch(&device, || create(&device, name, size)))?;
         if self.device != device {
             (self.device, self.scatter) = (device, None);
         }

@@ -1,6 +1,7 @@
 //! The graph as its users see it: each case asserts the pixels, and the plan where one is promised.
 
 mod across_frames;
+mod back_ends;
 mod buffers;
 mod failure;
 mod fusion;

@@ -179,6 +179,10 @@ impl Run<'_> {
                 }
             );
         }
+        // GL resolves with a blit, which the last scissor would clip.
+        if step.attachments.iter().any(|(_, resolve)| resolve.is_some()) {
+            state.restore(&mut sink);
+        }
         Ok(())
     }
 
@@ -263,7 +267,7 @@ impl Bound {
             Copy::Buffer { from, to, bytes } => encoder.copy_buffer_to_buffer(buffer(from), 0, buffer(to), 0, *bytes),
             Copy::Texture { from, to, size } => encoder.copy_texture_to_texture(texels(from), texels(to), *size),
             Copy::ToBuffer { from, to, layout, size } => {
-                encoder.copy_texture_to_buffer(texels(from), rows(to, layout), *size)
+                super::copy_to_buffer(encoder, texels(from), rows(to, layout), *size)
             }
             Copy::ToTexture { from, to, layout, size } => {
                 encoder.copy_buffer_to_texture(rows(from, layout), texels(to), *size)

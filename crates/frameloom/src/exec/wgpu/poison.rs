@@ -17,7 +17,7 @@ impl Run<'_> {
         {
             match self.bound.object(allocation) {
                 Object::Buffer(buffer) => self.gpu.queue.write_buffer(buffer, 0, &vec![0x5a; buffer.size() as usize]),
-                texture => texture.fill(&self.gpu.queue, encoder, GARBAGE),
+                texture => texture.fill(self.gpu, encoder, GARBAGE),
             }
         }
     }

@@ -1,0 +1,43 @@
+//! Where back ends differ. These run on GL too.
+
+use crate::support::*;
+
+/// GL copies one layer at a time, and on Metal so many clears need several submits.
+#[test]
+fn every_layer_of_a_deep_array_starts_from_its_clear_value_and_is_read_back() {
+    each_variant(|rig| {
+        let deep = rig.texture("deep", color().size(2, 2).mips(2).layers(200).clear_color(GREEN).persistent());
+        rig.add_pass(fill("one layer", RED).to(deep.mip(1).layer(7)));
+        let readback = rig.add_pass(Readback::new(deep.mip(1)).every_frame());
+        rig.frame();
+        rig.gpu.wait();
+        let mut expected = [[0, 255, 0, 255]; 200];
+        expected[7] = [255, 0, 0, 255];
+        assert_eq!(rig.graph[readback].take().unwrap().to_vec::<[u8; 4]>(), expected);
+    });
+}
+
+#[test]
+fn an_array_is_bound_as_a_cube_except_on_gl_which_says_so_when_planning() {
+    each_variant(|rig| {
+        let (sky, out) = (rig.texture("sky", color().size(2, 2).layers(6).clear_color(BLUE).persistent()), rig.out);
+        let bindings = "@group(0) @binding(0) var sky: texture_cube<f32>; @group(0) @binding(1) var linear: sampler;";
+        let look = Pixel::new("look", fragment(bindings, "textureSample(sky, linear, p.xyw)"));
+        rig.add_pass(look.bind("sky", sky).bind("linear", Sampler::LINEAR).to(out));
+        match rig.gpu.adapter.get_info().backend {
+            wgpu::Backend::Gl => assert!(rig.graph.plan(&rig.target).unwrap_err().to_string().contains("as Cube")),
+            _ => rig.expect("bbbb"),
+        }
+    });
+}
+
+#[test]
+fn a_kept_multisampled_texture_is_resolved_whole_after_a_scissor() {
+    each_variant(|rig| {
+        let (samples, out) = (rig.texture("samples", color().samples(4).persistent()), rig.out);
+        rig.add_pass(fill("all", RED).to(samples));
+        rig.add_pass(fill("part", GREEN).scissor(1, 0, 1, 2).to(samples));
+        rig.add_pass(show("show", samples).to(out));
+        rig.expect("rgrr");
+    });
+}
