@@ -1,6 +1,7 @@
 //! A glTF viewer built on the frameloom render graph.
 
 pub mod device;
+#[cfg(not(target_family = "wasm"))]
 pub mod headless;
 pub mod model;
 mod options;

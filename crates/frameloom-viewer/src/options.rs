@@ -92,10 +92,14 @@ pub enum Viewpoint {
 impl Options {
     /// The model or the generated scene, repeated as asked, with the loader's notes.
     pub fn load(&self, progress: Progress) -> Result<model::Model> {
-        let mut model = match &self.model {
+        self.arrange(match &self.model {
             Some(path) => model::load_file(path, progress)?,
             None => model::Model { scene: showcase::scene(), notes: Vec::new() },
-        };
+        })
+    }
+
+    /// Repeats a model and moves its sun, as asked.
+    pub fn arrange(&self, mut model: model::Model) -> Result<model::Model> {
         let times = |count: usize| count as u64 * u64::from(self.instances);
         limits::check(times(model.scene.instances.len()), limits::INSTANCES, "placed primitives")
             .and(limits::check(times(model.scene.lights.len()), limits::LIGHTS, "lights"))
@@ -134,6 +138,9 @@ impl Options {
             use rayon::prelude::*;
             (0..count).into_par_iter().for_each(job);
         });
+        #[cfg(target_family = "wasm")]
+        let is_native = false;
+        #[cfg(not(target_family = "wasm"))]
         // SAFETY: the viewer's passes keep no graph texture and destroy nothing. `GpuScene` checks every index as it
         // loads, and culling writes each indirect draw from the ranges of the loaded meshes.
         let is_native = self.executor != Some(Executor::Wgpu) && unsafe { renderer.graph.enable_vulkan() };

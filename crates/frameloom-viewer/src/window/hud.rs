@@ -63,7 +63,7 @@ impl Hud {
         }
         if with_help && self.help > 0.0 {
             card(ctx, "help", Align2::CENTER_BOTTOM, |ui| {
-                ui.horizontal(|ui| {
+                ui.horizontal_wrapped(|ui| {
                     for (index, (key, action)) in HELP.into_iter().enumerate() {
                         ui.add_space(if index == 0 { 0.0 } else { 8.0 });
                         ui.strong(key);

@@ -35,6 +35,9 @@ pub trait Platform {
 
     /// Says something that the window may not be able to show.
     fn say(&self, line: &str);
+
+    /// Hears of the error that closes the window, for a platform that never gets to [`App::finish`].
+    fn stopped(&self, _error: &anyhow::Error) {}
 }
 
 /// What reaches the window from outside its event loop.
@@ -42,6 +45,7 @@ pub struct Message(News);
 
 enum News {
     Open(PathBuf),
+    Effect(String, bool),
     Loaded(Loading, Box<Result<Model>>),
     Connected(Box<Result<stage::Connection>>),
 }
@@ -50,6 +54,11 @@ impl Message {
     /// Has the window show this model, as dropping the file on it does.
     pub fn open(model: PathBuf) -> Self {
         Self(News::Open(model))
+    }
+
+    /// Has the window switch one of the renderer's effects.
+    pub fn effect(name: String, enabled: bool) -> Self {
+        Self(News::Effect(name, enabled))
     }
 }
 
@@ -175,6 +184,11 @@ impl<P: Platform> App<P> {
     fn receive(&mut self, news: News) -> Result<()> {
         match (news, self.window.clone()) {
             (News::Open(path), _) => self.open(path),
+            (News::Effect(name, enabled), _) => {
+                if let Some(Err(error)) = self.stage.as_mut().map(|stage| stage.renderer.set_effect(&name, enabled)) {
+                    self.tell("error", &error.to_string());
+                }
+            }
             (News::Loaded(loading, model), _) => {
                 if let Some((options, _)) = self.loading.take_if(|(_, latest)| *latest == loading) {
                     self.loaded(options, *model)?;
@@ -282,7 +296,7 @@ impl<P: Platform> App<P> {
 
     fn stop_on(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
         if let Err(error) = outcome {
-            self.failure.get_or_insert(error);
+            self.platform.stopped(self.failure.get_or_insert(error));
             event_loop.exit();
         }
     }

@@ -41,6 +41,8 @@ impl Stage {
         if options.watch {
             renderer.graph.watch_shaders()?;
         }
+        // Someone who is watching is better served by a picture without an effect than by none.
+        renderer.effects().to_vec().into_iter().for_each(|(_, effect)| renderer.graph.set_optional(effect, true));
         let overlay = options.overlay(&mut renderer);
         let scale = Some(window.scale_factor() as f32);
         let input =
