@@ -1,7 +1,10 @@
 //! Project commands: `cargo xtask --help`.
 
 mod command;
+mod cross;
 mod setup;
+mod test;
+mod web;
 
 use anyhow::Result;
 use clap::Parser;
@@ -13,7 +16,12 @@ use std::process::ExitCode;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Check formatting, lints and docs, and run every test.
-    Test,
+    Test {
+        /// Only these stages.
+        stages: Vec<test::Stage>,
+    },
+    /// Build the viewer for the web and serve it on this machine.
+    Web(web::Options),
     /// Render the generated scene to demo.png and print the plan.
     Demo,
     /// Run the benchmarks in a release build.
@@ -26,7 +34,8 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
-        Task::Test => test(),
+        Task::Test { stages } => test::all(&stages),
+        Task::Web(options) => web::demo(&options),
         Task::Demo => demo(),
         Task::Bench { args } => bench(&args),
     };
@@ -34,16 +43,6 @@ fn main() -> ExitCode {
         eprintln!("error: {error:#}");
     }
     ExitCode::from(u8::from(outcome.is_err()))
-}
-
-/// Every step takes the whole workspace with the same features, so dependencies are checked once and built once.
-fn test() -> Result<()> {
-    setup::components(&["rustfmt", "clippy"])?;
-    setup::packages(&[setup::VULKAN, setup::VALIDATION, setup::OPENGL, setup::WINDOW].concat())?;
-    run(&mut cargo("fmt --all --check"))?;
-    run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
-    run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
-    run(&mut cargo("test --workspace --no-fail-fast"))
 }
 
 fn demo() -> Result<()> {

@@ -45,6 +45,12 @@ pub const WINDOW: &[Package] = &[
     Package { name: "libxi6", is_present: || has_library("libXi.so.6") },
 ];
 
+/// Chromium, and the program that drives it.
+pub const BROWSER: &[Package] = &[Package {
+    name: "chromium-driver",
+    is_present: || output(Command::new("chromedriver").arg("--version")).is_some(),
+}];
+
 /// Installs those of `wanted` that are missing. Other systems than Linux bring their drivers with them.
 pub fn packages(wanted: &[Package]) -> Result<()> {
     let missing: Vec<_> = wanted.iter().filter(|package| !(package.is_present)()).map(|package| package.name).collect();

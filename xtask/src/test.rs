@@ -1,0 +1,87 @@
+//! The stages of `cargo xtask test`.
+
+use crate::command::{cargo, run, target_folder};
+use crate::{cross, setup, web};
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use std::time::Instant;
+
+/// The cases that use what GL lacks. The planner's own tests check that it says so.
+const BEYOND_GL: [&str; 7] = [
+    "depth_multisampled_colour_and_buffers_can_be_read_back",
+    "a_multiview_node",
+    "a_view_in_another_format_encodes_as_that_format",
+    "imports_that_no_pass_reads_are_all_stored",
+    "layers_and_mips_are_tracked_apart",
+    "a_node_that_samples_its_read_only_depth_is_not_merged_with_the_writer",
+    "textures_share_memory_only_where_they_are_compatible",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Stage {
+    /// Formatting, clippy and rustdoc.
+    Lint,
+    /// Every crate's tests.
+    Native,
+    /// The library's cases and the random frames on wgpu's GL back end.
+    Gl,
+    /// The library and the viewer in headless Chromium.
+    Web,
+    /// Clippy for wasm32 and for the browser's driver.
+    WebLint,
+    /// Type-checks the library for macOS, Windows and Android.
+    Targets,
+}
+
+/// Runs the chosen stages, or all if there are none, and says how long each took.
+pub fn all(chosen: &[Stage]) -> Result<()> {
+    let mut times = Vec::new();
+    for &stage in Stage::value_variants().iter().filter(|stage| chosen.is_empty() || chosen.contains(stage)) {
+        let start = Instant::now();
+        one(stage)?;
+        times.push(format!("{stage:?} {} s", start.elapsed().as_secs()));
+    }
+    eprintln!("Passed: {}", times.join(", "));
+    Ok(())
+}
+
+/// Native steps take the whole workspace with the same features, so dependencies are checked once and built once.
+fn one(stage: Stage) -> Result<()> {
+    match stage {
+        Stage::Lint => {
+            setup::components(&["rustfmt", "clippy"])?;
+            run(&mut cargo("fmt --all --check"))?;
+            run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+            run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
+        }
+        Stage::Native => {
+            setup::packages(&[setup::VULKAN, setup::VALIDATION, setup::OPENGL, setup::WINDOW].concat())?;
+            run(&mut cargo("test --workspace --no-fail-fast"))
+        }
+        Stage::Gl => {
+            setup::packages(setup::OPENGL)?;
+            on_gl("graph", &BEYOND_GL.map(|case| ["--skip", case]).concat())?;
+            on_gl("bench", &["random_frames"])
+        }
+        Stage::Web => web::test(),
+        Stage::WebLint => {
+            setup::components(&["rustfmt", "clippy"])?;
+            web::lint()
+        }
+        Stage::Targets => cross::check(),
+    }
+}
+
+/// Runs a test binary on GL, where wgpu passes on none of the driver's errors: Mesa prints them instead.
+fn on_gl(binary: &str, args: &[&str]) -> Result<()> {
+    let log = target_folder().join("mesa.log");
+    std::fs::write(&log, "")?;
+    // An adapter's devices share one GL context, so tests take turns.
+    let mut command = cargo(&format!("test --workspace --test {binary} -- --test-threads=1"));
+    command.args(args).env("WGPU_BACKEND", "gl").env("MESA_DEBUG", "1").env("MESA_LOG_FILE", &log);
+    // With threads, llvmpipe 22.3 can read a texture back before it has been drawn to.
+    run(command.env("LP_NUM_THREADS", "0"))?;
+    let log = std::fs::read_to_string(log)?;
+    ensure!(!log.contains("User error"), "the GL driver refused some calls:\n{log}");
+    Ok(())
+}
