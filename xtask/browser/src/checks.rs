@@ -9,7 +9,7 @@ use std::time::Instant;
 const SIZE: [u32; 2] = [400, 240];
 const LARGER: [u32; 2] = [720, 400];
 /// The mean difference, out of 255, that two rasterisers and their anti-aliasing may cause.
-const ALIKE: f64 = 2.5;
+const ALIKE: f64 = 1.5;
 /// Exposure adapts with the clock, so it is off once the scene has changed.
 const MODEL: &str = "model.gltf --without=exposure";
 const SPOIL_THE_SKY: &str = "const p = GPUDevice.prototype, real = p.createRenderPipeline;

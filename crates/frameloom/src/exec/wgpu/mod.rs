@@ -216,6 +216,8 @@ impl Run<'_> {
                             .iter()
                             .for_each(|&(group, set)| pass.set_bind_group(group, self.bound.group(set), &[]));
                         match groups {
+                            // Chromium would warn in its console.
+                            Groups::Direct(counts) if counts.contains(&0) => {}
                             Groups::Direct([x, y, z]) => pass.dispatch_workgroups(x, y, z),
                             Groups::Indirect(buffer, offset) => {
                                 pass.dispatch_workgroups_indirect(self.bound.buffer(buffer), offset)
