@@ -275,7 +275,13 @@ impl Lowering<'_> {
         *self.resources[resource].previous.insert(image)
     }
 
-    fn image(&mut self, resource: ResourceId, shape: Shape, backing: Backing) -> ImageId {
+    fn image(&mut self, resource: ResourceId, mut shape: Shape, backing: Backing) -> ImageId {
+        // An import claims a view format even where a texture that stands in for it cannot be given one.
+        if let (Shape::Texture(texture), Backing::Transient) = (&mut shape, backing)
+            && !self.context.capabilities.downlevel.contains(wgpu_types::DownlevelFlags::VIEW_FORMATS)
+        {
+            texture.view_format = None;
+        }
         self.program.images.push(Image { resource, whole: Region::whole(&shape), shape, backing });
         self.program.images.len() - 1
     }

@@ -36,8 +36,19 @@ fn a_kept_multisampled_texture_is_resolved_whole_after_a_scissor() {
     each_variant(|rig| {
         let (samples, out) = (rig.texture("samples", color().samples(4).persistent()), rig.out);
         rig.add_pass(fill("all", RED).to(samples));
-        rig.add_pass(fill("part", GREEN).scissor(1, 0, 1, 2).to(samples));
+        rig.add_pass(fill("part", GREEN).scissor(0, 0, 1, 2).to(samples));
         rig.add_pass(show("show", samples).to(out));
-        rig.expect("rgrr");
+        rig.expect("grrr");
+    });
+}
+
+#[test]
+fn an_import_that_could_have_an_srgb_view_can_be_read_and_replaced() {
+    each_variant(|rig| {
+        let (photo, out) = (rig.gpu.target(Rgba8Unorm, SIZE), rig.out);
+        let photo = rig.import_texture("photo", &photo);
+        rig.add_pass(effect("invert", photo, "1.0 - C").to(photo));
+        rig.add_pass(show("show", photo).to(out));
+        rig.expect("wwww");
     });
 }
