@@ -18,6 +18,8 @@ pub(super) struct Life<'a> {
     pub usage: Usage,
     pub input_attachment: bool,
     pub written_outside_passes: bool,
+    /// Whether a raw encoder attaches it, with stores or discards of its own choosing.
+    pub attached_by_user: bool,
     /// The first use that needs it in memory.
     in_memory: Option<&'a Use>,
 }
@@ -40,6 +42,7 @@ pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> 
                         usage: Usage::NONE,
                         input_attachment: false,
                         written_outside_passes: false,
+                        attached_by_user: false,
                         in_memory: None,
                     });
                 }
@@ -48,6 +51,8 @@ pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> 
                 let on_tile = matches!(used.via, Via::Input(_));
                 life.input_attachment |= on_tile;
                 life.written_outside_passes |= used.via == Via::Memory && used.write.is_some();
+                life.attached_by_user |=
+                    used.via == Via::Memory && used.usage.texture.contains(TextureUsages::RENDER_ATTACHMENT);
                 if !on_tile {
                     life.usage |= used.usage;
                 }

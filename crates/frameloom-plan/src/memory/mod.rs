@@ -107,7 +107,10 @@ fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Mem
                     break;
                 }
             }
-            class.push(Reverse((life.moments.end, id)));
+            // After the user's discard, wgpu would wipe what a native step writes for the next tenant.
+            if !(life.attached_by_user && context.capabilities.native.is_some()) {
+                class.push(Reverse((life.moments.end, id)));
+            }
         }
         if let Some(allocation) = memory.allocations.get_mut(id) {
             allocation.usage |= usage;

@@ -98,6 +98,10 @@ impl Merger<'_> {
             Err(task.not_native.clone())
         } else if image.backing != Backing::Transient {
             Err(Some(Reason::Outlives(image.resource)))
+        } else if image.shape.texture().map(|texture| texture.area(used.region.mip()))
+            != Some(pass::extent(program, task).0)
+        {
+            Err(Some(Reason::DifferentView(used.node, image.resource)))
         } else if is_depth && task.uses.iter().any(writes_it) {
             Err(Some(Reason::Writes(task.node, image.resource)))
         } else {

@@ -39,7 +39,7 @@ pub(crate) struct Pass {
 }
 
 /// The width and height, the sample count and the number of views that a task draws.
-fn extent(program: &Program, task: &Task) -> ([u32; 2], u32, u32) {
+pub(super) fn extent(program: &Program, task: &Task) -> ([u32; 2], u32, u32) {
     let target = task.uses.iter().find(|used| used.is_target());
     let of_target = target.and_then(|used| {
         let texture = program.images[used.image].shape.texture()?;

@@ -19,6 +19,16 @@ pub fn deferred(ao_input: &str) -> Scene {
 }
 
 #[test]
+fn a_smaller_texture_read_at_the_same_uv_does_not_keep_the_chain_apart() {
+    let mut scene = deferred("z");
+    let ao = scene.frame.resources.iter().position(|resource| &*resource.name == "ao").unwrap();
+    scene.shape(ao).size.width /= 2;
+    let mut lighting = scene.frame.nodes[4].accesses.iter_mut();
+    lighting.find(|access| access.resource == ao).unwrap().role = OWN_PIXEL;
+    assert_eq!(scene.steps(), ["prepass", "cull", "ssao", "gbuffer > lighting glass", "show"]);
+}
+
+#[test]
 fn a_g_buffer_stays_on_the_tile_once_independent_work_has_moved_aside() {
     let scene = deferred("z");
     assert_eq!(scene.steps(), ["prepass", "cull", "ssao", "gbuffer > lighting glass", "show"]);

@@ -103,17 +103,8 @@ fn the_checker_notices_each_kind_of_damaged_schedule() {
     assert!(!planted.contains(&0), "every fault must be planted: {planted:?}");
 }
 
-fn add(scene: &mut Scene, kind: NodeKind, uses: &[(ResourceId, Role)]) {
-    let access = |(resource, role): &(ResourceId, Role)| Access {
-        resource: *resource,
-        previous: false,
-        part: Part::whole(&scene.frame.resources[*resource].shape),
-        role: role.clone(),
-        view_format: None,
-        optional: false,
-    };
-    let accesses = uses.iter().map(access).collect();
-    scene.frame.nodes.push(Node { accesses, side_effect: true, ..Node::new("node", kind) });
+fn add(scene: &mut Scene, kind: NodeKind, accesses: &[(ResourceId, Role)]) {
+    scene.node("node", kind, accesses).side_effect = true;
 }
 
 #[test]

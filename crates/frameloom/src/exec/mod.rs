@@ -99,9 +99,7 @@ impl<'a> Run<'a> {
         handle: Handle,
         suits: impl Fn(&Role) -> bool,
     ) -> Result<&'a Reached, Error> {
-        let attached = |role: &Role| {
-            matches!(role, Role::Color { .. } | Role::Resolve { .. } | Role::DepthStencil(_) | Role::DepthStencilRead)
-        };
+        let attached = |role: &Role| role.is_attachment() && !node.node.begins_own_passes();
         let matching = node
             .node
             .uses

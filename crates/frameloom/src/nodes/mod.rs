@@ -133,6 +133,11 @@ impl Node {
         }
     }
 
+    /// Whether its code gets its attachments as views, rather than a pass that is open on them.
+    pub fn begins_own_passes(&self) -> bool {
+        matches!(self.work, Work::Raw(NodeKind::RawEncoder))
+    }
+
     pub fn stages(&self) -> impl Iterator<Item = &StageRef> {
         let (rasters, compute) = match &self.work {
             Work::Pixel { raster, .. } => (std::slice::from_ref(&**raster), None),

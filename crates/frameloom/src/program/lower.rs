@@ -176,10 +176,16 @@ impl Lowering<'_> {
             for (position, used) in member.node.uses.iter().enumerate() {
                 let bindable =
                     matches!(used.role, Role::Sampled { .. } | Role::StorageRead | Role::StorageWrite { .. });
-                reach.push(self.location(node, position).map(|location| {
+                let attachable = used.role.is_attachment() && member.node.begins_own_passes();
+                reach.push(self.location(node, position).map(|mut location| {
+                    if attachable {
+                        location.part.aspect = plan::Aspect::All;
+                    }
                     let raw = matches!(member.node.work, Work::Raw(_));
                     Reached {
-                        view: (raw && bindable).then(|| self.view_of_use(node, position, &location)).flatten(),
+                        view: (raw && bindable || attachable)
+                            .then(|| self.view_of_use(node, position, &location))
+                            .flatten(),
                         location,
                     }
                 }));

@@ -16,3 +16,5 @@ mod steady;
 mod support;
 mod surfaces;
 mod timings;
+#[cfg(feature = "vulkan")]
+mod vulkan;

@@ -5,7 +5,10 @@ use std::{ffi::CString, sync::Arc};
 use ash::vk;
 
 use super::{Vulkan, barrier::Barrier, device::Device, draw::Assets, pipeline::Pipeline, wiring::Wiring};
-use crate::{exec::Gpu, program::Linked};
+use crate::{
+    exec::{Gpu, recorder::RenderSink},
+    program::Linked,
+};
 
 const GROUPS: usize = wgpu::hal::MAX_BIND_GROUPS;
 
@@ -39,7 +42,15 @@ impl<'a> Commands<'a> {
     /// `raw` must be recording, and be left alone for as long as the result lives.
     pub unsafe fn new(raw: vk::CommandBuffer, vulkan: &'a Vulkan, gpu: &'a Gpu, wiring: &'a Wiring) -> Self {
         let (bindings, size, assets) = Default::default();
-        Self { raw, device: &vulkan.device, vulkan, gpu, wiring, bindings, size, assets }
+        let mut commands = Self { raw, device: &vulkan.device, vulkan, gpu, wiring, bindings, size, assets };
+        commands.pad();
+        commands
+    }
+
+    /// Records something harmless. Lavapipe drops a barrier that is the first or last command of a command buffer, and
+    /// then does not notice that two images share memory.
+    pub fn pad(&mut self) {
+        self.stencil_reference(0);
     }
 
     /// A secondary command buffer has run, which leaves all state undefined.

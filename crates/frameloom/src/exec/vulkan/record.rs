@@ -90,6 +90,7 @@ impl Run<'_> {
                 recording.commands.poison(&self.program.plan, allocation);
             }
             recording.commands.barrier(&run.closing);
+            recording.commands.pad();
         }
         recording.end_timestamps()?;
         let Recording { commands: Commands { assets, .. }, replays, timestamps, .. } = recording;

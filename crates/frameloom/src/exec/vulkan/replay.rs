@@ -77,7 +77,9 @@ impl Recording<'_> {
             let raw =
                 device.allocate_command_buffers(&one.level(vk::CommandBufferLevel::SECONDARY)).map_err(refused)?[0];
             device.begin_command_buffer(raw, &begin.inheritance_info(&inheritance)).map_err(refused)?;
-            Recording::new(self.run, Commands::new(raw, vulkan, gpu, wiring)).jobs_outside_passes(index)?;
+            let mut recording = Recording::new(self.run, Commands::new(raw, vulkan, gpu, wiring));
+            recording.jobs_outside_passes(index)?;
+            recording.commands.pad();
             device.end_command_buffer(raw).map_err(refused)?;
             Ok(Arc::new(Replay { raw, _pool: pool }))
         }
