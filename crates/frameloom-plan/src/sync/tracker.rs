@@ -66,8 +66,8 @@ impl<'a> Tracker<'a> {
         self.reset(allocation, layout, uses, uses, if uses.writes() { Uses::empty() } else { uses });
     }
 
-    /// An owned texture takes over from others, and from what `waits` has waited for.
-    pub fn inherit(&mut self, allocation: AllocationId, from: &[AllocationId], waits: Uses, first: Uses) {
+    /// An owned texture takes over from others, and from what `waits` has waited for. Gives all that it waits for.
+    pub fn inherit(&mut self, allocation: AllocationId, from: &[AllocationId], waits: Uses, first: Uses) -> Uses {
         let histories = from.iter().flat_map(|&earlier| self.histories[earlier].values());
         let outstanding: Uses = histories.map(|history| history.outstanding()).collect();
         // A transition flushes only its own texture's writes.
@@ -75,6 +75,7 @@ impl<'a> Tracker<'a> {
             self.barrier.memory.widen(outstanding, first);
         }
         self.reset(allocation, Layout::Undefined, outstanding | waits, Uses::empty(), Uses::empty());
+        outstanding | waits
     }
 
     fn wait(&mut self, after: Uses, since: u32, before: Uses) {

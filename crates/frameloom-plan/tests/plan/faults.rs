@@ -22,7 +22,7 @@ fn attached(plan: &mut Plan) -> impl Iterator<Item = &mut Attachment> {
 }
 
 /// The ops of an attachment with a single aspect that some node uses in the way given.
-fn ops(plan: &mut Plan, wanted: fn(&Attachment) -> bool) -> Option<&mut Ops> {
+fn ops(plan: &mut Plan, wanted: impl Fn(&Attachment) -> bool) -> Option<&mut Ops> {
     attached(plan).filter(|one| one.stencil_ops.is_none() && wanted(one)).find_map(|one| one.ops.as_mut())
 }
 
@@ -32,7 +32,14 @@ fn needed(one: &Attachment) -> bool {
 
 /// Faults that break any plan which they apply to.
 const FAULTS: [(&str, Fault); 15] = [
-    ("a needed store is dropped", |plan| ops(plan, needed).map(|ops| ops.store = false)),
+    ("a needed store is dropped", |plan| {
+        // Last frame's half of a history is stored although this frame's replaces it.
+        let advanced = plan.advanced.clone();
+        let spent = |one: &Attachment| {
+            matches!(one.store_reason, Reason::Outlives(id) if advanced.contains(&id)) && one.resolve.is_some()
+        };
+        ops(plan, |one| needed(one) && !spent(one)).map(|ops| ops.store = false)
+    }),
     ("a load becomes a clear", |plan| {
         let ops = ops(plan, |one| matches!(one.load_reason, Reason::Keeps(..) | Reason::Tests(..)))?;
         ops.load = Load::Clear(ClearValue { color: [-1.0; 4], depth: 0.99, stencil: 99 });

@@ -55,12 +55,15 @@ fn a_long_chain_of_dispatches_is_one_pass_on_two_textures() {
 }
 
 #[test]
-fn a_texture_that_is_also_storage_is_never_discarded() {
-    let mut scene = Scene::native();
-    let ([mask], output) = (scene.textures(["mask"]), scene.output());
-    scene.dispatch("fill", &[(mask, storage(OVERWRITE))]);
-    scene.draw("draw", &[(mask, slot(0, KEEP)), (output, slot(1, KEEP))]);
-    assert_eq!(attachments(&scene.plan(), 1)[0].store_reason, Reason::HiddenClear(mask));
+fn a_texture_that_is_also_storage_is_discarded_only_where_wgpu_does_not_see_it() {
+    for kind in [NodeKind::RawRender, NodeKind::Draw] {
+        let mut scene = Scene::native();
+        let ([mask], output) = (scene.textures(["mask"]), scene.output());
+        scene.dispatch("fill", &[(mask, storage(OVERWRITE))]);
+        scene.node("draw", kind.clone(), &[(mask, slot(0, KEEP)), (output, slot(1, KEEP))]);
+        let reason = if kind.is_raw() { Reason::HiddenClear(mask) } else { Reason::Unread(mask) };
+        assert_eq!(attachments(&scene.plan(), 1)[0].store_reason, reason);
+    }
 }
 
 /// Textures of many sizes, each of which is read by the next pass and by one a few passes on.

@@ -88,8 +88,13 @@ fn the_checker_notices_each_kind_of_damaged_schedule() {
         }),
     ];
     let (mut runner, mut planted) = (runner(0), [0; 12]);
-    for _ in 0..300 {
-        let (frame, plan) = planned(scenes().new_tree(&mut runner).unwrap().current());
+    let mut raw_chain = Scene::new();
+    let links = [Rgba8Unorm, Bgra8Unorm, Rg16Float, R32Float].map(|format| raw_chain.texture("link", format));
+    raw_chain.raw("first", &[(links[0], color(CLEAR))]);
+    links.windows(2).for_each(|pair| _ = raw_chain.raw("next", &[(pair[0], SAMPLE), (pair[1], color(CLEAR))]));
+    raw_chain.show(&links[3..]);
+    for scene in (0..300).map(|_| scenes().new_tree(&mut runner).unwrap().current()).chain([raw_chain]) {
+        let (frame, plan) = planned(scene);
         let good = sync::schedule(&frame, &plan, options(true));
         for ((name, fault), planted) in faults.iter().zip(&mut planted).filter(|(_, planted)| **planted < 25) {
             let mut damaged = good.clone();

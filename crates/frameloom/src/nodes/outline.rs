@@ -3,7 +3,7 @@
 use frameloom_plan::{Aspect, Name, Reach, Role};
 
 use super::{Flags, Node, Use, Work};
-use crate::{Error, Handle, Resources, TextureHandle, exec::Gpu, shaders::ShaderCache};
+use crate::{Error, Handle, Resources, TextureHandle, exec::Gpu, resources::Start, shaders::ShaderCache};
 
 /// What turning a description into a [`Node`] needs.
 pub(crate) struct Context<'a> {
@@ -56,7 +56,14 @@ impl Outline {
     pub fn uses(&self, resources: &Resources, covered: bool) -> Result<Uses, Error> {
         let mut uses = Uses { node: self.name.clone(), list: Vec::new() };
         for (handle, intent) in &self.intents {
-            uses.add(resources, *handle, intent.clone(), covered && matches!(intent, Intent::Color(_)))?;
+            // What a skipped node clears is still cleared.
+            let clears_anyway = self.flags.skippable && matches!(handle.start(), Start::Clear(_));
+            uses.add(
+                resources,
+                *handle,
+                intent.clone(),
+                covered && !clears_anyway && matches!(intent, Intent::Color(_)),
+            )?;
         }
         Ok(uses)
     }

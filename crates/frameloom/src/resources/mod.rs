@@ -21,7 +21,7 @@ pub use self::{
 };
 pub(crate) use self::{
     entry::{Contents, Entry, Kind, Output, Published},
-    handle::typed_id,
+    handle::{Start, typed_id},
     private::{Declaring, Look, Private},
     uniforms::{UniformArena, uniform_binding},
 };

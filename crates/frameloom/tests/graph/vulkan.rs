@@ -388,7 +388,7 @@ fn a_static_asset_that_the_frame_also_writes_as_an_import_is_refused() {
     let (out, imported) = (rig.out, rig.import_texture("paper", &paper));
     rig.add_pass(fill("fill", RED).to(imported));
     rig.add_pass(textured(out, &paper.create_view(&Default::default())));
-    rig.expect_error(&["static asset", "bind its handle"]);
+    rig.expect_error(&["textured", "static asset", "bind its handle"]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(super) struct Commands<'a> {
     bindings: [Bindings<'a>; 2],
     /// The size that the viewport and the scissor are set to, once dynamic state is set at all.
     pub size: Option<[u32; 2]>,
-    pub assets: Assets,
+    pub assets: Assets<'a>,
 }
 
 impl<'a> Commands<'a> {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use ash::vk;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     commands::Commands,
@@ -44,22 +44,33 @@ impl std::fmt::Debug for NativeMaterial {
 }
 
 /// What the draws of one command buffer have met. wgpu is told of it afterwards, in a command buffer that goes first.
-pub(super) struct Assets {
+pub(super) struct Assets<'a> {
+    /// The imports that the run does more with than read.
+    pub busy: Option<&'a FxHashSet<Object>>,
     recording: u64,
     pub materials: Vec<Arc<NativeMaterial>>,
     buffers: Vec<Object>,
     handles: FxHashMap<wgpu::Buffer, vk::Buffer>,
 }
 
-impl Default for Assets {
+impl Default for Assets<'_> {
     fn default() -> Self {
         static RECORDINGS: AtomicU64 = AtomicU64::new(1);
         let (materials, buffers, handles) = Default::default();
-        Self { recording: RECORDINGS.fetch_add(1, Relaxed), materials, buffers, handles }
+        Self { busy: None, recording: RECORDINGS.fetch_add(1, Relaxed), materials, buffers, handles }
     }
 }
 
-impl Assets {
+impl Assets<'_> {
+    /// The run has no barrier for an asset, since the planner does not know of it.
+    pub fn check_idle(&self, asset: &Object) -> Result<(), Error> {
+        let cause = "a static asset is also an import or a target that the frame writes or copies: bind its handle";
+        match self.busy.is_some_and(|busy| busy.contains(asset)) {
+            true => Err(Error::Gpu { pass: None, cause: cause.into() }),
+            false => Ok(()),
+        }
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
         self.materials.iter().flat_map(|material| &material.assets).chain(&self.buffers)
     }
@@ -90,7 +101,10 @@ impl Commands<'_> {
 
     #[cold]
     fn meet(&mut self, material: &Arc<NativeMaterial>) -> Sunk {
-        material.assets.iter().try_for_each(|asset| self.device.check_alive(asset))?;
+        material
+            .assets
+            .iter()
+            .try_for_each(|asset| self.device.check_alive(asset).and(self.assets.check_idle(asset)))?;
         material.met.store(self.assets.recording, Relaxed);
         self.assets.materials.push(material.clone());
         Ok(())
@@ -106,8 +120,10 @@ impl Commands<'_> {
             return Ok(handle);
         }
         let handle = self.device.buffer(buffer)?;
+        let asset = Object::Buffer(buffer.clone());
+        self.assets.check_idle(&asset)?;
         self.assets.handles.insert(buffer.clone(), handle);
-        self.assets.buffers.push(Object::Buffer(buffer.clone()));
+        self.assets.buffers.push(asset);
         Ok(handle)
     }
 

@@ -101,7 +101,10 @@ impl PassKey {
                 Some(attachment) => [attachment.ops.or(attachment.stencil_ops); 2],
                 None => [resolved; 2],
             };
-            let [(main, value), (stencil, stencil_value)] = ops.map(|ops| aspect(device, ops, poison));
+            let [(mut main, value), (stencil, stencil_value)] = ops.map(|ops| aspect(device, ops, poison));
+            if source(position).is_some() {
+                main.0 = LoadOp::DONT_CARE;
+            }
             if main.0 == LoadOp::CLEAR && format.has_depth_aspect() && !(0.0..=1.0).contains(&value.depth) {
                 let cause = format!("depth is cleared to {}: use a value from 0 to 1", value.depth);
                 return Err(Error::Gpu { pass: None, cause });

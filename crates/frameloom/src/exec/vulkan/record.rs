@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error,
     error::Failure,
-    exec::{CommandBuffers, Object, Run, catch},
+    exec::{CommandBuffers, Object, Run, bound::blame_set, catch},
 };
 
 impl Native {
@@ -80,6 +80,10 @@ impl Run<'_> {
             Commands::new(raw.ok_or(Error::OutOfMemory)?, vulkan, self.gpu, wiring)
         };
         let (mut recording, opens) = (Recording::new(self, commands), part.start == run.steps.start);
+        recording.commands.assets.busy = Some(&wiring.busy[index]);
+        for (asset, set) in &run.assets {
+            recording.commands.assets.check_idle(asset).map_err(|error| blame_set(self.program, *set, error))?;
+        }
         recording.begin_timestamps(part.clone())?;
         if opens {
             recording.commands.barrier(&run.opening);
@@ -96,11 +100,6 @@ impl Run<'_> {
         let Recording { commands: Commands { assets, .. }, replays, timestamps, .. } = recording;
 
         let statics = run.assets.iter().map(|(asset, _)| asset).filter(|_| opens).chain(assets.objects());
-        if statics.clone().any(|asset| wiring.busy[index].contains(asset)) {
-            let problem =
-                "a static asset is also an import or a target that the frame writes or copies: bind its handle";
-            return Err(Error::Setup(problem.into()).into());
-        }
         if assets.objects().next().is_some() {
             vulkan.zeroing.ensure(self.gpu, assets.objects().map(|asset| (asset, false)))?;
         }
