@@ -85,7 +85,7 @@ impl Page<'_> {
         writeln!(f, "<h2>Steps</h2><table><tr><th>Step<th>Nodes<th>Decisions<th class=\"number\">Traffic")?;
         for (index, step) in report.steps.iter().enumerate() {
             write!(f, "<tr id=\"step{index}\"><td><span class=\"kind {0}\">{index} {0}</span><td>", step.kind)?;
-            step.nodes.iter().try_for_each(|name| write!(f, "<div>{}</div>", Escaped(name)))?;
+            write!(f, "{}", Escaped(&step.nodes.join(", ")))?;
             write!(f, "<td class=\"reasons\">")?;
             let lines = layout::explain(report, Subject::Step(index));
             // The title and the traffic have columns of their own.

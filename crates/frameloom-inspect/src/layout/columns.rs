@@ -42,7 +42,7 @@ impl Columns {
 
     /// One column for each step, wide enough for a short name.
     pub fn of_steps(report: &Report) -> Self {
-        Self::new(report, &vec![false; report.nodes.len()], 1.75 * Self::WIDTH)
+        Self::new(report, &vec![false; report.nodes.len()], 2.25 * Self::WIDTH)
     }
 
     fn new(report: &Report, shown: &[bool], narrowest: f32) -> Self {
@@ -90,7 +90,9 @@ impl Columns {
 
     /// The names of the nodes, over the fused groups, the steps and their traffic.
     pub fn header(&self, report: &Report) -> super::Chart {
-        let longest = report.nodes.iter().map(|node| text_width(&node.name)).fold(60.0, f32::max).min(NAME);
+        let named = report.nodes.iter().zip(&self.nodes).filter(|(_, column)| column.is_some());
+        // With no node's column, the names are those of steps.
+        let longest = named.map(|(node, _)| text_width(&node.name)).reduce(f32::max).unwrap_or(NAME).clamp(60.0, NAME);
         let top = (longest * SLANT.sin()).ceil() + 18.0;
         let mut body = Sheet { size: [self.width(), top + Self::STRIP], marks: Vec::new() };
         let mut name = |left: f32, text: &str, ink: Ink, subject| {

@@ -117,10 +117,10 @@ impl Overlay {
                 egui::Window::new("Frame")
                     .open(open)
                     .default_pos(screen.min + vec2(8.0, 8.0))
-                    .default_size(vec2(
-                        (screen.width() * 0.66).max(560.0).min(screen.width()) - 16.0,
-                        screen.height() - 16.0,
-                    ))
+                    .default_size(
+                        (screen.size() * vec2(0.66, 0.6)).max(vec2(560.0, 620.0)).min(screen.size())
+                            - Vec2::splat(16.0),
+                    )
                     .show(ui.ctx(), |ui| inspector.ui(ui, graph));
             }
             own(ui);

@@ -22,7 +22,7 @@ impl Inspector {
             let Time { cpu, gpu, .. } = view.times.frame;
             let times = ui.painter().layout_job(figures([(format_time(gpu), "GPU"), (format_time(cpu), "CPU")]));
             ui.painter().galley(
-                Align2::LEFT_CENTER.align_size_within_rect(times.size(), room).min,
+                Align2::LEFT_BOTTOM.align_size_within_rect(times.size(), room).min,
                 times,
                 Color32::WHITE,
             );
