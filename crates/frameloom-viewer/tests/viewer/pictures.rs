@@ -44,6 +44,7 @@ fn optimisations_and_executors_change_no_channel_by_more_than_two() {
             let picture = picture(&gpu, &mut renderer, 2);
             let steps = renderer.graph.report().unwrap().steps;
             assert_eq!(steps.iter().any(|step| step.executor != "wgpu"), is_native);
+            assert_eq!(steps.iter().any(|step| step.subpasses > 1), is_native && pipeline == Pipeline::Deferred);
             picture
         };
         let reference = render(Optimizations::NONE, false);
