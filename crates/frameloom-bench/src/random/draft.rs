@@ -204,7 +204,9 @@ impl Draft {
             other.index == access.index && (bound_twice || (overlaps && !ping_pong && !tested))
         };
         // OpenGL has no views of one layer, and wgpu binds neither multisampled textures nor two ranges of mips.
+        // Mesa 22.3's software OpenGL also lets a later write of a buffer overtake a fragment shader that reads it.
         let beyond_gl = role == Role::Samples
+            || (role == Role::StorageRead && pass.kind != Kind::Compute && resource.lifetime != Lifetime::Growable)
             || access.layer.is_some()
             || (resource.mips > 1 && pass.bound().any(|other| other.index == access.index));
         let buffers = pass.bound().filter(|other| self.spec.of(other).format.is_none()).count();

@@ -73,7 +73,7 @@ impl Draft {
         if tested {
             let depth = self.target(&pass, Purpose::Depth, area);
             self.attach_depth(&mut pass, &depth, 50);
-        } else if !pass.stateful && self.dice.percent(12) {
+        } else if !pass.stateful && !self.gl && self.dice.percent(12) {
             let buffer = self.buffer(&pass);
             pass.accesses.push(used(&buffer, Role::StorageWrite, Load::Keep));
         }
