@@ -21,7 +21,7 @@ struct Scheduler<'a> {
     wgpu_until: Vec<usize>,
     /// Owned textures that wgpu has used since they were last home.
     away: BTreeSet<AllocationId>,
-    /// All that hand-overs wait for, through which they wait for earlier frames.
+    /// The first uses of memory that an earlier frame had.
     opening: Uses,
     tracker: Tracker<'a>,
     schedule: Schedule,
@@ -89,8 +89,8 @@ impl Scheduler<'_> {
     fn inherit(&mut self, allocation: AllocationId, first: Uses) {
         let Inheritance { from, from_last_frame } = &self.inheritances[allocation];
         let waits = if *from_last_frame { first } else { Uses::empty() };
-        // The validation layer follows no chain through bytes that are only padding to their earlier holder.
-        self.opening |= self.tracker.inherit(allocation, from, waits, first);
+        self.opening |= waits;
+        self.tracker.inherit(allocation, from, waits, first);
     }
 
     fn run(&mut self, start: usize, end: usize) {

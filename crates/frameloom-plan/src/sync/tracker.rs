@@ -32,6 +32,9 @@ pub(super) struct Tracker<'a> {
     plan: &'a Plan,
     /// By allocation. Empty until it is born or borrowed.
     histories: Vec<RegionMap<History>>,
+    /// By allocation: the last uses of all earlier holders of its bytes. The validation layer follows no chain through
+    /// bytes that are only padding to the holder in between.
+    inherited: Vec<Uses>,
     now: u32,
     /// The last moment before which one use was made to wait for another, in all memory.
     waited: [[u32; USES]; USES],
@@ -45,7 +48,8 @@ fn positions(uses: Uses) -> impl Iterator<Item = usize> {
 impl<'a> Tracker<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let histories = vec![RegionMap::default(); plan.allocations.len()];
-        Self { plan, histories, now: 1, waited: [[0; USES]; USES], barrier: Barrier::default() }
+        let inherited = vec![Uses::empty(); plan.allocations.len()];
+        Self { plan, histories, inherited, now: 1, waited: [[0; USES]; USES], barrier: Barrier::default() }
     }
 
     pub fn whole(&self, allocation: AllocationId) -> Region {
@@ -66,16 +70,17 @@ impl<'a> Tracker<'a> {
         self.reset(allocation, layout, uses, uses, if uses.writes() { Uses::empty() } else { uses });
     }
 
-    /// An owned texture takes over from others, and from what `waits` has waited for. Gives all that it waits for.
-    pub fn inherit(&mut self, allocation: AllocationId, from: &[AllocationId], waits: Uses, first: Uses) -> Uses {
+    /// An owned texture takes over from others, and from what `waits` has waited for.
+    pub fn inherit(&mut self, allocation: AllocationId, from: &[AllocationId], waits: Uses, first: Uses) {
         let histories = from.iter().flat_map(|&earlier| self.histories[earlier].values());
         let outstanding: Uses = histories.map(|history| history.outstanding()).collect();
         // A transition flushes only its own texture's writes.
         if outstanding.writes() {
             self.barrier.memory.widen(outstanding, first);
         }
-        self.reset(allocation, Layout::Undefined, outstanding | waits, Uses::empty(), Uses::empty());
-        outstanding | waits
+        let older: Uses = from.iter().map(|&earlier| self.inherited[earlier]).collect();
+        self.inherited[allocation] = outstanding | waits | older;
+        self.reset(allocation, Layout::Undefined, self.inherited[allocation], Uses::empty(), Uses::empty());
     }
 
     fn wait(&mut self, after: Uses, since: u32, before: Uses) {

@@ -13,7 +13,7 @@ use super::{
     Vulkan,
     barrier::{self, Barrier, Transitions},
     device::Owned,
-    foreign::Wanted,
+    foreign::{Wanted, identity},
     pass::PassKey,
     pipeline::{Inputs, Pipeline, Subpass},
 };
@@ -140,16 +140,17 @@ impl Translation {
                 program.steps[steps.clone()].iter().flat_map(|step| &step.jobs).flat_map(|job| job.work.linked());
             let mut assets = FxHashMap::default();
             for &(_, set) in linked.flat_map(|linked| &linked.sets) {
-                assets.extend(program.sets[set].entries.iter().filter_map(|entry| match entry {
-                    SetEntry::AssetView(view) => Some((Object::Texture(view.texture().clone()), set)),
-                    SetEntry::AssetBuffer(buffer) => Some((Object::Buffer(buffer.clone()), set)),
+                let bound = program.sets[set].entries.iter().filter_map(|entry| match entry {
+                    SetEntry::AssetView(view) => Some(Object::Texture(view.texture().clone())),
+                    SetEntry::AssetBuffer(buffer) => Some(Object::Buffer(buffer.clone())),
                     _ => None,
-                }));
+                });
+                assets.extend(bound.map(|asset| (identity(&asset), (asset, set))));
             }
             let opening = sync::Barrier { memory: opening, transitions: Vec::new() };
             let [opening, closing] =
                 [opening, closing].map(|one| Barrier::new(device, plan, &one, &mut this.transitions));
-            let (borrowed, assets) = (borrowed.into_iter().map(wanted).collect(), assets.into_iter().collect());
+            let (borrowed, assets) = (borrowed.into_iter().map(wanted).collect(), assets.into_values().collect());
             this.runs.push(Run { steps, borrowed, assets, opening, closing, handed_over });
         }
         Ok(this)

@@ -90,7 +90,7 @@ impl Wiring {
             objects[id] = Some(bound.object(id).clone());
         }
         let borrowed = || translation.runs.iter().flat_map(|run| &run.borrowed).chain(&translation.returned);
-        let shared: FxHashSet<_> = borrowed().filter_map(|&(id, _)| bound.object(id).texture()).collect();
+        let shared: FxHashSet<_> = borrowed().map(|&(id, _)| id).collect();
         let busy = translation.runs.iter().map(|run| {
             let busy = run.borrowed.iter().filter(|&&(id, (_, state))| {
                 let planned = &program.plan.allocations[id];
@@ -117,7 +117,7 @@ impl Wiring {
             handles,
             objects,
             uniforms: bound.uniforms().cloned().map(Object::Buffer),
-            shared: shared.into_iter().cloned().collect(),
+            shared: shared.into_iter().filter_map(|id| bound.object(id).texture().cloned()).collect(),
             busy: busy.collect(),
             _assets: assets.collect(),
         };
