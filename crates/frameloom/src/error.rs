@@ -8,7 +8,9 @@ pub type PassResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 /// Why a frame was not rendered. Nothing of that frame was submitted, and the graph stays usable.
 ///
 /// In a browser, [`Gpu`](Self::Gpu) and [`OutOfMemory`](Self::OutOfMemory) tell of an earlier frame.
-#[derive(Debug, thiserror::Error)]
+///
+/// `Debug` gives the same message as `Display`, so that `unwrap` and `?` in `main` show the mend too.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The declarations do not make a frame.
@@ -44,7 +46,10 @@ pub enum Error {
         user: String,
     },
     /// A node reached for something that it did not declare.
-    #[error("pass {pass:?} uses {resource:?} in a way that it did not declare: declare that use in `declare`")]
+    #[error(
+        "pass {pass:?} uses {resource:?} in a way that it did not declare: name it on the node, with `sample`, \
+         `vertices`, `indirect` or the like and the same mips and layers, or for a value call `reads` or `publishes`"
+    )]
     Undeclared {
         /// The node.
         pass: String,
@@ -87,6 +92,12 @@ pub enum Error {
     /// A target or setting does not suit the graph.
     #[error("{0}")]
     Setup(String),
+}
+
+impl std::fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, formatter)
+    }
 }
 
 impl Error {

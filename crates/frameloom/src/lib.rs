@@ -7,7 +7,6 @@
 //! use frameloom::{Graph, Pixel, Sampler, Shader, Texture, wgpu::TextureFormat};
 //! # let gpu = frameloom_testing::Gpu::new();
 //! # let (device, queue) = (&gpu.device, &gpu.queue);
-//! # let target = gpu.target(TextureFormat::Rgba8Unorm, [8, 8]);
 //!
 //! let sky = Shader::new("sky", "
 //!     @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f { return vec4f(4.0 * uv, 1.0, 1.0); }");
@@ -23,6 +22,7 @@
 //! let hdr = graph.texture("hdr", Texture::new(TextureFormat::Rgba16Float));
 //! graph.add_pass(Pixel::new("sky", sky).to(hdr));
 //! graph.add_pass(Pixel::new("tonemap", tonemap).bind("color", hdr).bind("linear", Sampler::LINEAR).to(graph.output()));
+//! let target = graph.create_target([64, 64])?;
 //! graph.render(&(), &target)?;
 //!
 //! // The two ran as one shader, and `hdr` was never allocated.
@@ -34,10 +34,19 @@
 //! | --- | --- |
 //! | add a post effect or a compute shader | [`Pixel`], [`Dispatch`] |
 //! | write a pass with state of its own | [`Pass`], [`Declare`], [`Prepare`] |
-//! | draw geometry | [`Draw`], [`Pipeline`], [`Recorder`], [`Material`] |
-//! | keep existing wgpu code | [`Raw`], [`Frame`] |
+//! | draw geometry | [`Graph::add_draw`], [`Draw`], [`Pipeline`], [`Recorder`], [`Material`] |
+//! | keep existing wgpu code | [`Graph::add_raw_render`], [`Raw`], [`Frame`] |
 //! | create or import resources | [`Resources`], [`Texture`], [`Buffer`], [`GrowableBuffer`] |
-//! | show the result or read it back | [`Surface`], [`Readback`] |
+//! | show the result or read it back | [`Surface`], [`Resources::create_target`], [`Readback`] |
+//! | see what the graph did, or what went wrong | [`Graph::report`], [`Graph::timings`], [`Error`] |
+//!
+//! The `examples` folder has whole programs, from a triangle in a window to a fluid simulation.
+//!
+//! | cargo feature | adds |
+//! | --- | --- |
+//! | `vulkan` | the executor that records Vulkan directly, with subpasses and heaps |
+//! | `hot-reload` | `Graph::watch_shaders` |
+//! | `json` | `Report::to_json`, and serde's `Serialize` for reports |
 
 #![deny(unsafe_code)]
 

@@ -1,6 +1,6 @@
 //! Where a frame goes: a texture, or a window's surface.
 
-use crate::Error;
+use crate::{Error, Resources, exec::catch};
 
 /// What an output is rendered to. `&wgpu::Texture` and `&mut Surface` convert into it.
 pub enum Target<'a> {
@@ -33,6 +33,29 @@ impl<'a> From<&'a wgpu::Texture> for Target<'a> {
 impl<'a, S: Swapchain> From<&'a mut S> for Target<'a> {
     fn from(swapchain: &'a mut S) -> Self {
         Self::Swapchain(swapchain)
+    }
+}
+
+impl Resources {
+    /// Creates a texture in the main output's format, for frames without a window. It can be drawn to, sampled, and
+    /// copied from and to. A [`Readback`](crate::Readback) of the output brings its pixels to the CPU.
+    pub fn create_target(&self, [width, height]: [u32; 2]) -> Result<wgpu::Texture, Error> {
+        use wgpu::TextureUsages as Usage;
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some("target"),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: self.format(self.output())?,
+            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        };
+        catch(&self.device, || self.device.create_texture(&descriptor)).map_err(|error| match error {
+            Error::Gpu { cause, .. } => Error::Setup(format!("there can be no target of {width}x{height}: {cause}")),
+            other => other,
+        })
     }
 }
 

@@ -67,6 +67,15 @@ impl<D: FrameData> Graph<D> {
         self.insert_at(position.map_or(self.passes.order.len(), |position| position + 1), pass)
     }
 
+    /// Moves `pass`, with its wrappers and its state, to just before `other`.
+    pub fn move_before(&mut self, pass: impl Into<PassId>, other: impl Into<PassId>) {
+        let (to, from) = (self.position(other.into(), "move_before"), self.position(pass.into(), "move_before"));
+        let (Some(to), Some(from)) = (to, from) else { return };
+        let id = self.passes.order.remove(from);
+        self.passes.order.insert(to - usize::from(from < to), id);
+        self.edited();
+    }
+
     fn position(&mut self, pass: PassId, user: &str) -> Option<usize> {
         self.slot_mut(pass, user)?;
         self.passes.order.iter().position(|&id| id == pass.0)

@@ -17,7 +17,19 @@ pub(super) enum Given {
     Source(Source),
     /// Parameters that the node holds itself, with their uniform once it has declared.
     Inline(SmallVec<[u8; 64]>, Id),
+    /// Parameters made of `f64`, which a shader would read as garbage.
+    Doubles,
 }
+
+impl Given {
+    /// Parameters of type `T`. A float literal with no suffix is `f64`, so that is the commonest mistake.
+    pub fn parameters<T>(self) -> Self {
+        let element = std::any::type_name::<T>().trim_start_matches('[').split(';').next();
+        if element == Some("f64") { Self::Doubles } else { self }
+    }
+}
+
+pub(super) const WRITE_F32: &str = "a bare literal such as 0.5 is f64, so write 0.5f32";
 
 /// Where a binding's data comes from.
 #[derive(Clone, Debug)]
@@ -60,7 +72,7 @@ binds! {
 
 impl<T> From<Uniform<T>> for Binding {
     fn from(uniform: Uniform<T>) -> Self {
-        Self(Given::Source(Source::Uniform(uniform.id)))
+        Self(Given::Source(Source::Uniform(uniform.id)).parameters::<T>())
     }
 }
 
@@ -82,10 +94,8 @@ impl Bindings {
     pub fn set(&mut self, name: &str, value: &[u8]) {
         match self.list.iter_mut().find(|(bound, _)| bound == name) {
             Some((_, Given::Inline(bytes, _))) if bytes.len() == value.len() => bytes.copy_from_slice(value),
-            _ => {
-                self.mistake =
-                    Some(format!("`set` needs an earlier `uniform({name:?}, ..)` with a value of the same size"))
-            }
+            Some((_, Given::Inline(bytes, _))) => self.mistake = Some(wrong_size(name, bytes.len(), value.len())),
+            _ => self.mistake = Some(format!("`set` needs an earlier `uniform({name:?}, ..)`")),
         }
         self.changed = true;
     }
@@ -127,6 +137,12 @@ impl Bindings {
     }
 }
 
+#[cold]
+fn wrong_size(name: &str, has: usize, given: usize) -> String {
+    let mend = if given == 2 * has { WRITE_F32 } else { "give it the same type" };
+    format!("`set` gives {name:?} {given} bytes, where `uniform` gave it {has}: {mend}")
+}
+
 /// The methods of every described node with a shader. The type has a `bindings` field.
 macro_rules! binding_methods {
     () => {
@@ -138,9 +154,11 @@ macro_rules! binding_methods {
         }
 
         /// Gives the shader's uniform of this name a value that the node holds itself.
+        ///
+        /// Its bytes must follow WGSL's layout, padding included. Give literals their type: `0.5f32`, `3u32`.
         pub fn uniform<T: bytemuck::NoUninit>(mut self, name: &str, value: T) -> Self {
-            self.bindings
-                .bind(name, super::binding::Given::Inline(bytemuck::bytes_of(&value).into(), Default::default()));
+            let given = super::binding::Given::Inline(bytemuck::bytes_of(&value).into(), Default::default());
+            self.bindings.bind(name, given.parameters::<T>());
             self
         }
     };

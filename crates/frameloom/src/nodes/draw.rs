@@ -5,7 +5,8 @@ use super::{
 };
 use crate::Error;
 
-/// Geometry drawn with described pipelines: a node for [`Declare::draw`](crate::Declare::draw).
+/// Geometry drawn with described pipelines: a node for [`Graph::add_draw`](crate::Graph::add_draw) or
+/// [`Declare::draw`](crate::Declare::draw).
 ///
 /// Its bindings serve all its pipelines, by name. Since the graph builds the pipelines, it can merge the node with
 /// others that have different attachments, make it a subpass and record it natively.
@@ -39,6 +40,10 @@ impl Draw {
     attachment_methods!(color);
     geometry_methods!();
     flag_methods!();
+
+    pub(crate) fn name(&self) -> &str {
+        &self.outline.name
+    }
 
     pub(crate) fn resolve(&mut self, context: &mut Context) -> Result<Node, Error> {
         let Self { outline, bindings, pipelines } = self;

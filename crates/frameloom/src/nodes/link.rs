@@ -6,7 +6,7 @@ use wgpu::{BindingType, BufferBindingType, SamplerBindingType, TextureSampleType
 
 use super::{
     Slot, Source,
-    binding::{Bindings, Given},
+    binding::{Bindings, Given, WRITE_F32},
     outline::{Context, Intent, Uses},
 };
 use crate::{Error, Handle, resources::Kind, shaders::StageRef};
@@ -98,6 +98,7 @@ impl Bindings {
                 wanted.check_static(&node)?;
                 source.clone()
             }
+            (Given::Doubles, _) => return refuse(format!("is given f64, which WGSL lacks: {WRITE_F32}")),
             _ => return refuse(format!("is {} in the shader: bind one", describe(&ty))),
         };
         Ok((ty, source))

@@ -8,6 +8,7 @@ use crate::{BufferHandle, Error, Handle, TextureHandle};
 
 /// What your own wgpu code reads and writes: a node for [`Declare::raw_render`](crate::Declare::raw_render),
 /// [`raw_compute`](crate::Declare::raw_compute) or [`raw_encoder`](crate::Declare::raw_encoder).
+/// [`Graph::add_raw_render`](crate::Graph::add_raw_render) and its siblings make a pass of one such node.
 ///
 /// The code brings its own pipelines and bind groups, and gets what is declared here from its
 /// [`Frame`](crate::Frame). It must not keep a graph texture, view or buffer past that frame.
@@ -72,6 +73,10 @@ impl Raw {
     pub fn default_state(mut self) -> Self {
         self.outline.flags.default_state = true;
         self
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.outline.name
     }
 
     pub(crate) fn resolve(&self, context: &mut Context, kind: NodeKind) -> Result<Node, Error> {

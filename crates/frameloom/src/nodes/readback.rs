@@ -5,10 +5,11 @@ use std::{
 
 use crate::{Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Prepare, Raw, exec::wgpu_aspect};
 
-/// A pass that copies a texture or buffer to the CPU, without ever waiting for the GPU.
+/// A pass that copies a texture or buffer to the CPU.
 ///
-/// It sees what the passes before it wrote. Results arrive some frames later, each once and in order. wgpu delivers
-/// them during a later submit or `Device::poll`.
+/// It never waits for the GPU unless you call [`wait`](Self::wait). It sees what the passes before it wrote.
+/// Results arrive some frames later, each once and in order. wgpu delivers them during a later submit or
+/// `Device::poll`.
 ///
 /// ```
 /// # use frameloom::*;
@@ -36,6 +37,7 @@ pub struct Readback {
     staged: Option<Copied>,
     in_flight: VecDeque<Copied>,
     spare: Vec<wgpu::Buffer>,
+    device: Option<wgpu::Device>,
 }
 
 /// One result of a [`Readback`].
@@ -84,8 +86,8 @@ impl Readback {
     /// Reads a buffer, or one mip of a texture, in each frame after a [`request`](Self::request).
     /// A multisampled colour texture is resolved, and of a depth-stencil texture the handle's aspect is read.
     pub fn new(source: impl Into<Handle>) -> Self {
-        let (node, staged, in_flight, spare) = Default::default();
-        Self { source: source.into(), every_frame: false, requested: false, node, staged, in_flight, spare }
+        let (node, staged, in_flight, spare, device) = Default::default();
+        Self { source: source.into(), every_frame: false, requested: false, node, staged, in_flight, spare, device }
     }
 
     /// Reads in every frame.
@@ -114,6 +116,22 @@ impl Readback {
         self.spare.push(buffer);
         self.requested |= !happened;
         if happened { Some(ReadbackData { frame, size: layout.size, bytes }) } else { self.take() }
+    }
+
+    /// Blocks until the oldest result has arrived, as a screenshot tool or a test may. The web cannot block, so there
+    /// it is an error.
+    pub fn wait(&mut self) -> Result<ReadbackData, Error> {
+        let (Some(oldest), Some(device)) = (self.in_flight.front(), &self.device) else {
+            return Err(Error::misuse("readback", "it has nothing to wait for: call `request`, then render a frame"));
+        };
+        if cfg!(target_arch = "wasm32") {
+            return Err(Error::misuse("readback", "the web cannot wait: call `take` in later frames"));
+        }
+        let waited = device.poll(wgpu::PollType::wait_indefinitely());
+        waited.map_err(|cause| Error::Gpu { pass: Some("readback".into()), cause: cause.to_string() })?;
+        // Another thread's poll may have taken the callback and not yet have run it.
+        oldest.mapped.wait();
+        self.take().ok_or(Error::DeviceLost)
     }
 
     fn rows(&self, prepare: &Prepare) -> Result<Rows, Error> {
@@ -148,6 +166,7 @@ impl<D: FrameData> Pass<D> for Readback {
         {
             texture.aspect.get_or_insert(frameloom_plan::Aspect::Depth);
         }
+        self.device = Some(declare.device().clone());
         let name = format!("readback of {}", declare.name(self.source).unwrap_or_default());
         self.node = declare.raw_encoder(
             Raw::new(&name).copy_from(self.source).skippable().side_effect(),

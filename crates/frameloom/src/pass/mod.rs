@@ -3,6 +3,7 @@
 mod declare;
 mod frame;
 mod prepare;
+mod single;
 
 use std::any::Any;
 

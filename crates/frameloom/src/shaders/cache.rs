@@ -105,7 +105,12 @@ impl ShaderCache {
             }
             rest = rest.map(|offset| offset - text.len() - 1);
         }
-        Error::Shader { pass: pass.into(), file: place.0.into(), line: place.1, cause: error.message }
+        let is_file_name = |text: &str| text.ends_with(".wgsl") && !text.contains(char::is_whitespace);
+        let cause = match shader.parts.iter().map(|part| self.text(part)).find(|text| is_file_name(text)) {
+            Some(file) => format!("`Shader::new` takes WGSL, not a file name: write `wgsl!({file:?})`"),
+            None => error.message,
+        };
+        Error::Shader { pass: pass.into(), file: place.0.into(), line: place.1, cause }
     }
 
     pub fn compile(&mut self, shader: &Shader, pass: &str) -> Result<Arc<Compiled>, Error> {
