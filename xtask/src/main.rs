@@ -2,6 +2,7 @@
 
 mod command;
 mod cross;
+mod package;
 mod setup;
 mod test;
 mod web;
@@ -24,6 +25,8 @@ enum Task {
     Web(web::Options),
     /// Render the generated scene to demo.png and print the plan.
     Demo,
+    /// Build the packages, then try them and a git dependency outside this checkout.
+    Package,
     /// Run the benchmarks in a release build.
     Bench {
         /// Passed on to `frameloom-bench all`.
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Task::Test { stages } => test::all(&stages),
         Task::Web(options) => web::demo(&options),
         Task::Demo => demo(),
+        Task::Package => package::check(),
         Task::Bench { args } => bench(&args),
     };
     if let Err(error) = &outcome {

@@ -9,7 +9,8 @@ use crate::{ResourceId, TextureShape, Usage};
 /// The switch of each optimisation. With all off, a frame gives the same pixels the slow way.
 ///
 /// Parses from `all`, `none` or a list such as `cull,merge`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct Optimizations {
     /// Leaves out nodes whose results nothing needs.
     pub cull: bool,

@@ -8,15 +8,14 @@ mod traffic;
 
 use std::ops::Range;
 
-use serde::Serialize;
-
 use crate::{AllocationId, NodeId, ResourceId};
 
 /// All that a plan does and why, with names in place of handles. `Display` gives it as text.
 ///
 /// Traffic is a model, in bytes a frame: each attachment that is loaded, stored or resolved counts once a step, each
 /// range that a shader or copy reads or writes counts once a node, and what stays in a shader or on the tile is free.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct Report {
     /// The GPU passes and copies, in order.
     pub steps: Vec<StepReport>,
@@ -40,6 +39,7 @@ pub struct Report {
     pub advice: Vec<Advice>,
 }
 
+#[cfg(feature = "json")]
 impl Report {
     /// The report as JSON, with the fields' names as keys.
     pub fn to_json(&self) -> String {
@@ -48,7 +48,8 @@ impl Report {
 }
 
 /// Bytes of transient textures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct MemoryReport {
     /// What they are given. Memoryless ones count unless the GPU is tile-based.
     pub allocated: u64,
@@ -57,7 +58,8 @@ pub struct MemoryReport {
 }
 
 /// One step.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct StepReport {
     /// `render`, `compute`, `copy` or `raw`.
     pub kind: &'static str,
@@ -86,7 +88,8 @@ pub struct StepReport {
 }
 
 /// One attachment of a step. A combined depth-stencil attachment gives its depth aspect in `load` and `store`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct AttachmentReport {
     /// The resource's name.
     pub resource: String,
@@ -113,7 +116,8 @@ pub struct AttachmentReport {
 }
 
 /// One node.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct NodeReport {
     /// Its name.
     pub name: String,
@@ -136,7 +140,8 @@ pub struct NodeReport {
 }
 
 /// One logical resource.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct ResourceReport {
     /// Its name.
     pub name: String,
@@ -153,7 +158,8 @@ pub struct ResourceReport {
 }
 
 /// A texture or a buffer.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct ShapeReport {
     /// The name of a texture's format; `None` for a buffer.
     pub format: Option<String>,
@@ -172,7 +178,8 @@ pub struct ShapeReport {
 }
 
 /// One access of a node that runs.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct UseReport {
     /// The step.
     pub step: usize,
@@ -203,7 +210,8 @@ pub struct UseReport {
 }
 
 /// One real texture or buffer.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct AllocationReport {
     /// What it is.
     pub shape: ShapeReport,
@@ -224,7 +232,8 @@ pub struct AllocationReport {
 }
 
 /// One stay of a resource in an allocation.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct TenantReport {
     /// The resource's name.
     pub resource: String,
@@ -237,7 +246,8 @@ pub struct TenantReport {
 }
 
 /// A change to the frame that would save traffic.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
 pub struct Advice {
     /// What stands in the way, with what it costs.
     pub text: String,

@@ -3,11 +3,13 @@
 mod across_frames;
 mod back_ends;
 mod buffers;
+mod examples;
 mod failure;
 mod fusion;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
 mod mistakes;
+mod newcomer;
 mod ops;
 mod ordering;
 mod passes;
