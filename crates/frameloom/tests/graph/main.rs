@@ -3,7 +3,6 @@
 mod across_frames;
 mod back_ends;
 mod buffers;
-mod examples;
 mod failure;
 mod fusion;
 #[cfg(feature = "hot-reload")]

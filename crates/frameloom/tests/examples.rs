@@ -1,4 +1,6 @@
 //! Runs each program of the `examples` folder, and checks what it printed and drew.
+//!
+//! This binary links no GPU code. It is apart so that `--test graph`, which builds no examples, needs none.
 
 use std::{
     io::{BufRead, BufReader},
@@ -114,7 +116,7 @@ impl Drop for KilledOnDrop {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_triangle_appears_in_a_window_from_under_sixty_lines() {
-    assert!(include_str!("../../examples/triangle.rs").lines().count() < 60);
+    assert!(include_str!("../examples/triangle.rs").lines().count() < 60);
     let (mut triangle, folder) = example("triangle");
     let mut server = Command::new("Xvfb");
     server.args("-displayfd 1 -screen 0 800x600x24 -nolisten tcp -fbdir".split(' ')).arg(&folder);
