@@ -11,6 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    timeout-minutes: 60
     # Debian 12's validation layer is the one that sees hazards between aliased images.
     container: rust:1-bookworm
     steps:

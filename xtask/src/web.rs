@@ -23,7 +23,7 @@ pub struct Options {
 }
 
 pub fn demo(options: &Options) -> Result<()> {
-    let site = build(if options.quick { "quick" } else { "release" }, false)?;
+    let site = build(if options.quick { "quick" } else { "web" }, false)?;
     if options.time {
         setup::packages(setup::BROWSER)?;
         return run(browser("run").args(["--", "time"]).arg(site));

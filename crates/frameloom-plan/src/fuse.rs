@@ -121,6 +121,12 @@ impl Fuser<'_> {
         let node = &self.context.frame.nodes[id];
         let outputs =
             node.accesses.iter().filter(|access| access.role.is_attachment() || access.role.write().is_some());
+        // GL keeps the choice of mips and aspect in the texture, and another node of the shader may choose otherwise.
+        let binds_a_view = |access: &Access| {
+            let texture = self.context.frame.resources[access.resource].shape.texture();
+            !access.role.is_attachment()
+                && texture.is_some_and(|texture| texture.mips > 1 || texture.format.is_combined_depth_stencil_format())
+        };
         Err(if let Some(cause) = &facts.not_producer {
             Reason::Node(id, cause.clone())
         } else if node.skippable {
@@ -133,6 +139,8 @@ impl Fuser<'_> {
             Reason::Declared(id, "is not proven to overwrite its target")
         } else if self.versions.get(write).outlives {
             Reason::Outlives(output.resource)
+        } else if self.context.capabilities.is_gl() && node.accesses.iter().any(binds_a_view) {
+            Reason::Unsupported("a way to bind two views of one texture")
         } else {
             return Ok(());
         })

@@ -121,6 +121,13 @@ pub struct MemoryRequirements {
     pub memory_type: u32,
 }
 
+impl Capabilities<'_> {
+    /// GL alone has no texture views, and so lacks this flag.
+    pub(crate) fn is_gl(&self) -> bool {
+        !self.downlevel.contains(DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS)
+    }
+}
+
 impl fmt::Debug for Capabilities<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Capabilities").field("tile_based", &self.tile_based).finish_non_exhaustive()

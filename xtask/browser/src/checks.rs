@@ -10,8 +10,8 @@ const SIZE: [u32; 2] = [400, 240];
 const LARGER: [u32; 2] = [720, 400];
 /// The mean difference, out of 255, that two rasterisers and their anti-aliasing may cause.
 const ALIKE: f64 = 1.5;
-/// Exposure adapts with the clock, so it is off once the scene has changed.
-const MODEL: &str = "model.gltf --without=exposure";
+/// Exposure adapts with the clock, so it is off once the scene has changed. Shadows would only cost time.
+const MODEL: &str = "model.gltf --without=exposure,shadows";
 const SPOIL_THE_SKY: &str = "const p = GPUDevice.prototype, real = p.createRenderPipeline;
     p.createRenderPipeline = function (d) {
         return real.call(this, d.label === 'sky' ? { ...d, multisample: { count: 3 } } : d);
@@ -98,7 +98,7 @@ impl Checks<'_> {
     /// Goes on in the open page, with a scene that a software GPU draws quickly.
     fn small_model(&mut self) -> Result<()> {
         self.check("a dropped model is shown", |checks| {
-            checks.browser.run("viewer.setEffect('exposure', false)")?;
+            checks.browser.run("viewer.setEffect('exposure', false); viewer.setEffect('shadows', false)")?;
             model::drop_on(&checks.browser, &checks.pictures)?;
             checks.matches_native("dropped", SIZE, 4, MODEL).map(drop)
         })?;
@@ -118,8 +118,10 @@ impl Checks<'_> {
             checks.shoot("failing", 6)?;
             let told = checks.browser.complaints()?;
             ensure!(matches!(&told[..], [only] if only.contains(r#"pass \"Sky\""#)), "the console has {told:#?}");
+            checks.browser.resize([32, 32])?;
             checks.browser.run(OUTWAIT_THE_WARNING)?;
-            let failed = checks.matches_native("failed", LARGER, 1, &format!("{MODEL},sky"))?;
+            checks.browser.resize(LARGER)?;
+            let failed = checks.matches_native("failed", LARGER, 3, &format!("{MODEL},sky"))?;
             differs(&failed, &checks.saved("resized")?)
         })?;
         self.check("the overlay and the heatmap open", |checks| {

@@ -5,29 +5,27 @@ use anyhow::{Result, ensure};
 use std::path::Path;
 
 const ROUNDS: usize = 2;
-const FRAMES: u32 = 40;
+const FRAMES: u32 = 20;
 /// The browser compiles hot code during these.
-const WARM_UP: u32 = 20;
+const WARM_UP: u32 = 8;
 
 pub fn run(folder: &Path) -> Result<()> {
     let browser = Chromium::start(site::serve(folder, 0)?)?;
     // The page's thread does the same work at any size, and a small one keeps the software GPU out of its way.
-    browser.resize([320, 180])?;
+    browser.resize([160, 90])?;
     println!("Milliseconds a frame on the page's thread, in Chromium on SwiftShader: median (quartiles)");
-    for pipeline in ["deferred", "forward"] {
-        let mut contenders = [("all", Vec::new()), ("none", Vec::new())];
-        for _ in 0..ROUNDS {
-            for (optimize, times) in &mut contenders {
-                browser.open(&format!("?pipeline={pipeline}&optimize={optimize}"), "")?;
-                browser.draw(WARM_UP)?;
-                times.extend(browser.draw(FRAMES)?);
-            }
+    let mut contenders = [("all", Vec::new()), ("none", Vec::new())];
+    for _ in 0..ROUNDS {
+        for (optimize, times) in &mut contenders {
+            browser.open(&format!("?optimize={optimize}"), "")?;
+            browser.draw(WARM_UP)?;
+            times.extend(browser.draw(FRAMES)?);
         }
-        for (optimize, mut times) in contenders {
-            times.sort_by(f64::total_cmp);
-            let [low, median, high] = [1, 2, 3].map(|quarter| times[times.len() * quarter / 4]);
-            println!("{pipeline:9} --optimize {optimize:5} {median:.1} ({low:.1} to {high:.1})");
-        }
+    }
+    for (optimize, mut times) in contenders {
+        times.sort_by(f64::total_cmp);
+        let [low, median, high] = [1, 2, 3].map(|quarter| times[times.len() * quarter / 4]);
+        println!("--optimize {optimize:5} {median:.1} ({low:.1} to {high:.1})");
     }
     let complaints = browser.complaints()?;
     ensure!(complaints.is_empty(), "the console has: {complaints:#?}");

@@ -12,8 +12,7 @@ pub(super) fn check(context: Context, node: &Node, access: &Access, texture: &Te
             || downlevel.contains(DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES),
         "this device cannot copy depth or stencil: draw it into a colour texture with a pixel pass"
     );
-    // GL alone has no texture views, and so lacks this flag.
-    if downlevel.contains(DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS) {
+    if !context.capabilities.is_gl() {
         return Ok(());
     }
     if let Lifetime::Imported { usage, .. } = context.frame.resources[access.resource].lifetime {
@@ -45,8 +44,8 @@ pub(super) fn check(context: Context, node: &Node, access: &Access, texture: &Te
     let mut same =
         node.accesses.iter().filter(|other| (other.resource, other.previous) == (access.resource, access.previous));
     require!(
-        same.all(|other| other.part.mips == access.part.mips || !is_bound(other)),
-        "this device binds one range of a texture's mips at a time: bind it once, or give each level a texture"
+        same.all(|other| other.part == access.part || !is_bound(other)),
+        "this device binds one range of a texture's mips and one aspect at a time: bind it once, or give each level a texture"
     );
     Ok(())
 }

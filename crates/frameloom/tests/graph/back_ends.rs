@@ -52,3 +52,17 @@ fn an_import_that_could_have_an_srgb_view_can_be_read_and_replaced() {
         rig.expect("wwww");
     });
 }
+
+#[test]
+fn passes_that_read_different_mips_of_a_texture_each_get_their_own() {
+    each_variant(|rig| {
+        let (levels, between, out) = (rig.texture("levels", color().mips(2)), rig.color("between"), rig.out);
+        rig.add_pass(fill("large", RED).to(levels.mip(0)));
+        rig.add_pass(fill("small", GREEN).to(levels.mip(1)));
+        rig.add_pass(show("first", levels.mip(1)).to(between));
+        let bindings = format!("{SOURCE} @group(0) @binding(1) var large: texture_2d<f32>;");
+        let sum = fragment(&bindings, "textureLoad(source, at, 0) + textureLoad(large, vec2i(0), 0)");
+        rig.add_pass(Pixel::new("sum", sum).bind("source", between).bind("large", levels.mip(0)).to(out));
+        rig.expect("yyyy");
+    });
+}
