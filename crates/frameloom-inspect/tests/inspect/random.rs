@@ -5,14 +5,14 @@ use std::sync::Arc;
 use frameloom::{Optimizations, Readback};
 use frameloom_bench::{
     frames::{Setup, Stage, Tick},
-    gpu::Executor,
+    gpu::{Executor, is_gl},
     random,
 };
 use frameloom_inspect::{Inspector, Overdraw, Scope, egui, html};
 use frameloom_testing::Gpu;
 
 fn stage(gpu: &Gpu, seed: u64, setup: Setup) -> Stage {
-    let spec = Arc::new(random::generate(seed, 8, random::is_gl(&gpu.device)));
+    let spec = Arc::new(random::generate(seed, 8, is_gl(&gpu.device)));
     Stage::new(&gpu.device, &spec, setup, [24, 20]).unwrap()
 }
 
