@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use std::time::Instant;
 
 /// The cases that use what GL lacks. The planner's own tests check that it says so.
-const BEYOND_GL: [&str; 7] = [
+const BEYOND_GL: [&str; 8] = [
+    "vulkan::",
     "depth_multisampled_colour_and_buffers_can_be_read_back",
     "a_multiview_node",
     "a_view_in_another_format_encodes_as_that_format",

@@ -1,23 +1,26 @@
 //! The viewer's time on the page's thread, with the graph's optimisations on and off.
 
-use crate::{chromium::Chromium, site};
+use crate::{chromium::Chromium, model, site};
 use anyhow::{Result, ensure};
 use std::path::Path;
 
 const ROUNDS: usize = 2;
-const FRAMES: u32 = 20;
+const FRAMES: u32 = 15;
 /// The browser compiles hot code during these.
-const WARM_UP: u32 = 8;
+const WARM_UP: u32 = 6;
 
 pub fn run(folder: &Path) -> Result<()> {
     let browser = Chromium::start(site::serve(folder, 0)?)?;
-    // The page's thread does the same work at any size, and a small one keeps the software GPU out of its way.
+    let scratch = folder.with_file_name("web-time");
+    std::fs::create_dir_all(&scratch)?;
+    // With a small picture of a small model, the software GPU leaves the page's thread some of the processor.
     browser.resize([160, 90])?;
     println!("Milliseconds a frame on the page's thread, in Chromium on SwiftShader: median (quartiles)");
     let mut contenders = [("all", Vec::new()), ("none", Vec::new())];
     for _ in 0..ROUNDS {
         for (optimize, times) in &mut contenders {
             browser.open(&format!("?optimize={optimize}"), "")?;
+            model::drop_on(&browser, &scratch)?;
             browser.draw(WARM_UP)?;
             times.extend(browser.draw(FRAMES)?);
         }

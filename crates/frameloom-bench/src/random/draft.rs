@@ -98,7 +98,7 @@ impl Draft {
         if texture.lifetime == Lifetime::Imported && matches!(area.size, Size::Scale { scale } if scale != 1.0) {
             texture.lifetime = Lifetime::Persistent;
         }
-        if area.samples == 1 && self.dice.percent(15) {
+        if area.samples == 1 && self.dice.percent(15) && !(self.gl && purpose == Purpose::Storage) {
             texture.mips += 1;
         }
         if area.samples == 1 && self.dice.percent(20) {
@@ -112,12 +112,15 @@ impl Draft {
 
     /// One mip and layer to write, of an earlier texture or a new one, that the pass does not use yet.
     pub fn target(&mut self, pass: &PassSpec, purpose: Purpose, area: Area) -> Access {
+        let one_mip = self.gl && purpose == Purpose::Storage;
+        let area = if one_mip { Area { mip: 0, ..area } } else { area };
         let suits = |resource: &Resource| {
             let fit = resource.format.is_some_and(|Format(format)| match purpose {
                 Purpose::Color => format.has_color_aspect() && resource.dimension == Dimension::Flat,
                 Purpose::Depth => format.has_depth_aspect(),
                 Purpose::Storage => [Rgba8Unorm, Rgba16Float, R32Float, R32Uint].contains(&format),
             });
+            let fit = fit && !(one_mip && resource.mips > 1);
             fit && (resource.size, resource.samples) == (area.size, area.samples) && resource.mips > area.mip
         };
         let earlier = self.reusable(pass, suits, 55);

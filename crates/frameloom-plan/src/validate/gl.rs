@@ -47,6 +47,10 @@ pub(super) fn check(context: Context, node: &Node, access: &Access, texture: &Te
         same.all(|other| other.part == access.part || !is_bound(other)),
         "this device binds one range of a texture's mips and one aspect at a time: bind it once, or give each level a texture"
     );
+    require!(
+        texture.mips == 1 || !matches!(role, Role::StorageRead | Role::StorageWrite { .. }),
+        "this device can lose storage accesses to a texture with mips: use pixel passes, or give each level a texture"
+    );
     Ok(())
 }
 

@@ -125,7 +125,7 @@ fn a_frame_past_the_limits_is_refused() {
 #[test]
 fn what_gl_would_get_wrong_is_refused_there_and_planned_elsewhere() {
     type Declare = fn(&mut Scene, ResourceId);
-    let cases: [(Declare, &str); 6] = [
+    let cases: [(Declare, &str); 7] = [
         (
             |scene, t| {
                 scene.shape(t).format = Depth32Float;
@@ -139,6 +139,13 @@ fn what_gl_would_get_wrong_is_refused_there_and_planned_elsewhere() {
                 scene.draw("odd", &[(t, color(KEEP))]);
             },
             "that usage alone",
+        ),
+        (
+            |scene, t| {
+                scene.shape(t).mips = 2;
+                scene.dispatch("odd", &[(t, storage(KEEP))]).accesses[0].part.mips = 1..2;
+            },
+            "texture with mips",
         ),
         (|scene, t| _ = scene.draw("odd", &[(t, slot(1, KEEP))]), "no gap"),
         (
