@@ -62,15 +62,19 @@ fn statements(layout: Layout) -> Vec<String> {
             "let curve = pow(1 - (255 - k.rgb) * (1 / (255 * 1.055)), vec3f(2.4))".into(),
             "let r = vec4f(select(curve, k.rgb * (1 / (255 * 12.92)), k.rgb <= vec3f(10)), k.a / 255)".into(),
         ],
-        // `quantizeToF16` would overflow, and may flush small numbers to zero. Channels go one at a time, because
-        // Mesa 22 gets a swizzled pair of constants wrong.
+        // `quantizeToF16` would overflow, and may flush small numbers to zero. One test spares most pixels the clamp.
+        // Channels go one at a time, because Mesa 22 gets a swizzled pair of constants wrong.
         Encoding::Half => vec![
-            "let c = clamp(v, vec4f(-65504), vec4f(65504))".into(),
+            "let a = abs(v)".into(),
+            "var c = v".into(),
             format!(
-                "let h = vec4f({})",
+                "if !(max(max(a.x, a.y), max(a.z, a.w)) <= 65504) {{ \
+                 c = select(v, clamp(v, vec4f(-65504), vec4f(65504)), a < {FINITE}); }}"
+            ),
+            format!(
+                "let r = vec4f({})",
                 ["x", "y", "z", "w"].map(|c| format!("unpack2x16float(pack2x16float(vec2f(c.{c}, 0))).x")).join(", ")
             ),
-            format!("let r = select(v, h, abs(v) < {FINITE})"),
         ],
         Encoding::Ufloat => vec![
             positive(&vector("vec4f", largest_ufloat)),

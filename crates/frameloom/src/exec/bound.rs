@@ -6,7 +6,7 @@ use frameloom_plan::{AllocationId, Backing, Few, Lifetime, Usage};
 use smallvec::SmallVec;
 use wgpu::BindingResource;
 
-use super::{Gpu, LayoutKey, Object, Pool, memory};
+use super::{Gpu, LayoutKey, Object, Pool, memory, recent::RecentGroups};
 use crate::{
     Error, Resources, Settings,
     error::Failure,
@@ -26,6 +26,8 @@ pub(crate) struct Bound {
     /// The views and sets that are `None` and should not be.
     missing_views: Vec<usize>,
     missing_sets: Vec<usize>,
+    /// By node.
+    pub recent: Vec<RecentGroups>,
     /// Keeps the pool's objects alive.
     _pooled: Vec<Arc<Object>>,
     #[cfg(vulkan)]
@@ -101,6 +103,7 @@ impl Bound {
             volatile,
             missing_views: (0..program.views.len()).collect(),
             missing_sets: (0..program.sets.len()).collect(),
+            recent: program.nodes.iter().map(|_| RecentGroups::default()).collect(),
             _pooled: pooled,
             #[cfg(vulkan)]
             native,

@@ -76,11 +76,39 @@ impl<K: Eq + Hash, V> Cache<K, V> {
 
 /// The identity of a bind group's entry. wgpu's handles compare by identity and keep it unique while they live.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+pub(super) enum Identity {
     Binding(u32),
     View(wgpu::TextureView),
     Sampler(wgpu::Sampler),
     Buffer(wgpu::Buffer, u64, Option<wgpu::BufferSize>),
+}
+
+impl Identity {
+    fn of_buffer(binding: &wgpu::BufferBinding) -> Self {
+        Self::Buffer(binding.buffer.clone(), binding.offset, binding.size)
+    }
+
+    /// `None` for an array, and for what has no identity to compare: acceleration structures and external textures.
+    pub fn of(resource: &BindingResource) -> Option<Self> {
+        match *resource {
+            BindingResource::Buffer(ref binding) => Some(Self::of_buffer(binding)),
+            BindingResource::Sampler(sampler) => Some(Self::Sampler(sampler.clone())),
+            BindingResource::TextureView(view) => Some(Self::View(view.clone())),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn is(&self, resource: &BindingResource) -> bool {
+        match (self, resource) {
+            (Self::Buffer(buffer, offset, size), BindingResource::Buffer(other)) => {
+                (buffer, *offset, *size) == (other.buffer, other.offset, other.size)
+            }
+            (Self::Sampler(sampler), BindingResource::Sampler(other)) => sampler == *other,
+            (Self::View(view), BindingResource::TextureView(other)) => view == *other,
+            _ => false,
+        }
+    }
 }
 
 pub(crate) struct Gpu {
@@ -225,24 +253,21 @@ impl Gpu {
         entries: &[wgpu::BindGroupEntry],
         now: u64,
     ) -> Result<Arc<wgpu::BindGroup>, Error> {
-        let buffer =
-            |binding: &wgpu::BufferBinding| Identity::Buffer(binding.buffer.clone(), binding.offset, binding.size);
         let mut key = SmallVec::new();
         for entry in entries {
             key.push(Identity::Binding(entry.binding));
             match &entry.resource {
-                BindingResource::Buffer(binding) => key.push(buffer(binding)),
-                BindingResource::BufferArray(bindings) => key.extend(bindings.iter().map(buffer)),
-                &BindingResource::Sampler(sampler) => key.push(Identity::Sampler(sampler.clone())),
+                BindingResource::BufferArray(bindings) => key.extend(bindings.iter().map(Identity::of_buffer)),
                 BindingResource::SamplerArray(samplers) => {
                     key.extend(samplers.iter().copied().cloned().map(Identity::Sampler))
                 }
-                &BindingResource::TextureView(view) => key.push(Identity::View(view.clone())),
                 BindingResource::TextureViewArray(views) => {
                     key.extend(views.iter().copied().cloned().map(Identity::View))
                 }
-                // Acceleration structures and external textures have no identity to compare.
-                _ => return self.create_bind_group(layout, entries).map(Arc::new),
+                single => match Identity::of(single) {
+                    Some(identity) => key.push(identity),
+                    None => return self.create_bind_group(layout, entries).map(Arc::new),
+                },
             }
         }
         self.groups.get((layout.clone(), key), now, |_| self.create_bind_group(layout, entries))

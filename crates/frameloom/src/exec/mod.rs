@@ -9,6 +9,7 @@ pub(crate) mod late;
 mod memory;
 mod object;
 mod pipeline;
+mod recent;
 mod recorder;
 mod scope;
 mod timer;
@@ -27,6 +28,7 @@ pub(crate) use self::{
     memory::Pool,
     object::{Object, copy_info, copy_to_buffer, wgpu_aspect},
     pipeline::{Layout, LayoutKey, Pipeline, PipelineKey, RenderStages, Stages, multiview_mask},
+    recent::RECENT_FRAMES,
     scope::{Subject, about, catch},
     timer::Timer,
 };
@@ -79,7 +81,8 @@ impl<'a> Run<'a> {
 
     #[inline]
     fn runs(&self, job: &Job) -> bool {
-        !self.program.nodes[job.node].node.is_skipped(self.round) && self.only.is_none_or(|only| only == job.node)
+        !(job.skippable && self.program.nodes[job.node].node.is_skipped(self.round))
+            && self.only.is_none_or(|only| only == job.node)
     }
 
     fn execute(&self, job: &Job, recording: Recording) -> Result<(), Error> {
@@ -100,14 +103,17 @@ impl<'a> Run<'a> {
         suits: impl Fn(&Role) -> bool,
     ) -> Result<&'a Reached, Error> {
         let attached = |role: &Role| role.is_attachment() && !node.node.begins_own_passes();
-        let matching = node
+        let usable = node
             .node
             .uses
             .iter()
             .zip(&node.reach)
-            .filter(|(used, _)| handle.selects(&used.handle) && !attached(&used.role) && suits(&used.role));
+            .filter(|(used, _)| used.handle.id() == handle.id() && !attached(&used.role) && suits(&used.role));
         // Of a ping-pong's two uses, the handle that says how it writes is the write.
-        let best = matching.min_by_key(|(used, _)| (used.handle.start() != handle.start(), used.handle != handle));
+        let matching = usable.filter(|(used, _)| handle.selects(&used.handle));
+        let best = matching.reduce(|a, b| {
+            std::cmp::min_by_key(a, b, |(used, _)| (used.handle.start() != handle.start(), used.handle != handle))
+        });
         best.and_then(|(_, reached)| reached.as_ref())
             .ok_or_else(|| self.resources.undeclared(handle.id(), &node.node.name))
     }

@@ -159,8 +159,9 @@ impl<D: FrameData> Graph<D> {
     /// The pass or wrapper of type `P` that stands at this place.
     #[inline]
     pub fn pass_mut<P: Pass<D>>(&mut self, pass: impl Into<PassId>) -> Option<&mut P> {
-        let layers = &mut self.passes.slots.get_mut(pass.into().0)?.layers;
-        layers.iter_mut().find_map(|layer| (&mut *layer.pass as &mut dyn Any).downcast_mut())
+        let slot = self.passes.slots.get_mut(pass.into().0)?;
+        slot.idle = false;
+        slot.layers.iter_mut().find_map(|layer| (&mut *layer.pass as &mut dyn Any).downcast_mut())
     }
 
     /// The first pass of this type that was added, wrapped or not. It takes constant time.

@@ -159,7 +159,7 @@ impl<D: FrameData> Graph<D> {
         }
         for &id in &self.aimed {
             if let Some(Kind::Output(output)) = self.resources.entries.get_mut(id).map(|entry| &mut entry.kind) {
-                output.texture = None;
+                output.texture.take_if(|_| output.surface);
             }
         }
     }
@@ -188,6 +188,7 @@ impl<D: FrameData> Graph<D> {
         self.release_surfaces();
         let Self { resources, programs, passes, timer, .. } = self;
         resources.displaced.clear();
+        resources.uniforms.forget_changes();
         resources.frames += 1;
         if let Some(program) = programs.current().map(|current| &current.program) {
             for &resource in &program.plan.advanced {

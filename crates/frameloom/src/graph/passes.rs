@@ -23,6 +23,8 @@ pub(super) struct Slot<D: FrameData> {
     pub optional: bool,
     /// Whether `declaration` is up to date.
     pub declared: bool,
+    /// Whether it needs no `prepare` and no `submitted`: see [`Pass::is_idle`](crate::Pass::is_idle).
+    pub idle: bool,
     declaration: Declaration<D>,
     /// Tells this declaration from every other.
     stamp: u64,
@@ -42,6 +44,7 @@ impl<D: FrameData> Slot<D> {
             enabled: true,
             optional: false,
             declared: false,
+            idle: false,
             declaration,
             stamp,
             looks,
@@ -80,7 +83,7 @@ impl<D: FrameData> Slot<D> {
             declared.map_err(|error| error.in_pass(name))?.map_err(|cause| Error::from_pass(name, cause))?;
         }
         self.looks = scope.0.resources.end_declaring(true);
-        (self.declaration, self.stamp, self.declared) = (declaration, unique(), true);
+        (self.declaration, self.stamp, self.declared, self.idle) = (declaration, unique(), true, false);
         Ok(())
     }
 
@@ -124,6 +127,7 @@ impl<D: FrameData> Slot<D> {
                 published.latest = (id, round);
             }
         }
+        self.idle = reads.is_empty() && publishes.is_empty() && self.layers.iter().all(|layer| layer.pass.is_idle());
         Ok(())
     }
 }
@@ -262,7 +266,9 @@ impl<D: FrameData> Passes<D> {
     ) -> Result<(), Failure> {
         self.round += 1;
         for &id in &self.order {
-            let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && slot.declared) else { continue };
+            let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && slot.declared && !slot.idle) else {
+                continue;
+            };
             let mut prepare = || slot.prepare(id, resources, data, (self.round, resized));
             let prepared = match scoped {
                 None => prepare(),
@@ -283,8 +289,12 @@ impl<D: FrameData> Passes<D> {
 
     pub fn submitted(&mut self) {
         for &id in &self.order {
-            let layers =
-                self.slots.get_mut(id).filter(|slot| slot.enabled).into_iter().flat_map(|slot| &mut slot.layers);
+            let layers = self
+                .slots
+                .get_mut(id)
+                .filter(|slot| slot.enabled && !slot.idle)
+                .into_iter()
+                .flat_map(|slot| &mut slot.layers);
             layers.for_each(|layer| layer.pass.submitted());
         }
     }

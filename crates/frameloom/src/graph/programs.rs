@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::passes::Passes;
 use crate::{
     FrameData, Resources, Settings, TargetInfo,
-    exec::{Bound, Gpu, Pool},
+    exec::{Bound, Gpu, Pool, RECENT_FRAMES},
     program::Program,
     resources::{Contents, Kind},
     slots::Id,
@@ -125,8 +125,6 @@ impl Programs {
         settings: &Settings,
         everything: bool,
     ) {
-        /// Long enough for history and triple buffering to find their views and bind groups again.
-        const RECENT: u64 = 4;
         let now = resources.frames;
         let Some((current, others)) = self.list.split_last_mut() else { return };
         current.last_used = now;
@@ -143,10 +141,10 @@ impl Programs {
             position += 1;
             position == before || !cached.dead
         });
-        if everything || now.is_multiple_of(2 * RECENT) {
+        if everything || now.is_multiple_of(2 * RECENT_FRAMES) {
             let unused_for = if everything { 0 } else { settings.evict_after };
             freed |= evict_contents(resources, passes, unused_for);
-            gpu.forget_bindings_before(now.saturating_sub(RECENT));
+            gpu.forget_bindings_before(now.saturating_sub(RECENT_FRAMES));
         }
         if freed {
             gpu.forget_bindings_before(u64::MAX);

@@ -46,10 +46,13 @@ impl<D: FrameData> Graph<D> {
             let surface = matches!(target, Target::Swapchain(_));
             resources.stale |= (output.info, output.surface, output.present) != (Some(info), surface, true);
             (output.info, output.surface, output.present) = (Some(info), surface, true);
-            output.texture = match target {
-                Target::Texture(texture) => Some(Object::Texture((*texture).clone())),
+            let texture = match target {
+                Target::Texture(texture) => Some(*texture),
                 Target::Swapchain(_) => None,
             };
+            if output.texture.as_ref().and_then(Object::texture) != texture {
+                (output.texture, resources.rebound) = (texture.cloned().map(Object::Texture), true);
+            }
             if handle.id == resources.output {
                 resources.output_size = [info.size.width, info.size.height];
             }
@@ -108,7 +111,9 @@ impl<D: FrameData> Graph<D> {
     /// Makes the current program the one for this configuration.
     fn choose_program(&mut self) -> Result<(), Failure> {
         #[cfg(vulkan)]
-        if let Some(vulkan) = &mut self.gpu.vulkan {
+        if let Some(vulkan) = &mut self.gpu.vulkan
+            && (std::mem::take(&mut self.resources.rebound) || self.resources.stale)
+        {
             self.resources.stale |= vulkan.notice(&self.resources);
         }
         let afresh = self.settings.cached_plans == 0;
@@ -238,6 +243,18 @@ impl<D: FrameData> Graph<D> {
         run.record(steps.end..steps.end, last, commands)
     }
 
+    fn upload_uniforms(&mut self) {
+        #[cfg(vulkan)]
+        if self
+            .programs
+            .current()
+            .is_some_and(|current| crate::exec::vulkan::carried(&current.program, &self.resources).is_some())
+        {
+            return;
+        }
+        self.resources.uniforms.upload(&self.gpu.queue);
+    }
+
     fn restart_timer(&mut self) -> Result<(), Error> {
         if self.timer.is_some() != self.settings.timings {
             self.timer = self.settings.timings.then(|| Timer::new(&self.gpu)).transpose()?;
@@ -285,7 +302,7 @@ impl<D: FrameData> Graph<D> {
             recorded = self.submit_early_parts(data, count, most)?;
         }
         self.record_steps(data, recorded..count, true, &mut commands)?;
-        self.resources.uniforms.upload(&self.gpu.queue);
+        self.upload_uniforms();
         Ok(Some(commands))
     }
 
@@ -296,7 +313,7 @@ impl<D: FrameData> Graph<D> {
             self.record_steps(data, part, false, &mut Commands::new())?;
         }
         self.restart_timer()?;
-        self.resources.uniforms.upload(&self.gpu.queue);
+        self.upload_uniforms();
         for part in parts.filter(|part| part.end < count) {
             let mut commands = Commands::new();
             self.record_steps(data, part, false, &mut commands)?;

@@ -197,6 +197,10 @@ macro_rules! single_node_pass {
                 }
                 Ok(self.bindings.upload(prepare, &self.outline.name)?)
             }
+
+            fn is_idle(&self) -> bool {
+                !self.skipped
+            }
         }
     };
 }

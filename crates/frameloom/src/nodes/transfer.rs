@@ -108,4 +108,8 @@ impl<D: FrameData> Pass<D> for Transfer {
         }
         Ok(())
     }
+
+    fn is_idle(&self) -> bool {
+        !self.skipped
+    }
 }

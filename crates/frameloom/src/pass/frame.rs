@@ -67,10 +67,7 @@ impl<'a, T> Frame<'a, T> {
         layout: &wgpu::BindGroupLayout,
         resources: &[wgpu::BindingResource],
     ) -> Result<wgpu::BindGroup, Error> {
-        let entries = (0..)
-            .zip(resources)
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource: resource.clone() });
-        self.bind_group_with(layout, &entries.collect::<smallvec::SmallVec<[_; 16]>>())
+        self.cached_group(layout, resources.iter().enumerate().map(|(binding, resource)| (binding as u32, resource)))
     }
 
     /// Like [`bind_group`](Self::bind_group), with any binding numbers.
@@ -79,8 +76,22 @@ impl<'a, T> Frame<'a, T> {
         layout: &wgpu::BindGroupLayout,
         entries: &[wgpu::BindGroupEntry],
     ) -> Result<wgpu::BindGroup, Error> {
-        let group = self.run.gpu.bind_group(layout, entries, self.run.resources.frames);
-        group.map(|group| (*group).clone()).map_err(|error| error.in_pass(self.name()))
+        self.cached_group(layout, entries.iter().map(|entry| (entry.binding, &entry.resource)))
+    }
+
+    #[inline]
+    fn cached_group<'r>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl ExactSizeIterator<Item = (u32, &'r wgpu::BindingResource<'r>)> + Clone,
+    ) -> Result<wgpu::BindGroup, Error> {
+        let now = self.run.resources.frames;
+        self.run.bound.recent[self.node.id].get(layout, resources.clone(), now, || {
+            let entries =
+                resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource: resource.clone() });
+            let entries: smallvec::SmallVec<[_; 16]> = entries.collect();
+            self.run.gpu.bind_group(layout, &entries, now).map_err(|error| error.in_pass(self.name()))
+        })
     }
 
     fn name(&self) -> &'a str {

@@ -101,6 +101,12 @@ pub trait Pass<D: FrameData = ()>: Sized + WasmNotSendSync + 'static {
     /// Tells the pass to rebuild its own wgpu objects. It declares again afterwards.
     fn device_replaced(&mut self, _device: &wgpu::Device, _queue: &wgpu::Queue) {}
 
+    /// Whether `prepare` and `submitted` have nothing to do until the pass is next borrowed mutably or declares. It is
+    /// asked after each `prepare`, and saves those calls in a frame of many small passes.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
     /// Whether this is a debugging tool, which reports and timings leave out.
     fn is_tool(&self) -> bool {
         false
@@ -114,6 +120,7 @@ pub(crate) trait AnyPass<D: FrameData>: Any + WasmNotSendSync {
     fn prepare(&mut self, prepare: &mut Prepare, data: &D::Data<'_>) -> PassResult;
     fn submitted(&mut self);
     fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue);
+    fn is_idle(&self) -> bool;
     fn is_tool(&self) -> bool;
 }
 
@@ -136,6 +143,10 @@ impl<D: FrameData, P: Pass<D>> AnyPass<D> for P {
 
     fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         Pass::device_replaced(self, device, queue);
+    }
+
+    fn is_idle(&self) -> bool {
+        Pass::is_idle(self)
     }
 
     fn is_tool(&self) -> bool {
@@ -172,5 +183,9 @@ impl<D: FrameData> Pass<D> for FnPass<D> {
 
     fn declare(&mut self, declare: &mut Declare<Self, D>) -> PassResult {
         (self.declare)(declare)
+    }
+
+    fn is_idle(&self) -> bool {
+        true
     }
 }

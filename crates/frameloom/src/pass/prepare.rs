@@ -55,6 +55,7 @@ impl<'a> Prepare<'a> {
     pub fn set_groups(&mut self, node: NodeHandle, groups: [u32; 3]) {
         let is_dispatch = |node: &Node| matches!(node.work, Work::Dispatch { .. });
         if let Some(node) = self.node(node, is_dispatch, "`set_groups` is for dispatch nodes") {
+            self.resources.dispatch_changes += u64::from(node.groups() != Some(groups));
             node.set_groups(groups);
         }
     }

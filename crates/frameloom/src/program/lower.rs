@@ -191,7 +191,7 @@ impl Lowering<'_> {
                 }));
             }
         }
-        Planned { node: member.node, pass: member.pass, index: member.index, tool: member.tool, reach }
+        Planned { id: node, node: member.node, pass: member.pass, index: member.index, tool: member.tool, reach }
     }
 
     fn step(&mut self, step: &plan::Step, first_mark: usize) -> Result<Step, Failure> {
@@ -226,7 +226,7 @@ impl Lowering<'_> {
             let label = group.nodes.iter().map(|&node| self.name(node)).collect::<Vec<_>>().join("+");
             let work = self.work(step, group, node, &label);
             let work = work.map_err(|error| error.in_pass(&label).blame(self.described.members[node].pass))?;
-            jobs.push(Job { node, label, work });
+            jobs.push(Job { node, skippable: self.described.members[node].node.flags.skippable, label, work });
         }
         let label = match &jobs[..] {
             [] => "clear or resolve".into(),

@@ -45,6 +45,7 @@ pub(crate) struct Program {
 }
 
 pub(crate) struct Planned {
+    pub id: NodeId,
     pub node: Arc<Node>,
     pub pass: Id,
     /// Its [`NodeHandle`](crate::NodeHandle).
@@ -118,6 +119,7 @@ pub(crate) struct Step {
 pub(crate) struct Job {
     /// The last node of its group.
     pub node: NodeId,
+    pub skippable: bool,
     pub label: String,
     pub work: JobWork,
 }

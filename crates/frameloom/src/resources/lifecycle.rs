@@ -72,6 +72,7 @@ impl Resources {
             (entry.texel(), entry.clear(), entry.declared_lifetime(), view_format)
         };
         let before = traits(entry);
+        self.rebound = true;
         let old = std::mem::replace(&mut entry.kind, kind);
         if same_plans {
             return;

@@ -57,6 +57,10 @@ pub struct Resources {
     pub(crate) retyped: bool,
     /// Whether another plan may apply now.
     pub(crate) stale: bool,
+    /// Whether an import or a target is another object than in the last frame.
+    pub(crate) rebound: bool,
+    /// How often `prepare` has changed the size of a dispatch.
+    pub(crate) dispatch_changes: u64,
     /// What an unsubmitted frame's allocations replaced.
     pub(crate) displaced: Vec<(Id, Contents)>,
     pub(crate) mistake: Option<Error>,
@@ -78,6 +82,8 @@ impl Resources {
             reshaped: Vec::new(),
             retyped: false,
             stale: true,
+            rebound: false,
+            dispatch_changes: 0,
             displaced: Vec::new(),
             mistake: None,
         };

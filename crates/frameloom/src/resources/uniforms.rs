@@ -57,12 +57,15 @@ impl UniformArena {
     /// Makes the buffer large enough. Call it where wgpu's errors are caught.
     pub fn reserve(&mut self, device: &wgpu::Device) {
         if self.needs_buffer() {
-            self.buffer = Some(device.create_buffer(&wgpu::BufferDescriptor {
+            let buffer = device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some("frameloom uniforms"),
                 size: self.bytes.len().next_power_of_two() as u64,
                 usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            }));
+                // wgpu zeroes what it has not seen written, even after a native executor has written it.
+                mapped_at_creation: true,
+            });
+            buffer.unmap();
+            self.buffer = Some(buffer);
             self.changed = 0..self.bytes.len();
         }
     }
@@ -79,12 +82,21 @@ impl UniformArena {
         self.buffer.as_ref()
     }
 
+    /// The buffer, and the offset and bytes that it still lacks.
+    pub fn changes(&self) -> Option<(&wgpu::Buffer, u64, &[u8])> {
+        let Range { start, end } = self.changed;
+        let buffer = self.buffer.as_ref().filter(|_| start < end)?;
+        Some((buffer, start as u64, &self.bytes[start..end.next_multiple_of(4)]))
+    }
+
+    pub fn forget_changes(&mut self) {
+        self.changed = NOTHING;
+    }
+
     pub fn upload(&mut self, queue: &wgpu::Queue) {
-        if let Some(buffer) = &self.buffer
-            && !self.changed.is_empty()
-        {
-            let Range { start, end } = std::mem::replace(&mut self.changed, NOTHING);
-            queue.write_buffer(buffer, start as u64, &self.bytes[start..end.next_multiple_of(4)]);
+        if let Some((buffer, offset, bytes)) = self.changes() {
+            queue.write_buffer(buffer, offset, bytes);
+            self.forget_changes();
         }
     }
 }

@@ -134,3 +134,24 @@ fn channels_can_be_swapped_between_half_float_intermediates() {
         assert_eq!(rig.gpu.read_texture(&rig.target, 0, 0)[..4], [64, 255, 0, 255]);
     });
 }
+
+#[test]
+fn fused_effects_may_each_branch_on_their_own_parameters() {
+    let bindings = format!(
+        "{SOURCE} @group(0) @binding(1) var<uniform> on: u32;
+        fn step(c: vec4f) -> vec4f {{ if on == 1u {{ return c + 1.0 / 255.0; }} return c; }}"
+    );
+    each_variant(|rig| {
+        let (out, scene) = (rig.out, rig.texture("scene", Texture::new(Rgba16Float)));
+        rig.add_pass(fill("black", [0.0; 4]).to(scene));
+        for index in 0..6u32 {
+            let effect = Pixel::new("effect", fragment(&bindings, "step(textureLoad(source, at, 0))"));
+            rig.add_pass(effect.uniform("on", index % 2).bind("source", scene).to(if index == 5 {
+                out
+            } else {
+                scene
+            }));
+        }
+        assert_eq!(rig.red(), 3);
+    });
+}

@@ -218,3 +218,44 @@ fn a_new_output_format_reaches_raw_pipelines() {
         rig.expect("rrrr");
     });
 }
+
+#[test]
+fn an_idle_pass_is_prepared_again_only_after_a_mutable_borrow() {
+    struct Idle(u32);
+    impl Pass for Idle {
+        fn declare(&mut self, _: &mut Declare<Self>) -> PassResult {
+            Ok(())
+        }
+
+        fn prepare(&mut self, _: &mut Prepare, _: &()) -> PassResult {
+            self.0 += 1;
+            Ok(())
+        }
+
+        fn is_idle(&self) -> bool {
+            true
+        }
+    }
+    let gpu = Gpu::new();
+    let mut rig = Rig::new(&gpu);
+    let idle = rig.add_pass(Idle(0));
+    for (borrowed, prepared) in [(false, 1), (false, 1), (true, 2), (false, 2)] {
+        if borrowed {
+            rig.find_pass_mut::<Idle>().unwrap();
+        }
+        rig.frame();
+        assert_eq!(rig[idle].0, prepared);
+    }
+}
+
+#[test]
+fn parameters_set_for_a_frame_that_is_dropped_reach_the_next() {
+    each_variant(|rig| {
+        let (out, target) = (rig.out, rig.target.clone());
+        let tint = rig.add_pass(fill("tint", RED).to(out));
+        rig.expect("rrrr");
+        rig[tint].set("color", GREEN);
+        drop(rig.record(&(), &target).unwrap());
+        rig.expect("gggg");
+    });
+}

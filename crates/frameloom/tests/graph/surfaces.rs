@@ -46,7 +46,10 @@ fn logged(rig: &mut Rig, window: &Window, name: &'static str, node: Raw) -> Pass
     let log = window.log.clone();
     rig.add_fn(name, move |d| {
         let log = log.clone();
-        d.raw_render(node.clone(), move |_, _, _| Ok(log.lock().unwrap().push(name)));
+        d.raw_render(node.clone(), move |_, _, _| {
+            log.lock().unwrap().push(name);
+            Ok(())
+        });
         Ok(())
     })
 }

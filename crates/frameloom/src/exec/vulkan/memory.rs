@@ -1,20 +1,22 @@
 //! Heaps, and the images that this executor creates in them and lends to wgpu as textures.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use ash::vk;
 use frameloom_plan::{
     AllocationId, Backing, MemoryRequirements, TextureShape, Usage,
     sync::{self, State},
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::{TextureUsages, hal};
 
 use super::{
     Vulkan, barrier,
     device::{Api, Device, Owned, conv, refused},
+    translation::Translation,
 };
 use crate::{
-    Error,
+    Error, Settings,
     exec::{Gpu, catch, gpu::Cache, object::texture_descriptor},
     program::Program,
 };
@@ -36,9 +38,23 @@ struct Heap {
     memory: Arc<Memory>,
     bytes: u64,
     memory_type: u32,
-    /// The render size of the plans that may share it, so that a window that shrinks gives memory back.
-    shared_at: Option<[u32; 2]>,
+    /// The render size that it last served, unless it is one image's own.
+    shared_at: Mutex<Option<[u32; 2]>>,
     device: Arc<Device>,
+}
+
+impl Heap {
+    fn shared_at(&self) -> MutexGuard<'_, Option<[u32; 2]>> {
+        self.shared_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Allocating takes milliseconds, so a heap outlasts a small resize. After a large one it is given back.
+    fn suits(&self, wanted: &frameloom_plan::Heap, size: [u32; 2]) -> bool {
+        let snug = self.bytes <= wanted.bytes + wanted.bytes / 4;
+        self.memory_type == wanted.memory_type
+            && self.bytes >= wanted.bytes
+            && self.shared_at().is_some_and(|served| served == size || snug)
+    }
 }
 
 /// Only one plan runs at a time, so plans share heaps. One lives for as long as a program is bound to it.
@@ -79,7 +95,7 @@ impl Heaps {
         // SAFETY: the type is the device's, and its heap is large enough.
         let raw = unsafe { device.allocate_memory(&info, None) }.map_err(refused)?;
         let memory = Arc::new(Memory { device: ash::Device::clone(device), raw });
-        let heap = Arc::new(Heap { memory, bytes, memory_type, shared_at, device: device.clone() });
+        let heap = Arc::new(Heap { memory, bytes, memory_type, shared_at: shared_at.into(), device: device.clone() });
         self.all.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&heap));
         Ok(heap)
     }
@@ -164,25 +180,47 @@ pub(super) struct Images {
 }
 
 impl Images {
-    pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, homes: &[State], poison: bool) -> Result<Self, Error> {
+    pub fn new(
+        vulkan: &Vulkan,
+        gpu: &Gpu,
+        program: &Program,
+        translation: &Translation,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
         let size = program.render_size;
         let (device, mut spare, mut heaps) = (&vulkan.device, vulkan.heaps.live(), Vec::new());
         vulkan.heaps.requirements.keep_spare(4096);
         spare.sort_by_key(|heap| heap.bytes);
+        // A window that is being dragged larger will want more again in a moment.
+        let resizing = spare.iter().any(|heap| heap.shared_at().is_some_and(|served| served != size));
         for wanted in &program.plan.heaps {
-            let suits = |heap: &Arc<Heap>| {
-                (heap.shared_at, heap.memory_type) == (Some(size), wanted.memory_type) && heap.bytes >= wanted.bytes
-            };
-            heaps.push(match spare.iter().position(suits) {
+            let allocate = |bytes| vulkan.heaps.allocate(device, bytes, wanted.memory_type, Some(size));
+            let heap = match spare.iter().position(|heap| heap.suits(wanted, size)) {
                 Some(position) => spare.remove(position),
-                None => vulkan.heaps.allocate(device, wanted.bytes, wanted.memory_type, Some(size))?,
-            });
+                None if resizing => allocate(wanted.bytes + wanted.bytes / 8).or_else(|_| allocate(wanted.bytes))?,
+                None => allocate(wanted.bytes)?,
+            };
+            *heap.shared_at() = Some(size);
+            heaps.push(heap);
         }
+        // Equal tenants of the same bytes can be one image, which the driver records faster, unless wgpu tracks them.
+        let lent = translation.runs.iter().flat_map(|run| &run.borrowed).chain(&translation.returned);
+        let lent: FxHashSet<_> = lent.map(|&(id, _)| id).collect();
+        let mut tenants = FxHashMap::default();
         let mut textures = vec![None; program.plan.allocations.len()];
         for (id, planned) in program.plan.allocations.iter().enumerate().filter(|(_, planned)| sync::is_owned(planned))
         {
             let Some(shape) = planned.shape.texture() else { continue };
-            let usage = image_usage(shape.format, planned.usage.texture, planned.input_attachment, poison);
+            let usage = image_usage(shape.format, planned.usage.texture, planned.input_attachment, settings.poison);
+            let only_native =
+                !lent.contains(&id) && program.plan.steps[planned.steps.clone()].iter().all(|step| step.native);
+            if only_native && matches!(planned.backing, Backing::Placed { .. }) {
+                let first = *tenants.entry((planned.backing, shape, planned.usage, usage)).or_insert(id);
+                if first != id {
+                    textures[id] = textures[first].clone();
+                    continue;
+                }
+            }
             let (image, needs) = create_image(device, shape, usage)?;
             let (heap, offset) = match planned.backing {
                 Backing::Placed { heap, offset } => (heap, offset),
@@ -196,7 +234,7 @@ impl Images {
             unsafe { device.bind_image_memory(image.raw, memory.raw, offset) }.map_err(refused)?;
             let name = planned.tenants.first().map_or("", |tenant| &program.frame.resources[tenant.resource].name);
             let descriptor = texture_descriptor(name, shape, planned.usage);
-            textures[id] = Some(wrap(gpu, image, memory, &descriptor, homes[id])?);
+            textures[id] = Some(wrap(gpu, image, memory, &descriptor, translation.homes[id])?);
         }
         Ok(Self { textures, _heaps: heaps })
     }

@@ -27,6 +27,7 @@ mod record;
 mod replay;
 mod steps;
 mod translation;
+mod uniforms;
 mod wiring;
 mod zeroing;
 
@@ -45,7 +46,7 @@ use self::{
     wiring::Wiring,
     zeroing::Zeroing,
 };
-pub(crate) use self::{draw::NativeMaterial, fallback::not_native};
+pub(crate) use self::{draw::NativeMaterial, fallback::not_native, uniforms::carried};
 use super::{Bound, Gpu, Object, gpu::Cache};
 use crate::{Resources, Settings, error::Failure, program::Program, slots::Id};
 
@@ -104,7 +105,7 @@ impl Native {
 
     pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Self, Failure> {
         let translation = Arc::new(Translation::new(vulkan, program, settings.poison)?);
-        let images = Images::new(vulkan, gpu, program, &translation.homes, settings.poison)?;
+        let images = Images::new(vulkan, gpu, program, &translation, settings)?;
         Ok(Self { translation, images, wirings: Vec::new() })
     }
 

@@ -84,6 +84,9 @@ impl Run<'_> {
         for (asset, set) in &run.assets {
             recording.commands.assets.check_idle(asset).map_err(|error| blame_set(self.program, *set, error))?;
         }
+        if let Some(changes) = super::carried(self.program, self.resources).filter(|_| part.contains(&0)) {
+            recording.commands.update_uniforms(changes)?;
+        }
         recording.begin_timestamps(part.clone())?;
         if opens {
             recording.commands.barrier(&run.opening);

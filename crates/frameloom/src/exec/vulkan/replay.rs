@@ -28,6 +28,8 @@ pub(super) struct Slot {
     /// Beside the jobs. `None` for one that was skipped.
     groups: Vec<Option<Groups>>,
     labels: bool,
+    /// The count of changed dispatch sizes at that time, unless a job can be skipped.
+    fixed_at: Option<u64>,
     replay: Option<Arc<Replay>>,
 }
 
@@ -42,16 +44,19 @@ impl Recording<'_> {
         let mut slot = wiring.replays[index].lock().unwrap_or_else(PoisonError::into_inner);
         let held = slot.replay.take();
         let mut same = slot.groups.len() == jobs.len() && slot.labels == run.settings.labels;
-        slot.groups.resize(jobs.len(), None);
-        slot.labels = run.settings.labels;
-        for (job, known) in jobs.iter().zip(&mut slot.groups) {
-            let groups = match job.work {
-                JobWork::Dispatch { groups, .. } if run.runs(job) => {
-                    Some(run.groups(job, groups).map_err(|error| run.blame(job, error))?)
-                }
-                _ => None,
-            };
-            same &= std::mem::replace(known, groups) == groups;
+        if !(same && slot.fixed_at == Some(run.resources.dispatch_changes)) {
+            slot.groups.resize(jobs.len(), None);
+            for (job, known) in jobs.iter().zip(&mut slot.groups) {
+                let groups = match job.work {
+                    JobWork::Dispatch { groups, .. } if run.runs(job) => {
+                        Some(run.groups(job, groups).map_err(|error| run.blame(job, error))?)
+                    }
+                    _ => None,
+                };
+                same &= std::mem::replace(known, groups) == groups;
+            }
+            slot.labels = run.settings.labels;
+            slot.fixed_at = jobs.iter().all(|job| !job.skippable).then_some(run.resources.dispatch_changes);
         }
         if same {
             let replay = slot.replay.insert(held.map_or_else(|| self.record_replay(index), Ok)?);

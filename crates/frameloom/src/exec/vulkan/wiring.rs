@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk;
 use frameloom_plan::{AllocationId, Aspect, Backing, Few, StepKind, sync::Layout};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Native, Vulkan, barrier,
@@ -157,6 +157,7 @@ impl Wiring {
                 None => Some(Arc::new(view_of(vulkan, program, bound, index, self.handles[view.allocation].0)?)),
             };
         }
+        let mut distinct = FxHashMap::default();
         for (index, step) in translation.steps.iter().enumerate() {
             let (Some(pass), StepKind::Render(render)) = (&step.pass, &program.plan.steps[index].kind) else {
                 continue;
@@ -166,6 +167,11 @@ impl Wiring {
                 continue;
             }
             let views: Few<_> = pass.views.iter().map(|&view| self.view(view)).collect();
+            let first = *distinct.entry((pass.handle.raw, views.clone())).or_insert(index);
+            if first != index {
+                self.framebuffers[index] = self.framebuffers[first].clone();
+                continue;
+            }
             let info = vk::FramebufferCreateInfo::default().render_pass(pass.handle.raw).attachments(&views);
             let info = info.width(render.size[0]).height(render.size[1]).layers(1);
             // SAFETY: the views are those that the pass was described from.
