@@ -69,16 +69,8 @@ pub struct NodeInfo {
 impl NodeInfo {
     /// The colour attachments.
     pub fn colors(&self) -> impl Iterator<Item = TextureHandle> {
-        self.textures(|role| matches!(role, Role::Color { .. }))
-    }
-
-    /// The depth-stencil attachment, if the node writes it.
-    pub fn written_depth(&self) -> Option<TextureHandle> {
-        self.textures(|role| matches!(role, Role::DepthStencil(_))).next()
-    }
-
-    fn textures(&self, wanted: fn(&Role) -> bool) -> impl Iterator<Item = TextureHandle> {
-        self.uses.iter().filter(move |(_, role)| wanted(role)).filter_map(|(handle, _)| handle.texture().copied())
+        let colors = self.uses.iter().filter(|(_, role)| matches!(role, Role::Color { .. }));
+        colors.filter_map(|(handle, _)| handle.texture().copied())
     }
 }
 

@@ -81,7 +81,7 @@ const SEAL: &[u8] = if cfg!(target_family = "wasm") { &[1; 4] } else { &[] };
 
 impl Readback {
     /// While this many results wait to be taken, no more are made.
-    pub const MOST_WAITING: usize = 64;
+    const MOST_WAITING: usize = 64;
 
     /// Reads a buffer, or one mip of a texture, in each frame after a [`request`](Self::request).
     /// A multisampled colour texture is resolved, and of a depth-stencil texture the handle's aspect is read.
@@ -90,7 +90,7 @@ impl Readback {
         Self { source: source.into(), every_frame: false, requested: false, node, staged, in_flight, spare, device }
     }
 
-    /// Reads in every frame.
+    /// Reads in every frame, except while 64 results wait to be taken.
     #[must_use]
     pub fn every_frame(self) -> Self {
         Self { every_frame: true, ..self }

@@ -49,7 +49,7 @@ impl Sampler {
     }
 
     /// The same as wgpu describes it.
-    pub fn descriptor(&self) -> wgpu::SamplerDescriptor<'static> {
+    pub(crate) fn descriptor(&self) -> wgpu::SamplerDescriptor<'static> {
         let [address_mode_u, address_mode_v, address_mode_w] = self.address;
         wgpu::SamplerDescriptor {
             address_mode_u,
