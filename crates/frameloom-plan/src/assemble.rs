@@ -1,10 +1,9 @@
 //! Writes the stages' results down as a plan.
 
-use smallvec::smallvec;
-
 use crate::{
     Aspect, Context, Few, Frame, Group, Place, RenderStep, Step, StepKind, Transfer, Write,
     cull::Survivors,
+    defaults,
     fuse::Fusion,
     memory::Memory,
     merge::Batch,
@@ -20,14 +19,15 @@ pub(crate) fn places(
     program: &Program,
     memory: &Memory,
 ) -> Vec<Few<Place>> {
-    let mut places = vec![Few::new(); frame.nodes.len()];
+    let mut places = defaults::<Few<Place>>(frame.nodes.len());
     for (id, node) in frame.nodes.iter().enumerate().filter(|&(id, _)| survivors.live[id]) {
-        places[id] = smallvec![Place::Fallback; node.accesses.len()];
+        places[id].reserve_exact(node.accesses.len());
+        places[id].extend(node.accesses.iter().map(|_| Place::Fallback));
         for (index, producer) in fusion.reads(versions, id) {
             places[id][index] = Place::Fused { producer };
         }
         if fusion.is_folded(id)
-            && let Some(index) = node.accesses.iter().position(|access| access.role.write().is_some())
+            && let Some(index) = node.accesses.iter().position(|access| access.role.writes())
         {
             places[id][index] = Place::Fused { producer: id };
         }
@@ -60,10 +60,13 @@ pub(crate) fn steps(
             (None, _) => StepKind::Copy(tasks().filter_map(|task| transfer(task, memory)).collect()),
         };
         let not_native = tasks().find_map(|task| task.not_native.clone());
-        let groups = tasks().filter(|task| !task.nodes.is_empty());
+        let mut groups = Vec::with_capacity(batch.tasks.len());
+        for task in tasks().filter(|task| !task.nodes.is_empty()) {
+            groups.push(Group { nodes: Few::from_slice(&task.nodes), subpass: task.subpass });
+        }
         Step {
             kind,
-            groups: groups.map(|task| Group { nodes: task.nodes.clone(), subpass: task.subpass }).collect(),
+            groups,
             native: context.capabilities.native.is_some() && not_native.is_none(),
             not_native,
             added: tasks().filter_map(|task| task.added.clone()).collect(),

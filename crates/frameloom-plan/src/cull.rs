@@ -61,7 +61,7 @@ pub(crate) fn cull(context: Context, versions: &Versions) -> Survivors {
 }
 
 fn writes(frame: &Frame, node: NodeId) -> impl Iterator<Item = (AccessId, ResourceId)> {
-    let written = frame.nodes[node].accesses.iter().enumerate().filter(|(_, access)| access.role.write().is_some());
+    let written = frame.nodes[node].accesses.iter().enumerate().filter(|(_, access)| access.role.writes());
     written.map(move |(index, access)| (AccessId { node, index }, access.resource))
 }
 

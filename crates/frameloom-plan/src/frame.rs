@@ -40,6 +40,7 @@ pub struct Resource {
 
 /// A texture or a buffer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)] // A tag of its own is quicker to match on than a packed one.
 pub enum Shape {
     /// A texture.
     Texture(TextureShape),
@@ -234,6 +235,7 @@ pub enum Aspect {
 
 /// How a node uses a resource.
 #[derive(Clone, Debug, PartialEq)]
+#[repr(u8)] // A tag of its own is quicker to match on than a packed one.
 pub enum Role {
     /// A colour attachment.
     Color {

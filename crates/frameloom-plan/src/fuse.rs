@@ -68,7 +68,7 @@ pub(crate) fn fuse(context: Context, versions: &Versions, survivors: &Survivors)
                 }
             }
         }
-        for access in node.accesses.iter().filter(|access| access.role.write().is_some()) {
+        for access in node.accesses.iter().filter(|access| access.role.writes()) {
             fuser.next_write[access.resource] = id;
         }
     }
@@ -119,8 +119,7 @@ impl Fuser<'_> {
     fn check_producer(&self, write: AccessId, facts: &PixelFacts) -> Result<(), Reason> {
         let (id, output) = (write.node, self.access(write));
         let node = &self.context.frame.nodes[id];
-        let outputs =
-            node.accesses.iter().filter(|access| access.role.is_attachment() || access.role.write().is_some());
+        let outputs = node.accesses.iter().filter(|access| access.role.is_attachment() || access.role.writes());
         // GL keeps the choice of mips and aspect in the texture, and another node of the shader may choose otherwise.
         let binds_a_view = |access: &Access| {
             let texture = self.context.frame.resources[access.resource].shape.texture();
@@ -155,7 +154,7 @@ impl Fuser<'_> {
                 return Err(Reason::ReadsElsewhere(id, resource, cause.clone()));
             }
             (Role::Sampled { .. }, NodeKind::Pixel(facts)) => facts,
-            (role, _) if role.write().is_some() => return Err(Reason::Keeps(id, resource)),
+            (role, _) if role.writes() => return Err(Reason::Keeps(id, resource)),
             _ => return Err(Reason::Reads(id, resource)),
         };
         let area = plain_area(frame, output);
@@ -181,8 +180,7 @@ impl Fuser<'_> {
     /// The producer's reads move to `root`, so they must find the same contents there.
     fn check_moved_reads(&self, write: AccessId, root: NodeId) -> Result<(), Reason> {
         let frame = self.context.frame;
-        let reads =
-            frame.nodes[write.node].accesses.iter().filter(|read| read.role.write().is_none() && !read.previous);
+        let reads = frame.nodes[write.node].accesses.iter().filter(|read| !read.role.writes() && !read.previous);
         for read in reads {
             let resource = &frame.resources[read.resource];
             let writer = self.next_write[read.resource];

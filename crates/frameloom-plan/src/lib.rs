@@ -25,6 +25,7 @@ mod check;
 mod cull;
 mod depend;
 mod error;
+mod formats;
 mod frame;
 mod fuse;
 mod lower;
@@ -67,11 +68,12 @@ pub const MAX_RESOURCES: usize = 65_536;
 pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabilities) -> Result<Plan, PlanError> {
     let start = web_time::Instant::now();
     let context = Context { frame, optimizations, capabilities };
-    validate::validate(context)?;
+    let mut formats = formats::Formats::new(capabilities);
+    validate::validate(context, &mut formats)?;
     let versions = version::version(frame)?;
     let survivors = cull::cull(context, &versions);
     let fusion = fuse::fuse(context, &versions, &survivors);
-    let mut program = lower::lower(context, &versions, &survivors, &fusion)?;
+    let mut program = lower::lower(context, formats, &versions, &survivors, &fusion)?;
     let edges = depend::depend(context, &program);
     let batches = merge::merge(context, &mut program, &edges);
     let schedule = order::order(context, &program, &edges, batches);
@@ -89,6 +91,11 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
         tile_based: capabilities.tile_based,
         planning_time: start.elapsed(),
     })
+}
+
+/// Like `vec![T::default(); count]`, without the clones, which are slow for a `SmallVec`.
+fn defaults<T: Default>(count: usize) -> Vec<T> {
+    (0..count).map(|_| T::default()).collect()
 }
 
 /// What every stage is given.

@@ -38,16 +38,22 @@ pub(crate) fn derive(context: Context, program: &Program, steps: &[Batch], memor
         _ => Needs::filled(image.whole, None),
     });
     let mut deriver = Deriver { context, program, memory, needs: needs.collect(), native: false, next_native: None };
-    let mut passes = Vec::with_capacity(steps.len());
+    // Only attachments have loads and stores, so other images need no tracking.
+    let mut attached = vec![false; program.images.len()];
+    let render_passes = || steps.iter().filter_map(|step| step.pass.as_deref());
+    render_passes().flat_map(|pass| &pass.targets).for_each(|target| attached[target.image] = true);
+    let mut passes = Vec::with_capacity(render_passes().count());
     for (index, step) in steps.iter().enumerate().rev() {
         let through_wgpu = step.tasks.iter().any(|&task| program.tasks[task].not_native.is_some());
         deriver.native = context.capabilities.native.is_some() && !through_wgpu;
         if deriver.native {
             deriver.next_native = Some(index);
         }
-        passes.extend(step.pass.as_deref().map(|pass| deriver.render(step, pass)));
+        if let Some(pass) = &step.pass {
+            passes.push(deriver.render(step, pass));
+        }
         for &task in step.tasks.iter().rev() {
-            for used in program.tasks[task].uses.iter().filter(|used| used.via == Via::Memory) {
+            for used in program.tasks[task].uses.iter().filter(|used| attached[used.image] && used.via == Via::Memory) {
                 match used.write {
                     None | Some(Write::Keep) => deriver.needs[used.image].set(used.region, Some(used)),
                     Some(_) => deriver.needs[used.image].remove(used.region),
@@ -62,10 +68,11 @@ impl<'a> Deriver<'a> {
     fn render(&mut self, step: &Batch, pass: &Pass) -> RenderStep {
         let mut aspects: Few<[AspectUse; 2]> = pass.targets.iter().map(|_| Default::default()).collect();
         let program = self.program;
+        let (targets, slots) = (&pass.targets[..], &mut aspects[..]);
         for used in step.tasks.iter().flat_map(|&task| &program.tasks[task].uses) {
             let overlaps =
                 |(target, _): &(&Target, _)| target.image == used.image && target.region.overlaps(used.region);
-            for (_, aspects) in pass.targets.iter().zip(&mut aspects).filter(overlaps) {
+            for (_, aspects) in targets.iter().zip(&mut *slots).filter(overlaps) {
                 for (_, aspect) in (0..).zip(aspects).filter(|&(index, _)| used.region.has_aspect(index)) {
                     aspect.first.get_or_insert(used);
                     aspect.written |= used.write.is_some();
@@ -109,7 +116,7 @@ impl<'a> Deriver<'a> {
         for (index, aspect) in (0..).zip(aspects).filter(|&(index, _)| target.region.has_aspect(index)) {
             let region = target.region.only_aspect(index);
             let needs = &mut self.needs[target.image];
-            let needed = needs.within(region).next().map(|(_, later)| later);
+            let needed = needs.overlapping(region).next();
             let load = match aspect.first.map(|first| first.write) {
                 Some(Some(Write::Clear(value))) => Load::Clear(value),
                 Some(Some(Write::Overwrite { .. })) if self.context.optimizations.ops => Load::DontCare,

@@ -23,7 +23,7 @@ pub(crate) fn order(context: Context, program: &Program, edges: &Edges, batches:
             let last = &program.tasks[step.tasks[step.tasks.len() - 1]];
             if context.optimizations.merge && continues(last.kind, kind) {
                 let Err(reason) = context.may_share_step(last.node, program.tasks[batch.tasks[0]].node) else {
-                    step.tasks.extend(batch.tasks);
+                    batch.tasks.iter().for_each(|&task| step.tasks.push(task));
                     continue;
                 };
                 batch.reason = reason;
@@ -67,25 +67,23 @@ struct Scheduler {
 impl Scheduler {
     fn new(context: Context, program: &Program, edges: &Edges, batches: &Batches) -> Self {
         let count = batches.all.len();
-        let links = || {
-            let all = (0..program.tasks.len()).flat_map(|task| {
-                edges.before(task).iter().map(move |edge| (batches.batch_of[edge.from], batches.batch_of[task]))
-            });
-            all.filter(|(from, to)| from != to)
-        };
         let (mut waiting, mut starts) = (vec![0; count], vec![0; count + 1]);
-        links().for_each(|(from, to)| {
-            waiting[to] += 1;
-            starts[from] += 1;
-        });
+        let mut links = Vec::with_capacity(edges.count());
+        for (task, &to) in batches.batch_of.iter().enumerate() {
+            for from in edges.before(task).iter().map(|edge| batches.batch_of[edge.from]).filter(|&from| from != to) {
+                waiting[to] += 1;
+                starts[from] += 1;
+                links.push((from, to));
+            }
+        }
         for index in 0..count {
             starts[index + 1] += starts[index];
         }
         let mut followers = vec![0; starts[count]];
-        links().for_each(|(from, to)| {
+        for (from, to) in links {
             starts[from] -= 1;
             followers[starts[from]] = to as u32;
-        });
+        }
 
         let growth = growth(program, batches);
         let mut due: Vec<u32> = (0..count as u32).collect();
@@ -105,7 +103,7 @@ impl Scheduler {
             waiting,
             followers,
             starts,
-            ready: Queue::new(),
+            ready: Queue::with_capacity(count),
             early: Default::default(),
         }
     }
@@ -157,7 +155,8 @@ impl Scheduler {
             queue.peek().map(|entry| entry.0.1 as usize)
         };
         let due = first(&mut self.ready)?;
-        let [transfer, copy, dispatch] = self.early.each_mut().map(first);
+        let [transfers, copies, dispatches] = &mut self.early;
+        let (transfer, copy, dispatch) = (first(transfers), first(copies), first(dispatches));
         let early = match (last, self.kinds[due]) {
             (TaskKind::Compute, TaskKind::Compute) => None,
             (TaskKind::Compute, _) if dispatch.is_some() => dispatch,
@@ -183,7 +182,7 @@ fn growth(program: &Program, batches: &Batches) -> Vec<i64> {
         for used in &task.uses {
             let (bytes, read, last) = &mut images[used.image];
             *read |= used.write.is_none();
-            if last.replace(batch) != Some(batch) && !*read && used.write != Some(Write::Keep) {
+            if last.replace(batch) != Some(batch) && !*read && !matches!(used.write, Some(Write::Keep)) {
                 growth[batch] += *bytes;
             }
         }

@@ -10,7 +10,6 @@ pub(crate) type ImageId = usize;
 /// A position in [`Program::tasks`].
 pub(crate) type TaskId = usize;
 
-#[derive(Default)]
 pub(crate) struct Program {
     pub images: Vec<Image>,
     /// In an order that gives the frame's meaning.

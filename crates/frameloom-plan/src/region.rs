@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{Aspect, Part, Shape};
 
@@ -31,8 +31,8 @@ impl Region {
     }
 
     pub fn part(self, aspect: Aspect) -> Part {
-        let [mips, layers, _] = self.0.map(|span| span.map(u32::from));
-        Part { mips: mips[0]..mips[1], layers: layers[0]..layers[1], aspect }
+        let range = |[start, end]: Span| start.into()..end.into();
+        Part { mips: range(self.0[0]), layers: range(self.0[1]), aspect }
     }
 
     pub fn mip(self) -> u32 {
@@ -63,7 +63,7 @@ impl Region {
     /// Where this lies in an image that holds only `origin`.
     pub fn relative_to(mut self, origin: Self) -> Self {
         for axis in 0..2 {
-            self.0[axis] = self.0[axis].map(|bound| bound - origin.0[axis][0]);
+            self.0[axis].iter_mut().for_each(|bound| *bound -= origin.0[axis][0]);
         }
         self
     }
@@ -86,7 +86,8 @@ impl Region {
 
     /// What two overlapping regions share.
     pub fn intersection(self, other: Self) -> Self {
-        Self([0, 1, 2].map(|axis| [self.0[axis][0].max(other.0[axis][0]), self.0[axis][1].min(other.0[axis][1])]))
+        let shared = |axis: usize| [self.0[axis][0].max(other.0[axis][0]), self.0[axis][1].min(other.0[axis][1])];
+        Self([shared(0), shared(1), shared(2)])
     }
 
     fn volume(self) -> u64 {
@@ -120,7 +121,16 @@ impl<T> Default for RegionMap<T> {
 
 impl<T: Copy> RegionMap<T> {
     pub fn filled(region: Region, value: T) -> Self {
-        Self(smallvec![(region, value)])
+        Self(SmallVec::from_buf([(region, value)]))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The values of the entries that overlap `region`.
+    pub fn overlapping(&self, region: Region) -> impl Iterator<Item = T> {
+        self.0.iter().filter(move |(entry, _)| entry.overlaps(region)).map(|&(_, value)| value)
     }
 
     /// The entries that overlap `region`, clipped to it.
@@ -138,7 +148,16 @@ impl<T: Copy> RegionMap<T> {
         self.within(region).map(|(piece, _)| piece.volume()).sum::<u64>() == region.volume()
     }
 
+    #[inline]
     pub fn remove(&mut self, region: Region) {
+        match self.0[..] {
+            [] => {}
+            [(only, _)] if only == region => self.0.clear(),
+            _ => self.cut(region),
+        }
+    }
+
+    fn cut(&mut self, region: Region) {
         for index in (0..self.0.len()).rev() {
             if self.0[index].0.overlaps(region) {
                 let (entry, value) = self.0.swap_remove(index);
@@ -158,7 +177,12 @@ impl<T: Copy> RegionMap<T> {
 
     /// Adds an entry in place of what it overlaps.
     pub fn set(&mut self, region: Region, value: T) {
-        self.remove(region);
-        self.0.push((region, value));
+        match &mut self.0[..] {
+            [(only, known)] if *only == region => *known = value,
+            _ => {
+                self.remove(region);
+                self.0.push((region, value));
+            }
+        }
     }
 }

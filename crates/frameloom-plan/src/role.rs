@@ -75,9 +75,15 @@ impl Role {
         }
     }
 
+    /// Whether [`Role::write`] gives anything, at less cost.
+    pub(crate) fn writes(&self) -> bool {
+        use Role::{Color, CopyDestination, DepthStencil, Resolve, StorageWrite};
+        matches!(self, Color { .. } | Resolve { .. } | DepthStencil(_) | StorageWrite { .. } | CopyDestination(_))
+    }
+
     /// Whether it is a colour, resolve or depth-stencil attachment.
     pub fn is_attachment(&self) -> bool {
-        self.usage().texture == TextureUsages::RENDER_ATTACHMENT
+        matches!(self, Self::Color { .. } | Self::Resolve { .. } | Self::DepthStencil(_) | Self::DepthStencilRead)
     }
 
     /// Whether it reads a multisampled texture through a resolve.

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use crate::{
-    Frame, Lifetime, NodeId, PlanError, Write,
+    Frame, Lifetime, NodeId, PlanError, Write, defaults,
     region::{Region, RegionMap},
 };
 
@@ -70,7 +70,8 @@ pub(crate) fn version(frame: &Frame) -> Result<Versions, PlanError> {
         needs: Vec::with_capacity(accesses),
         starts: Vec::with_capacity(frame.nodes.len() + 1),
     };
-    let mut writers = vec![RegionMap::<AccessId>::default(); frame.resources.len()];
+    let mut writers = defaults::<RegionMap<AccessId>>(frame.resources.len());
+    let mut writes = Vec::new();
     let mut first = 0;
     for (id, node) in frame.nodes.iter().enumerate() {
         all.starts.push((first, all.needs.len()));
@@ -78,11 +79,13 @@ pub(crate) fn version(frame: &Frame) -> Result<Versions, PlanError> {
         for (index, access) in node.accesses.iter().enumerate().filter(|(_, access)| !access.previous) {
             let resource = &frame.resources[access.resource];
             let reader = AccessId { node: id, index };
-            let write = node.effect(access);
+            let is_write = access.role.writes();
+            let builds_on = !is_write || node.skippable || matches!(node.effect(access), Some(Write::Keep));
             let mut written = resource.lifetime.starts_written();
-            for (_, writer) in writers[access.resource].within(Region::of(&access.part, &resource.shape)) {
+            let region = Region::of(&access.part, &resource.shape);
+            for writer in writers[access.resource].overlapping(region) {
                 written = true;
-                if node.skippable || matches!(write, None | Some(Write::Keep)) {
+                if builds_on {
                     let need = all.needs.len() as u32;
                     let next = all.get_mut(writer).last_need.replace(need);
                     all.needs.push(Need { reader, writer, next });
@@ -90,16 +93,17 @@ pub(crate) fn version(frame: &Frame) -> Result<Versions, PlanError> {
                     all.get_mut(writer).replaced_by = Some(id);
                 }
             }
-            if write.is_none() && !written {
+            if is_write {
+                writes.push((access.resource, region, reader));
+            } else if !written {
                 if !access.optional || access.role.is_attachment() {
                     return Err(unwritten(frame, reader));
                 }
                 all.get_mut(reader).fallback = true;
             }
         }
-        for (index, access) in node.accesses.iter().enumerate().filter(|(_, access)| access.role.write().is_some()) {
-            let region = Region::of(&access.part, &frame.resources[access.resource].shape);
-            writers[access.resource].set(region, AccessId { node: id, index });
+        for (resource, region, writer) in writes.drain(..) {
+            writers[resource].set(region, writer);
         }
     }
     all.starts.push((first, all.needs.len()));
@@ -117,7 +121,7 @@ fn unwritten(frame: &Frame, reader: AccessId) -> PlanError {
     let resource = &frame.resources[read.resource];
     let region = Region::of(&read.part, &resource.shape);
     let writer = frame.nodes[reader.node + 1..].iter().find(|later| {
-        let writes = later.accesses.iter().filter(|access| access.role.write().is_some());
+        let writes = later.accesses.iter().filter(|access| access.role.writes());
         writes
             .filter(|access| access.resource == read.resource)
             .any(|access| Region::of(&access.part, &resource.shape).overlaps(region))

@@ -33,7 +33,7 @@ impl Lowering<'_> {
             if texture.format.is_depth_stencil_format() {
                 return Some(Role::DepthStencil(write));
             }
-            let allowed = allowed & (self.context.capabilities.format_features)(texture.format)?.allowed_usages;
+            let allowed = allowed & self.formats.features(texture.format).ok()?.allowed_usages;
             (texture.dimension == TextureDimension::D2 && allowed.contains(TextureUsages::RENDER_ATTACHMENT))
                 .then_some(Role::Color { slot: 0, write })
         });

@@ -7,6 +7,7 @@ use self::touch::{Fate, Touch, Touches, Unit};
 use crate::{
     Backing, Context, Few, Lifetime, NodeId, NodeKind, PlanError, Reach, Reason, ResourceId, Role, Shape, Write,
     cull::Survivors,
+    formats::Formats,
     fuse::Fusion,
     program::{Image, ImageId, Program, Task, TaskId, TaskKind, Use, Via},
     region::{Region, RegionMap},
@@ -30,6 +31,7 @@ struct Whereabouts {
 
 struct Lowering<'a> {
     context: Context<'a>,
+    formats: Formats<'a>,
     touches: &'a Touches,
     resources: Vec<Whereabouts>,
     program: Program,
@@ -37,6 +39,7 @@ struct Lowering<'a> {
 
 pub(crate) fn lower(
     context: Context,
+    formats: Formats,
     versions: &Versions,
     survivors: &Survivors,
     fusion: &Fusion,
@@ -50,8 +53,13 @@ pub(crate) fn lower(
         }
         whereabouts
     });
-    let program = Program { tasks: Vec::with_capacity(units.len()), ..Program::default() };
-    let mut lowering = Lowering { context, touches: &touches, resources: resources.collect(), program };
+    // With room for what the planner adds.
+    let program = Program {
+        images: Vec::with_capacity(frame.resources.len() + units.len() / 2),
+        tasks: Vec::with_capacity(units.len() + units.len() / 2),
+        advanced: Vec::new(),
+    };
+    let mut lowering = Lowering { context, formats, touches: &touches, resources: resources.collect(), program };
     for unit in units {
         lowering.unit(unit);
     }
@@ -73,15 +81,15 @@ impl Lowering<'_> {
         let id = unit.nodes[unit.nodes.len() - 1];
         let touches = &self.touches.all[unit.touches];
         let mut uses = Vec::with_capacity(touches.len());
-        for touch in touches {
-            let used = match touch.write {
-                None => self.read(touch),
-                Some(write) => self.write(touch, write, &mut uses),
-            };
+        let (reads, writes) = touches.split_at(touches.partition_point(|touch| touch.write.is_none()));
+        uses.extend(reads.iter().map(|touch| self.read(touch)));
+        for touch in writes {
+            let Some(write) = touch.write else { continue };
+            let used = self.write(touch, write, &mut uses);
             uses.push(used);
         }
         self.clear_other_aspect(&mut uses);
-        for touch in touches.iter().filter(|touch| touch.write.is_some()) {
+        for touch in writes {
             self.resources[touch.resource].last_writer = Some(self.program.tasks.len());
         }
         let kind = match self.context.frame.nodes[id].kind {
@@ -120,6 +128,7 @@ impl Lowering<'_> {
     }
 
     /// The use as declared, at the place where its contents are now.
+    #[inline(always)]
     fn declared(&mut self, touch: &Touch) -> Use {
         let node = &self.context.frame.nodes[touch.access.node];
         let access = &node.accesses[touch.access.index];
@@ -142,7 +151,7 @@ impl Lowering<'_> {
     }
 
     fn read(&mut self, touch: &Touch) -> Use {
-        if !touch.previous {
+        if !touch.previous && !self.resources[touch.resource].unwritten.is_empty() {
             self.fill_unwritten(touch.resource, touch.region, touch.access.node);
         }
         let mut used = self.declared(touch);
@@ -160,11 +169,11 @@ impl Lowering<'_> {
         if write == Write::Keep && self.resources[touch.resource].unwritten.covers(touch.region) {
             write = Write::Clear(clear);
         }
-        if write == Write::Keep {
-            self.fill_unwritten(touch.resource, touch.region, touch.access.node);
-        } else {
+        if write != Write::Keep {
             self.choose_place(touch);
             self.resources[touch.resource].unwritten.remove(touch.region);
+        } else if !self.resources[touch.resource].unwritten.is_empty() {
+            self.fill_unwritten(touch.resource, touch.region, touch.access.node);
         }
         self.resources[touch.resource].resolved.clear();
         let mut used = self.declared(touch);
@@ -242,14 +251,16 @@ impl Lowering<'_> {
         }
     }
 
+    #[inline(always)]
     fn locate(&mut self, resource: ResourceId, region: Region) -> (ImageId, Region) {
         let state = &self.resources[resource];
         if let Some(&(origin, image)) = state.away.iter().find(|(origin, _)| origin.contains(region)) {
             return (image, region.relative_to(origin));
         }
-        if let Some(home) = state.home {
-            return (home, region);
-        }
+        (state.home.unwrap_or_else(|| self.new_home(resource)), region)
+    }
+
+    fn new_home(&mut self, resource: ResourceId) -> ImageId {
         let declared = &self.context.frame.resources[resource];
         let mut create = |backing| self.image(resource, declared.shape.clone(), backing);
         let home = match declared.lifetime {
@@ -265,7 +276,7 @@ impl Lowering<'_> {
             }
         };
         self.resources[resource].home = Some(home);
-        (home, region)
+        home
     }
 
     fn previous(&mut self, resource: ResourceId) -> ImageId {
@@ -303,22 +314,24 @@ fn cropped(shape: &Shape, region: Region) -> Shape {
 /// Only now is it known what an import is really used for: its middle versions live elsewhere.
 fn check_imports(context: Context, program: &Program) -> Result<(), PlanError> {
     let frame = context.frame;
-    for (task, used) in program.tasks.iter().flat_map(|task| task.uses.iter().map(move |used| (task, used))) {
-        let Backing::Imported(id) = program.images[used.image].backing else { continue };
-        if matches!(frame.resources[id].lifetime, Lifetime::Imported { usage, .. } if !usage.contains(used.usage)) {
-            let purpose = match (used.role(frame), &task.added) {
-                (Some(role), _) => format!("as a {}", role.label()),
-                (None, Some(Reason::PingPong(..))) => "to be copied, as it reads and replaces it".to_owned(),
-                (None, Some(Reason::Resolved(_))) => "to be resolved".to_owned(),
-                (None, _) => "to be cleared".to_owned(),
-            };
-            return Err(PlanError::MissingUsage {
-                node: used.node,
-                pass: frame.nodes[used.node].name.clone(),
-                resource: frame.resources[id].name.clone(),
-                purpose,
-                usage: used.usage.names(),
-            });
+    for task in &program.tasks {
+        for used in &task.uses {
+            let Backing::Imported(id) = program.images[used.image].backing else { continue };
+            if matches!(frame.resources[id].lifetime, Lifetime::Imported { usage, .. } if !usage.contains(used.usage)) {
+                let purpose = match (used.role(frame), &task.added) {
+                    (Some(role), _) => format!("as a {}", role.label()),
+                    (None, Some(Reason::PingPong(..))) => "to be copied, as it reads and replaces it".to_owned(),
+                    (None, Some(Reason::Resolved(_))) => "to be resolved".to_owned(),
+                    (None, _) => "to be cleared".to_owned(),
+                };
+                return Err(PlanError::MissingUsage {
+                    node: used.node,
+                    pass: frame.nodes[used.node].name.clone(),
+                    resource: frame.resources[id].name.clone(),
+                    purpose,
+                    usage: used.usage.names(),
+                });
+            }
         }
     }
     Ok(())

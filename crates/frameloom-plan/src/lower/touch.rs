@@ -3,8 +3,9 @@
 use std::{iter::successors, ops::Range};
 
 use crate::{
-    Few, Frame, NodeId, ResourceId, Write,
+    Access, Few, Frame, NodeId, ResourceId, Write,
     cull::Survivors,
+    defaults,
     fuse::Fusion,
     region::Region,
     version::{AccessId, Versions},
@@ -59,7 +60,7 @@ impl Touches {
         let accesses = frame.nodes.iter().map(|node| node.accesses.len()).sum();
         let mut touches =
             Self { all: Vec::with_capacity(accesses), summaries: vec![Summary::default(); frame.resources.len()] };
-        let mut members = vec![Few::new(); frame.nodes.len()];
+        let mut members = defaults::<Few<NodeId>>(frame.nodes.len());
         let mut units = Vec::with_capacity(frame.nodes.len());
         for id in (0..frame.nodes.len()).filter(|&id| survivors.live[id]) {
             members[fusion.root[id]].push(id);
@@ -71,17 +72,17 @@ impl Touches {
                 let mut fused = fusion.reads(versions, node).map(|(index, _)| index).peekable();
                 for (index, read) in frame.nodes[node].accesses.iter().enumerate() {
                     let access = AccessId { node, index };
-                    if fused.next_if_eq(&index).is_none()
-                        && read.role.write().is_none()
+                    if (nodes.len() == 1 || fused.next_if_eq(&index).is_none())
+                        && !read.role.writes()
                         && !versions.get(access).fallback
                     {
-                        touches.push(frame, access, start);
+                        touches.push(frame, access, read, None, start);
                     }
                 }
             }
             for (index, write) in frame.nodes[id].accesses.iter().enumerate() {
-                if write.role.write().is_some() {
-                    touches.push(frame, AccessId { node: id, index }, start);
+                if write.role.writes() {
+                    touches.push(frame, AccessId { node: id, index }, write, frame.nodes[id].effect(write), start);
                 }
             }
             for touch in touches.all[start..].iter().filter(|touch| touch.previous) {
@@ -93,10 +94,9 @@ impl Touches {
         (touches, units)
     }
 
-    fn push(&mut self, frame: &Frame, id: AccessId, unit_start: usize) {
-        let node = &frame.nodes[id.node];
-        let access = &node.accesses[id.index];
-        let (resource, previous, write) = (access.resource, access.previous, node.effect(access));
+    #[inline(always)]
+    fn push(&mut self, frame: &Frame, id: AccessId, access: &Access, write: Option<Write>, unit_start: usize) {
+        let (resource, previous) = (access.resource, access.previous);
         let region = Region::of(&access.part, &frame.resources[resource].shape);
         let summary = &mut self.summaries[resource];
         let is_read_here = |touch: &Touch| {

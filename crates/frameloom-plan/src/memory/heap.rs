@@ -1,7 +1,26 @@
 //! Lays transient textures out in a few heaps, with few hand-overs between steps that wgpu records.
 
+use rustc_hash::FxHashMap;
+
 use super::pack::{Block, HEAP_BYTES, pack};
-use crate::{Allocation, AllocationId, Backing, Heap, MemoryRequirements, NativeCapabilities};
+use crate::{Allocation, AllocationId, Backing, Heap, MemoryRequirements, NativeCapabilities, TextureShape, Usage};
+
+/// What the driver wants for each kind of texture. An answer may cost a driver call, so each is asked for once.
+pub(super) struct Requirements<'a> {
+    native: &'a NativeCapabilities<'a>,
+    known: FxHashMap<(TextureShape, Usage, bool), MemoryRequirements>,
+}
+
+impl<'a> Requirements<'a> {
+    pub fn new(native: &'a NativeCapabilities<'a>) -> Self {
+        Self { native, known: FxHashMap::with_capacity_and_hasher(28, Default::default()) }
+    }
+
+    fn of(&mut self, texture: &TextureShape, usage: Usage, input: bool) -> MemoryRequirements {
+        let ask = || (self.native.requirements)(texture, usage, input);
+        *self.known.entry((texture.clone(), usage, input)).or_insert_with(ask)
+    }
+}
 
 /// A texture with its place, counted across all heaps of its memory type.
 struct Lot {
@@ -23,7 +42,7 @@ pub(super) struct Layout {
 
 impl Layout {
     /// Places every transient texture that fits in a heap. Allocations are in the order of their first steps.
-    pub fn new(allocations: &[Allocation], native: &NativeCapabilities, through_wgpu: &[bool]) -> Self {
+    pub fn new(allocations: &[Allocation], requirements: &mut Requirements, through_wgpu: &[bool]) -> Self {
         let mut lots = Vec::with_capacity(allocations.len());
         // By step: the bytes that come alive, and those that have died.
         let mut changes = vec![(0, 0); through_wgpu.len() + 1];
@@ -31,7 +50,7 @@ impl Layout {
             let (Backing::Transient, Some(texture)) = (allocation.backing, allocation.shape.texture()) else {
                 continue;
             };
-            let needs = (native.requirements)(texture, allocation.usage, allocation.input_attachment);
+            let needs = requirements.of(texture, allocation.usage, allocation.input_attachment);
             if (1..=HEAP_BYTES).contains(&needs.bytes) && needs.alignment <= HEAP_BYTES {
                 changes[allocation.steps.start].0 += needs.bytes;
                 changes[allocation.steps.end].1 += needs.bytes;

@@ -11,7 +11,10 @@ use smallvec::smallvec;
 use wgpu_types::TextureUsages;
 
 pub(crate) use self::heap::peak;
-use self::{heap::Layout, life::Life};
+use self::{
+    heap::{Layout, Requirements},
+    life::Life,
+};
 use crate::{
     Allocation, AllocationId, Aspect, Backing, Context, Heap, Location, Reason, Tenant,
     merge::Batch,
@@ -44,9 +47,10 @@ pub(crate) fn allocate(context: Context, program: &Program, steps: &[Batch]) -> 
     };
     let not_native = |&task: &TaskId| program.tasks[task].not_native.is_some();
     let through_wgpu: Vec<bool> = steps.iter().map(|step| step.tasks.iter().any(not_native)).collect();
-    let lay_out = |gaps| {
+    let mut requirements = Requirements::new(native);
+    let mut lay_out = |gaps| {
         let memory = share(context, program, &lives, gaps);
-        (Layout::new(&memory.allocations, native, &through_wgpu), memory)
+        (Layout::new(&memory.allocations, &mut requirements, &through_wgpu), memory)
     };
     let (mut layout, mut memory) = lay_out(Gaps::Refused);
     let budget = layout.peak + layout.peak / SLACK;
@@ -77,6 +81,7 @@ fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Mem
     };
     // For each class of compatible images, its allocations by the moment at which they fall free.
     let mut classes = FxHashMap::<_, BinaryHeap<Reverse<(usize, AllocationId)>>>::default();
+    classes.reserve(lives.len() / 2);
     // By resource, so that its versions can always take turns: whether it is storage, and is written outside passes.
     let mut traits = vec![(false, false); context.frame.resources.len()];
     for life in lives.iter().filter(|life| program.images[life.image].shape.texture().is_some()) {

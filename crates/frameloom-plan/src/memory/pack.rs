@@ -8,11 +8,17 @@ use std::{
 
 use smallvec::SmallVec;
 
+use super::peak;
+use crate::defaults;
+
 /// The largest allocation that every Vulkan driver grants. Offsets run on from one heap into the next.
 pub(super) const HEAP_BYTES: u64 = 1 << 30;
 
 /// With more pairs of blocks alive together than this for each block, packing by size would take quadratic time.
 const MOST_NEIGHBOURS: usize = 32;
+
+/// Up to this many blocks, looking through all of them is quicker than keeping lists of neighbours.
+const FEW_BLOCKS: usize = 128;
 
 /// How many orders are tried at most.
 const ATTEMPTS: usize = 12;
@@ -33,46 +39,67 @@ impl Block {
             start.next_multiple_of(HEAP_BYTES)
         }
     }
+
+    /// The lowest offset at which it avoids the `taken` ranges, which come in the order of their starts.
+    fn lowest_fit(&self, taken: impl Iterator<Item = (u64, u64)>) -> u64 {
+        let mut offset = 0;
+        for (start, end) in taken {
+            if offset + self.bytes <= start {
+                break;
+            }
+            if end > offset {
+                offset = self.fit(end);
+            }
+        }
+        offset
+    }
 }
 
 /// The offset of each block. They must be in the order of their first steps.
 pub(super) fn pack(blocks: &[Block]) -> Vec<u64> {
-    neighbours(blocks).map_or_else(|| pack_in_time_order(blocks), |lists| pack_by_size(blocks, &lists))
+    // For each block, the later ones that begin while it is alive.
+    let first_after = |block: &Block| blocks.partition_point(|other| other.steps.start < block.steps.end);
+    let later: Vec<Range<usize>> = (1..).zip(blocks).map(|(next, block)| next..first_after(block)).collect();
+    if later.iter().map(Range::len).sum::<usize>() > MOST_NEIGHBOURS * blocks.len() {
+        pack_in_time_order(blocks)
+    } else if blocks.len() <= FEW_BLOCKS {
+        pack_by_size(blocks, &later, |order| place_few(blocks, order))
+    } else {
+        let neighbours = neighbours(&later);
+        pack_by_size(blocks, &later, |order| place_many(blocks, &neighbours, order))
+    }
 }
 
 type Neighbours = SmallVec<[u32; 8]>;
 
-/// For each block, those that are alive together with it, unless they are too many.
-fn neighbours(blocks: &[Block]) -> Option<Vec<Neighbours>> {
-    let later = |index: usize| index + 1..blocks.partition_point(|other| other.steps.start < blocks[index].steps.end);
-    if (0..blocks.len()).map(|index| later(index).len()).sum::<usize>() > MOST_NEIGHBOURS * blocks.len() {
-        return None;
-    }
-    let mut lists = vec![Neighbours::new(); blocks.len()];
-    for index in 0..blocks.len() {
-        for other in later(index) {
+/// For each block, those that are alive together with it.
+fn neighbours(later: &[Range<usize>]) -> Vec<Neighbours> {
+    let mut lists = defaults::<Neighbours>(later.len());
+    for (index, others) in later.iter().enumerate() {
+        for other in others.clone() {
             lists[index].push(other as u32);
             lists[other].push(index as u32);
         }
     }
-    Some(lists)
+    lists
 }
 
 /// Places the largest first. Then, until the result is close to the most that is ever alive, tries again with the
 /// blocks that reached above that moved forward.
-fn pack_by_size(blocks: &[Block], neighbours: &[Neighbours]) -> Vec<u64> {
-    let alive = |index: usize| {
-        let earlier = neighbours[index].iter().map(|&other| other as usize).filter(|&other| other < index);
-        earlier.chain([index]).map(|other| blocks[other].bytes).sum::<u64>()
-    };
-    let peak = (0..blocks.len()).map(alive).max().unwrap_or(0);
+fn pack_by_size(blocks: &[Block], later: &[Range<usize>], place: impl Fn(&[usize]) -> Vec<u64>) -> Vec<u64> {
+    let mut changes = vec![(0, 0); blocks.len() + 1];
+    for (index, block) in blocks.iter().enumerate() {
+        changes[index].0 += block.bytes;
+        changes[later[index].end].1 += block.bytes;
+    }
+    let peak = peak(&changes);
     let target = peak + peak / 50;
     let mut weights: Vec<u64> = blocks.iter().map(|block| block.bytes).collect();
     let mut order: Vec<usize> = (0..blocks.len()).collect();
     let mut best = (u64::MAX, Vec::new());
     for _ in 0..ATTEMPTS {
         order.sort_by_key(|&index| Reverse((weights[index], blocks[index].steps.len())));
-        let offsets = pack_in_order(blocks, neighbours, &order);
+        let offsets = place(&order);
         let ends = || blocks.iter().zip(&offsets).map(|(block, offset)| offset + block.bytes);
         weights.iter_mut().zip(ends()).filter(|&(_, end)| end > target).for_each(|(weight, _)| *weight *= 2);
         let end = ends().max().unwrap_or(0);
@@ -87,7 +114,24 @@ fn pack_by_size(blocks: &[Block], neighbours: &[Neighbours]) -> Vec<u64> {
 }
 
 /// Puts each block at the lowest offset that is free for all its life.
-fn pack_in_order(blocks: &[Block], neighbours: &[Neighbours], order: &[usize]) -> Vec<u64> {
+fn place_few(blocks: &[Block], order: &[usize]) -> Vec<u64> {
+    let mut offsets = vec![0; blocks.len()];
+    // By offset.
+    let mut placed: Vec<(u64, &Block)> = Vec::with_capacity(blocks.len());
+    for &index in order {
+        let block = &blocks[index];
+        let together = placed
+            .iter()
+            .filter(|(_, other)| other.steps.start < block.steps.end && block.steps.start < other.steps.end);
+        let offset = block.lowest_fit(together.map(|&(start, other)| (start, start + other.bytes)));
+        placed.insert(placed.partition_point(|&(start, _)| start <= offset), (offset, block));
+        offsets[index] = offset;
+    }
+    offsets
+}
+
+/// The same as [`place_few`], looking only at each block's neighbours.
+fn place_many(blocks: &[Block], neighbours: &[Neighbours], order: &[usize]) -> Vec<u64> {
     const UNPLACED: u64 = u64::MAX;
     let mut offsets = vec![UNPLACED; blocks.len()];
     let mut taken = Vec::new();
@@ -96,14 +140,7 @@ fn pack_in_order(blocks: &[Block], neighbours: &[Neighbours], order: &[usize]) -
         taken.clear();
         taken.extend(placed.map(|other| (offsets[other], offsets[other] + blocks[other].bytes)));
         taken.sort_unstable();
-        let mut offset = 0;
-        for &(start, end) in &taken {
-            if offset + blocks[index].bytes <= start {
-                break;
-            }
-            offset = blocks[index].fit(offset.max(end));
-        }
-        offsets[index] = offset;
+        offsets[index] = blocks[index].lowest_fit(taken.iter().copied());
     }
     offsets
 }
@@ -162,5 +199,26 @@ impl Gaps {
         self.free(start..offset);
         self.free(offset + block.bytes..start + size);
         offset
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn few_and_many_blocks_are_placed_alike(sizes in vec((1..=HEAP_BYTES / 2, 0..20u32, 1..12usize), 1..40)) {
+            let block = |(index, &(bytes, shift, life)): (usize, &(u64, u32, usize))| Block { bytes, alignment: 1 << shift, steps: index..index + life };
+            let blocks: Vec<Block> = sizes.iter().enumerate().map(block).collect();
+            let later: Vec<_> = blocks.iter().map(|block| block.steps.start + 1..block.steps.end.min(blocks.len())).collect();
+            let mut order: Vec<usize> = (0..blocks.len()).collect();
+            order.sort_by_key(|&index| blocks[index].bytes);
+            prop_assert_eq!(place_few(&blocks, &order), place_many(&blocks, &neighbours(&later), &order));
+        }
     }
 }

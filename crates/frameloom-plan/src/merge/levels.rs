@@ -1,6 +1,8 @@
 //! Keeps batches in an order that respects every edge while tasks join earlier batches.
 
-use crate::{Few, depend::Edges, program::TaskId};
+use smallvec::SmallVec;
+
+use crate::{depend::Edges, program::TaskId};
 
 /// The edges that a frame may follow to show that tasks can join batches, and the least that one task may follow.
 /// They keep planning linear.
@@ -18,7 +20,6 @@ pub(super) enum Obstacle {
     TooFar,
 }
 
-#[derive(Default)]
 pub(super) struct Levels {
     budget: usize,
     /// By task.
@@ -26,7 +27,7 @@ pub(super) struct Levels {
     /// By batch. Every edge between batches goes from a lower level to a higher.
     pub level: Vec<u64>,
     /// By batch: the batches that it needs.
-    needs: Vec<Few<u32>>,
+    needs: Vec<SmallVec<[u32; 8]>>,
     /// By batch: the last task whose search reached it.
     seen: Vec<TaskId>,
     found: Vec<usize>,
@@ -34,13 +35,20 @@ pub(super) struct Levels {
 
 impl Levels {
     pub fn new(tasks: usize) -> Self {
-        Self { budget: (FRAME_BUDGET / tasks.max(1)).max(TASK_BUDGET), ..Self::default() }
+        Self {
+            budget: (FRAME_BUDGET / tasks.max(1)).max(TASK_BUDGET),
+            batch_of: Vec::with_capacity(tasks),
+            level: Vec::with_capacity(tasks),
+            needs: Vec::with_capacity(tasks),
+            seen: Vec::with_capacity(tasks),
+            found: Vec::new(),
+        }
     }
 
     /// Puts the next task in a batch of its own.
     pub fn open(&mut self, edges: &Edges) {
         self.level.push((self.level.len() as u64 + 1) * GAP);
-        self.needs.push(Few::new());
+        self.needs.push(SmallVec::new());
         self.seen.push(TaskId::MAX);
         self.enter(edges, self.level.len() - 1);
     }
@@ -91,7 +99,7 @@ impl Levels {
         for edge in edges.before(self.batch_of.len()) {
             let other = self.batch_of[edge.from] as u32;
             // Repeats are harmless, so only the likely ones are looked for.
-            if other as usize != batch && !needs.iter().rev().take(8).any(|&known| known == other) {
+            if other as usize != batch && !needs[needs.len().saturating_sub(8)..].contains(&other) {
                 needs.push(other);
             }
         }

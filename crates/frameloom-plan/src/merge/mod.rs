@@ -73,13 +73,16 @@ impl Merger<'_> {
         let candidates = self.edges.before(id).iter().filter_map(|edge| {
             let (earlier, later) = edge.uses?;
             let (earlier, later) = (&program.tasks[edge.from].uses[earlier as usize], &task.uses[later as usize]);
+            if earlier.via == Via::Memory {
+                return None;
+            }
             let promise = match self.tile_read(program, task, later) {
                 Err(None) if !later.is_target() => 0,
                 Err(Some(_)) => 1,
                 _ => 2,
             };
             let level = self.levels.level[self.levels.batch_of[edge.from]];
-            (earlier.via != Via::Memory).then_some((promise, level, edge.from))
+            Some((promise, level, edge.from))
         });
         candidates.max().map(|(.., from)| from)
     }
@@ -141,7 +144,7 @@ impl Merger<'_> {
 
     fn join(&mut self, program: &mut Program, id: TaskId, batch: usize) -> Result<(), Reason> {
         let (task, optimizations) = (&program.tasks[id], self.context.optimizations);
-        let pass = self.batches[batch].pass.as_deref().ok_or(Reason::NothingShared)?;
+        let Some(pass) = self.batches[batch].pass.as_deref() else { return Err(Reason::NothingShared) };
         self.context.may_share_step(task.node, program.tasks[self.batches[batch].tasks[0]].node)?;
         let chains = self.check_conflicts(program, id, batch, pass)?;
         if !chains && !optimizations.merge {
@@ -149,7 +152,9 @@ impl Merger<'_> {
         }
         // Once there is a chain, whatever is attached anyway is read on the tile too.
         let (mut readers, mut inputs) = (Few::new(), Few::new());
-        for (index, used) in task.uses.iter().enumerate().filter(|_| chains || pass.is_chain()) {
+        for (index, used) in
+            task.uses.iter().enumerate().filter(|(_, used)| used.own_pixel && (chains || pass.is_chain()))
+        {
             if let Ok(input) = self.input(program, pass, task, used) {
                 readers.push(index);
                 inputs.push(input);

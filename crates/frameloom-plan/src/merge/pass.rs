@@ -1,5 +1,6 @@
 //! A render pass as it grows: its attachments, its subpasses, and whether one more task fits.
 
+use smallvec::SmallVec;
 use wgpu_types::{DownlevelFlags, TextureFormat};
 
 use crate::{
@@ -26,11 +27,11 @@ pub(crate) struct Target {
     written_in: Option<usize>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Pass {
     pub targets: Few<Target>,
     /// These index `targets`.
-    pub subpasses: smallvec::SmallVec<[Subpass; 1]>,
+    pub subpasses: SmallVec<[Subpass; 1]>,
     pub size: [u32; 2],
     pub views: u32,
     raw: Option<NodeId>,
@@ -61,6 +62,16 @@ impl Pass {
         pass
     }
 
+    /// A clone that copies its lists whole, which `SmallVec` does only when asked.
+    fn copy(&self) -> Self {
+        let mut subpasses = SmallVec::with_capacity(self.subpasses.len());
+        for subpass in &self.subpasses {
+            let (colors, inputs) = (Few::from_slice(&subpass.colors), Few::from_slice(&subpass.inputs));
+            subpasses.push(Subpass { colors, inputs, ..*subpass });
+        }
+        Self { targets: Few::from_slice(&self.targets), subpasses, not_native: self.not_native.clone(), ..*self }
+    }
+
     pub fn is_chain(&self) -> bool {
         self.subpasses.len() > 1
     }
@@ -87,7 +98,7 @@ impl Pass {
                 result => return result,
             }
         }
-        let mut pass = self.clone();
+        let mut pass = self.copy();
         pass.subpasses.push(Subpass { samples, depth_stencil_read_only: true, ..Subpass::default() });
         pass.attach(context, program, task);
         pass.read_on_tile(inputs);
@@ -139,7 +150,7 @@ impl Pass {
                 return Err(Reason::Writes(task.node, resource(used.image)));
             }
         }
-        let mut pass = self.clone();
+        let mut pass = self.copy();
         pass.attach(context, program, task);
         pass.read_on_tile(inputs);
 
@@ -199,7 +210,9 @@ impl Pass {
             let index = self.target(program, used);
             let subpass = &mut self.subpasses[last];
             if let Via::Color(slot) = used.via {
-                subpass.colors.resize(subpass.colors.len().max(slot as usize + 1), None);
+                while subpass.colors.len() <= slot as usize {
+                    subpass.colors.push(None);
+                }
                 subpass.colors[slot as usize] = index;
             } else {
                 subpass.depth_stencil = index;

@@ -18,11 +18,14 @@ pub(super) fn check(context: Context, formats: &mut Formats, node: &Node, access
         NodeKind::Pixel(_) | NodeKind::Draw | NodeKind::RawRender => !copies,
     };
     require!(suits_node, "a {} node has none: use another kind of node", node.kind.label());
-    let kind = if resource.shape.texture().is_some() { "texture" } else { "buffer" };
-    require!(role.usage().for_shape(&resource.shape) != Usage::NONE, "it is a {kind}: bind the right kind of resource");
+    require!(
+        role.usage().for_shape(&resource.shape) != Usage::NONE,
+        "it is a {}: bind the right kind of resource",
+        if resource.shape.texture().is_some() { "texture" } else { "buffer" }
+    );
     if access.previous {
         require!(resource.lifetime == Lifetime::History, "it has no previous version: make it a history");
-        require!(role.write().is_none(), "last frame's version is read-only: write this frame's");
+        require!(!role.writes(), "last frame's version is read-only: write this frame's");
     }
     let (Part { mips, layers, aspect }, whole) = (&access.part, Part::whole(&resource.shape));
     require!(
@@ -59,7 +62,8 @@ fn check_texture(formats: &mut Formats, node: &Node, access: &Access, texture: &
         format == texture.format || Some(format) == texture.view_format,
         "it cannot be viewed as {format:?}: give the texture that view format"
     );
-    let (features, own) = (formats.features(format)?, formats.features(texture.format)?);
+    let features = formats.features(format)?;
+    let own = if access.view_format.is_some() { formats.features(texture.format)? } else { features };
     let usage = role.usage().texture;
     require!(
         (features.allowed_usages & own.allowed_usages).contains(usage),

@@ -1,14 +1,17 @@
 //! Whether a node's attachments make a render pass.
 
+use smallvec::SmallVec;
+
 use super::{invalid_access, require};
-use crate::{Access, Context, Few, NodeId, PlanError, Role, SizeClass, shape::bytes_per_sample};
+use crate::{Access, Context, NodeId, PlanError, Role, SizeClass, shape::bytes_per_sample};
 
 pub(super) fn check(context: Context, id: NodeId) -> Result<(), PlanError> {
     let (frame, limits) = (context.frame, &context.capabilities.limits);
     let node = &frame.nodes[id];
     let invalid = |problem| Err(PlanError::InvalidNode { node: id, pass: node.name.clone(), problem });
-    let attached = || node.accesses.iter().enumerate().filter(|(_, access)| access.role.is_attachment());
-    let Some((_, first)) = attached().next() else {
+    let attached: SmallVec<[_; 10]> =
+        node.accesses.iter().enumerate().filter(|(_, access)| access.role.is_attachment()).collect();
+    let Some((_, first)) = attached.first() else {
         return invalid("has no attachment: give it a colour or depth target".to_owned());
     };
     let (views, most) = (first.part.layers.len() as u32, limits.max_multiview_view_count);
@@ -17,21 +20,25 @@ pub(super) fn check(context: Context, id: NodeId) -> Result<(), PlanError> {
             "draws {views} views, past max_multiview_view_count of {most}: raise the limit, or draw each layer apart"
         ));
     }
-    let mut colors = Few::new();
-    for (index, access) in attached() {
+    let mut colors = SmallVec::<[_; 8]>::new();
+    for (position, &(index, access)) in attached.iter().enumerate() {
         let refuse = |problem| Err(invalid_access(context, id, index, problem));
         match access.role {
             Role::Color { slot, .. } if slot >= limits.max_color_attachments => {
                 let limit = limits.max_color_attachments;
                 return refuse(format!("slot {slot} is past max_color_attachments of {limit}: use a lower one"));
             }
-            Role::Color { slot, .. } => colors.extend(frame.view(access).map(|(_, format)| (slot, format))),
-            Role::Resolve { slot } if !attached().any(|(_, other)| color_slot(other) == Some(slot)) => {
+            Role::Color { slot, .. } => {
+                if let Some((_, format)) = frame.view(access) {
+                    colors.push((slot, format));
+                }
+            }
+            Role::Resolve { slot } if !attached.iter().any(|(_, other)| color_slot(other) == Some(slot)) => {
                 return refuse(format!("slot {slot} has no colour attachment: attach a multisampled one"));
             }
             _ => {}
         }
-        for (_, other) in attached().take_while(|&(other, _)| other < index) {
+        for (_, other) in &attached[..position] {
             check_pair(context, other, access).map_err(|problem| PlanError::AttachmentMismatch {
                 node: id,
                 pass: node.name.clone(),

@@ -5,22 +5,25 @@ mod attachments;
 mod gl;
 mod resource;
 
-use wgpu_types::{DownlevelFlags, TextureFormat, TextureFormatFeatures};
+use wgpu_types::DownlevelFlags;
 
-use crate::{Context, Few, MAX_NODES, MAX_RESOURCES, NodeId, NodeKind, PlanError, Role, Write, region::Region};
+use crate::{
+    Context, MAX_NODES, MAX_RESOURCES, NodeId, NodeKind, PlanError, Role, Write, formats::Formats, region::Region,
+};
 
 /// Returns a formatted problem unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($problem:tt)+) => {
         let holds: bool = $condition;
         if !holds {
+            std::hint::cold_path();
             return Err(format!($($problem)+));
         }
     };
 }
 use require;
 
-pub(crate) fn validate(context: Context) -> Result<(), PlanError> {
+pub(crate) fn validate(context: Context, formats: &mut Formats) -> Result<(), PlanError> {
     let frame = context.frame;
     for (what, count, limit) in
         [("nodes", frame.nodes.len(), MAX_NODES), ("resources", frame.resources.len(), MAX_RESOURCES)]
@@ -29,7 +32,6 @@ pub(crate) fn validate(context: Context) -> Result<(), PlanError> {
             return Err(PlanError::TooMany { what, count, limit });
         }
     }
-    let mut formats = Formats { context, known: Few::new() };
     // Each resource's latest access; following `earlier` from it gives that node's others to the same resource.
     let mut latest: Vec<Option<(NodeId, usize)>> = vec![None; frame.resources.len()];
     let mut earlier = Vec::new();
@@ -41,14 +43,14 @@ pub(crate) fn validate(context: Context) -> Result<(), PlanError> {
             let resource = &frame.resources[access.resource];
             let before = latest[access.resource].replace((id, index));
             if before.is_none() {
-                resource::check(context, &mut formats, resource).map_err(|problem| PlanError::InvalidResource {
+                resource::check(context, formats, resource).map_err(|problem| PlanError::InvalidResource {
                     node: id,
                     pass: node.name.clone(),
                     resource: resource.name.clone(),
                     problem,
                 })?;
             }
-            access::check(context, &mut formats, node, access)
+            access::check(context, formats, node, access)
                 .map_err(|problem| invalid_access(context, id, index, problem))?;
             earlier.push(before.filter(|&(node, _)| node == id).map(|(_, index)| index));
             for other in std::iter::successors(earlier[index], |&other| earlier[other]) {
@@ -60,26 +62,6 @@ pub(crate) fn validate(context: Context) -> Result<(), PlanError> {
         }
     }
     Ok(())
-}
-
-/// Asks the device about each format once.
-struct Formats<'a> {
-    context: Context<'a>,
-    known: Few<(TextureFormat, Option<TextureFormatFeatures>)>,
-}
-
-impl Formats<'_> {
-    fn features(&mut self, format: TextureFormat) -> Result<TextureFormatFeatures, String> {
-        let known = self.known.iter().find(|(other, _)| *other == format).map(|&(_, features)| features);
-        let features = known.unwrap_or_else(|| {
-            let features = (self.context.capabilities.format_features)(format);
-            self.known.push((format, features));
-            features
-        });
-        features.ok_or_else(|| {
-            format!("needs the format {format:?} that this device lacks: enable its feature, or choose another")
-        })
-    }
 }
 
 fn invalid_access(context: Context, id: NodeId, index: usize, problem: String) -> PlanError {
@@ -113,8 +95,7 @@ fn check_pair(context: Context, id: NodeId, first: usize, second: usize) -> Resu
         return Ok(());
     }
     let refuse = |problem: &str| Err(invalid_access(context, id, second, problem.to_owned()));
-    let (pass, name) = (node.name.clone(), resource.name.clone());
-    let replaces = region_a.overlaps(region_b) && (a.role.write().is_some() || b.role.write().is_some());
+    let replaces = region_a.overlaps(region_b) && (a.role.writes() || b.role.writes());
     if !replaces {
         let bound_and_attached = a.role.is_attachment() != b.role.is_attachment();
         if bound_and_attached && !context.capabilities.downlevel.contains(DownlevelFlags::READ_ONLY_DEPTH_STENCIL) {
@@ -135,9 +116,9 @@ fn check_pair(context: Context, id: NodeId, first: usize, second: usize) -> Resu
     } else if matches!(write.role, Role::StorageWrite { write: Write::Overwrite { .. }, reads: true })
         || write.role.write() == Some(Write::Keep)
     {
-        Err(PlanError::Feedback { node: id, pass, resource: name })
+        Err(PlanError::Feedback { node: id, pass: node.name.clone(), resource: resource.name.clone() })
     } else if node.skippable {
-        Err(PlanError::SkippablePingPong { node: id, pass, resource: name })
+        Err(PlanError::SkippablePingPong { node: id, pass: node.name.clone(), resource: resource.name.clone() })
     } else {
         Ok(())
     }

@@ -122,3 +122,26 @@ fn a_little_memory_is_spent_to_save_hand_overs_between_wgpu_steps() {
     };
     assert_eq!((hand_overs(NodeKind::Draw), hand_overs(NodeKind::RawRender)), (3, 1));
 }
+
+#[test]
+fn the_device_is_asked_each_question_once() {
+    let mut scene = Scene::native();
+    let textures = scene.textures(["a", "b", "c"]);
+    for texture in textures {
+        scene.dispatch("fill", &[(texture, storage(CLEAR))]);
+    }
+    scene.show(&textures);
+    let (formats, sizes) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    let format_features = |format| {
+        formats.set(formats.get() + 1);
+        (scene.device.format_features)(format)
+    };
+    let requirements = |shape: &TextureShape, usage, input| {
+        sizes.set(sizes.get() + 1);
+        (NATIVE.requirements)(shape, usage, input)
+    };
+    let native = Some(NativeCapabilities { requirements: &requirements, ..NATIVE });
+    let device = Capabilities { format_features: &format_features, native, ..scene.device.clone() };
+    plan(&scene.frame, Optimizations::ALL, &device).unwrap();
+    assert_eq!((formats.get(), sizes.get()), (1, 1));
+}
