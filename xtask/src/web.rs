@@ -45,7 +45,8 @@ pub fn lint() -> Result<()> {
     run(&mut cargo("fmt --check --manifest-path xtask/browser/Cargo.toml"))?;
     run(browser("clippy").args(["--", "-D", "warnings"]))?;
     let clippy = format!("clippy --profile quick --target {WASM} {VIEWER} --example browser_cases -- -D warnings");
-    run(&mut Toolchain::with(&[WASM])?.cargo(&clippy)?)
+    // wgpu's objects are not `Send` there, and the same `Arc`s are shared by threads everywhere else.
+    run(Toolchain::with(&[WASM])?.cargo(&clippy)?.args(["-A", "clippy::arc_with_non_send_sync"]))
 }
 
 /// Gives the folder with the page and all that it loads.

@@ -84,10 +84,25 @@ impl Chromium {
         self.post("/execute/sync", json!({ "script": format!("return (async () => {{ {body} }})()"), "args": [] }))
     }
 
-    /// Lets the page draw so many frames, and gives each one's milliseconds.
-    pub fn draw(&self, frames: u32) -> Result<Vec<f64>> {
+    /// Lets the page draw so many frames.
+    pub fn draw(&self, frames: u32) -> Result<()> {
         let stopped = "new Promise((_, fail) => addEventListener('error', (event) => fail(event.error)))";
-        Ok(serde_json::from_value(self.run(&format!("return Promise.race([drawFrames({frames}), {stopped}])"))?)?)
+        self.run(&format!("await Promise.race([drawFrames({frames}), {stopped}])")).map(drop)
+    }
+
+    /// The seconds of CPU time that the page's scripts take during `work`, whatever else the machine is doing.
+    pub fn script_time(&self, work: impl FnOnce() -> Result<()>) -> Result<f64> {
+        let read = || {
+            let answer = self.devtools("Performance.getMetrics", json!({}))?;
+            let mut metrics = answer["metrics"].as_array().into_iter().flatten();
+            let script = metrics.find(|metric| metric["name"] == "ScriptDuration");
+            script.and_then(|metric| metric["value"].as_f64()).context("Chromium does not tell its script time")
+        };
+        self.devtools("Performance.enable", json!({ "timeDomain": "threadTicks" }))?;
+        let before = read()?;
+        work()?;
+        let after = read()?;
+        self.devtools("Performance.disable", json!({})).map(|_| after - before)
     }
 
     pub fn resize(&self, [width, height]: [u32; 2]) -> Result<()> {

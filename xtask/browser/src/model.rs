@@ -27,10 +27,12 @@ pub fn drop_on(browser: &Chromium, folder: &Path) -> Result<()> {
     files.iter().try_for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes))?;
     // winit puts the window's title in the canvas's `alt`.
     let script = format!(
-        "const dataTransfer = new DataTransfer(), canvas = document.querySelector('canvas');
+        "const pause = () => new Promise((go) => setTimeout(go, 50));
+        while (!window.viewer) await pause();
+        const dataTransfer = new DataTransfer(), canvas = document.querySelector('canvas');
         for (const [name, bytes] of {}) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
         canvas.dispatchEvent(new DragEvent('drop', {{ dataTransfer, bubbles: true }}));
-        while (!canvas.getAttribute('alt').includes('model.gltf')) await new Promise((go) => setTimeout(go, 50));",
+        while (!canvas.getAttribute('alt')?.includes('model.gltf')) await pause();",
         json!(files)
     );
     browser.run(&script).map(drop)

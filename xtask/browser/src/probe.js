@@ -1,9 +1,9 @@
 // Runs before each page's own scripts. It holds animation frames back until the driver asks for some, since a software
-// GPU would otherwise never catch up, and it times them.
+// GPU would otherwise never catch up.
 (() => {
   const request = requestAnimationFrame;
   const held = new Set();
-  let wanted = 0, times = [], drew = false, queue, finish;
+  let wanted = 0, drew = false, queue, finish;
 
   const submit = GPUQueue.prototype.submit;
   GPUQueue.prototype.submit = function (commands) {
@@ -22,22 +22,21 @@
   };
   let busy = false;
   window.requestAnimationFrame = (callback) => request((now) => {
-    if (busy || times.length >= wanted) return held.add(callback);
-    const start = performance.now();
+    if (busy || wanted === 0) return held.add(callback);
     drew = false;
     callback(now);
     if (!drew) return;
-    times.push(performance.now() - start);
+    wanted -= 1;
     busy = true;
     queue.onSubmittedWorkDone().finally(() => {
       busy = false;
-      times.length < wanted ? release() : finish(times);
+      wanted > 0 ? release() : finish();
     });
   });
 
-  // Lets this many frames be drawn, and gives each one's milliseconds on the page's thread.
+  // Lets this many frames be drawn.
   window.drawFrames = (count) => new Promise((resolve) => {
-    [wanted, times, finish] = [count, [], resolve];
+    [wanted, finish] = [count, resolve];
     release();
   });
 })();
