@@ -1,6 +1,7 @@
 //! The device, what it can do, and the caches of the objects made on it.
 
 use std::{
+    convert::Infallible,
     hash::Hash,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -119,6 +120,7 @@ pub(crate) struct Gpu {
     pub downlevel: wgpu::DownlevelFlags,
     #[cfg(vulkan)]
     pub vulkan: Option<super::vulkan::Vulkan>,
+    formats: Cache<TextureFormat, Option<TextureFormatFeatures>>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     sizes: Cache<[u32; 2], wgpu::Buffer>,
     layouts: Cache<LayoutKey, Layout>,
@@ -139,6 +141,7 @@ impl Gpu {
             downlevel,
             #[cfg(vulkan)]
             vulkan: None,
+            formats: Cache::default(),
             samplers,
             sizes,
             layouts,
@@ -166,6 +169,11 @@ impl Gpu {
 
     /// What wgpu allows with a format on this device.
     pub fn format_features(&self, format: TextureFormat) -> Option<TextureFormatFeatures> {
+        let Ok(features) = self.formats.get(format, 0, |&format| Ok::<_, Infallible>(self.ask_format_features(format)));
+        *features
+    }
+
+    fn ask_format_features(&self, format: TextureFormat) -> Option<TextureFormatFeatures> {
         if !self.features.contains(format.required_features()) {
             return None;
         }
@@ -209,8 +217,7 @@ impl Gpu {
 
     /// The pipeline is created later, by [`Pipeline::build`].
     pub fn pipeline(&self, key: PipelineKey) -> Arc<Pipeline> {
-        let Ok(pipeline) =
-            self.pipelines.get(key, 0, |key| Ok::<_, std::convert::Infallible>(Pipeline::new(key.clone())));
+        let Ok(pipeline) = self.pipelines.get(key, 0, |key| Ok::<_, Infallible>(Pipeline::new(key.clone())));
         pipeline
     }
 
