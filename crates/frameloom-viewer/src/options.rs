@@ -40,7 +40,7 @@ pub struct Options {
     /// Plans as for a tile-based GPU.
     #[arg(long)]
     pub tile: bool,
-    /// fit, the number of one of the scene's cameras, or X,Y,Z,TARGET_X,TARGET_Y,TARGET_Z[,DEGREES].
+    /// fit, the number of one of the scene's cameras, or `X,Y,Z,TARGET_X,TARGET_Y,TARGET_Z[,DEGREES]`.
     #[arg(long, value_name = "WHERE", allow_hyphen_values = true, value_parser = parse_camera)]
     pub camera: Option<Viewpoint>,
     /// Repeats the scene on a grid, to this many copies.
