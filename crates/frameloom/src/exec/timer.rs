@@ -102,6 +102,8 @@ struct Sample {
 pub(crate) struct Timer {
     /// The query set and the buffer that it resolves to.
     queries: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+    /// The size of that set. wgpu walks all of it for each pass, so it is no larger than the frame needs.
+    capacity: u32,
     /// Queries are handed out as they are written, so only written ones are resolved.
     written: AtomicU32,
     /// The same for a native executor's own queries, whose results it puts in the second half of that buffer.
@@ -119,7 +121,16 @@ impl Timer {
     pub(super) const QUERIES: u32 = wgpu::QUERY_SET_MAX_QUERIES;
     const FRAMES_IN_FLIGHT: usize = 8;
 
-    pub fn new(gpu: &Gpu) -> Result<Self, Error> {
+    fn capacity_for(program: &Program) -> u32 {
+        (2 * program.marks()).min(Self::QUERIES as usize).next_power_of_two() as u32
+    }
+
+    pub fn suits(&self, program: &Program) -> bool {
+        self.capacity >= Self::capacity_for(program)
+    }
+
+    pub fn new(gpu: &Gpu, program: &Program) -> Result<Self, Error> {
+        let capacity = Self::capacity_for(program);
         let (device, size) = (&gpu.device, u64::from(2 * Self::QUERIES * wgpu::QUERY_SIZE));
         let buffer = |usage| {
             device.create_buffer(&wgpu::BufferDescriptor {
@@ -133,7 +144,7 @@ impl Timer {
             let set = device.create_query_set(&wgpu::QuerySetDescriptor {
                 label: None,
                 ty: wgpu::QueryType::Timestamp,
-                count: Self::QUERIES,
+                count: capacity,
             });
             let spare = (0..Self::FRAMES_IN_FLIGHT)
                 .map(|_| buffer(wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST));
@@ -151,6 +162,7 @@ impl Timer {
         let (written, native, marks, readback, waiting, latest) = Default::default();
         Ok(Self {
             queries,
+            capacity,
             written,
             native,
             marks,
@@ -175,7 +187,7 @@ impl Timer {
         let mark = &self.marks[mark];
         let set = self.queries.as_ref().filter(|_| on_gpu && self.readback.is_some());
         let queries =
-            set.map(|(set, _)| (set, self.written.fetch_add(2, Relaxed))).filter(|&(_, first)| first < Self::QUERIES);
+            set.map(|(set, _)| (set, self.written.fetch_add(2, Relaxed))).filter(|&(_, first)| first < self.capacity);
         queries.inspect(|&(_, first)| mark.query.store(first, Relaxed));
         Watch { mark, started: Instant::now(), queries }
     }
@@ -191,7 +203,7 @@ impl Timer {
 
     /// The numbers of wgpu's queries and of native ones. They are read back in that order.
     fn written(&self) -> [u32; 2] {
-        [&self.written, &self.native].map(|count| count.load(Relaxed).min(Self::QUERIES))
+        [self.written.load(Relaxed).min(self.capacity), self.native.load(Relaxed).min(Self::QUERIES)]
     }
 
     pub(super) fn resolve(&self, encoder: &mut wgpu::CommandEncoder) {

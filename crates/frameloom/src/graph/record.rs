@@ -256,11 +256,10 @@ impl<D: FrameData> Graph<D> {
     }
 
     fn restart_timer(&mut self) -> Result<(), Error> {
-        if self.timer.is_some() != self.settings.timings {
-            self.timer = self.settings.timings.then(|| Timer::new(&self.gpu)).transpose()?;
-        }
-        if let (Some(timer), Some(current)) = (&mut self.timer, self.programs.current()) {
-            timer.begin(&current.program);
+        let program = self.programs.current().map(|current| &*current.program).filter(|_| self.settings.timings);
+        let kept = self.timer.take().filter(|timer| program.is_some_and(|program| timer.suits(program)));
+        if let Some(program) = program {
+            self.timer.insert(kept.map_or_else(|| Timer::new(&self.gpu, program), Ok)?).begin(program);
         }
         Ok(())
     }

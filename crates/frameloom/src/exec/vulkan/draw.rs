@@ -49,7 +49,7 @@ pub(super) struct Assets<'a> {
     pub busy: Option<&'a FxHashSet<Object>>,
     recording: u64,
     pub materials: Vec<Arc<NativeMaterial>>,
-    buffers: Vec<Object>,
+    pub buffers: Vec<Object>,
     handles: FxHashMap<wgpu::Buffer, vk::Buffer>,
 }
 
@@ -96,6 +96,7 @@ impl Commands<'_> {
         });
         let set =
             descriptors.set(device, descriptors.layout(device, Some(&set.layout), Default::default())?, contents)?;
+        self.vulkan.zeroing.ensure(self.gpu, assets.iter().map(|asset| (asset, false)))?;
         Ok(Arc::new(NativeMaterial { set, assets, met: 0.into(), _views: views }))
     }
 

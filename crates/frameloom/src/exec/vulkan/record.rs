@@ -103,8 +103,8 @@ impl Run<'_> {
         let Recording { commands: Commands { assets, .. }, replays, timestamps, .. } = recording;
 
         let statics = run.assets.iter().map(|(asset, _)| asset).filter(|_| opens).chain(assets.objects());
-        if assets.objects().next().is_some() {
-            vulkan.zeroing.ensure(self.gpu, assets.objects().map(|asset| (asset, false)))?;
+        if !assets.buffers.is_empty() {
+            vulkan.zeroing.ensure(self.gpu, assets.buffers.iter().map(|asset| (asset, false)))?;
         }
         let constants = (self.program.plan.allocations.len()..wiring.handles.len()).map(|id| wiring.object(id));
         let read = constants.chain(&wiring.uniforms).filter(|_| opens && !part.is_empty()).chain(statics);
