@@ -36,7 +36,7 @@ fn ops_are_derived_for_each_use() {
     each_variant(|rig| {
         let (out, copy) = (rig.out, rig.color("copy"));
         rig.paint(Draw::new("first").color(out.clear()), RED, 0..2, 0.0);
-        rig.add_pass(effect("mirror", out, "textureLoad(source, vec2i(3 - at.x, 0), 0).grba").to(copy));
+        rig.add_pass(effect("mirror", out, "textureLoad(source, vec2i(at.x ^ 3, 0), 0).grba").to(copy));
         rig.add_pass(show("blend", copy).blend(ADD).to(out));
         rig.expect("rrgg");
         rig.plan_is(|plan| assert_eq!(ops(plan, "output"), ["clear store", "load store"]));

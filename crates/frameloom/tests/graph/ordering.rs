@@ -61,7 +61,7 @@ fn effects_on_one_texture_apply_in_registration_order() {
     each_variant(|rig| {
         let (out, scene, side) = (rig.out, rig.color("scene"), rig.texture("side", color().persistent()));
         rig.paint(Draw::new("scene").color(scene), RED, 0..1, 0.0);
-        rig.add_pass(effect("mirror", scene, "textureLoad(source, vec2i(3 - at.x, 0), 0)").to(scene));
+        rig.add_pass(effect("mirror", scene, "textureLoad(source, vec2i(at.x ^ 3, 0), 0)").to(scene));
         let unrelated = rig.add_pass(fill("unrelated", BLUE).to(side));
         rig.add_pass(effect("shift", scene, "textureLoad(source, vec2i((at.x + 1) % 4, 0), 0).grba").to(scene));
         rig.add_pass(show("show", scene).to(out));

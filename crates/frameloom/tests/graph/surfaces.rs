@@ -86,7 +86,7 @@ fn effects_on_a_surface_need_no_usage_but_attachment() {
     each_variant(|rig| {
         let (out, mut window) = (rig.out, Window::new(rig));
         rig.paint(Draw::new("paint").color(out), RED, 0..1, 0.0);
-        rig.add_pass(effect("mirror", out, "textureLoad(source, vec2i(3 - at.x, 0), 0)").to(out));
+        rig.add_pass(effect("mirror", out, "textureLoad(source, vec2i(at.x ^ 3, 0), 0)").to(out));
         rig.render(&(), &mut window).unwrap();
         assert_eq!(rig.columns(&window.image), "...r");
     });
