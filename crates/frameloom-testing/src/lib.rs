@@ -16,7 +16,9 @@ mod adapter;
 mod fences;
 mod gpu;
 mod read;
+mod screen;
 mod texel;
 mod validation;
 
 pub use gpu::Gpu;
+pub use screen::{Running, x_server};

@@ -1,11 +1,10 @@
 //! Runs each program of the `examples` folder, and checks what it printed and drew.
 //!
-//! This binary links no GPU code. It is apart so that `--test graph`, which builds no examples, needs none.
+//! This binary is apart so that `--test graph`, which builds no examples, needs none.
 
 use std::{
-    io::{BufRead, BufReader},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::Command,
     time::{Duration, Instant},
 };
 
@@ -105,25 +104,14 @@ fn the_smoke_rises_and_spreads_into_a_cap() {
     assert!(above == 0 && cap > 50 && (4..30).contains(&stem), "{above}, {cap} and {stem} pixels");
 }
 
-struct KilledOnDrop(Child);
-
-impl Drop for KilledOnDrop {
-    fn drop(&mut self) {
-        _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
 #[test]
 #[cfg(target_os = "linux")]
 fn the_triangle_appears_in_a_window_from_under_sixty_lines() {
     assert!(include_str!("../examples/triangle.rs").lines().count() < 60);
     let (mut triangle, folder) = example("triangle");
-    let mut server = Command::new("Xvfb");
-    server.args("-displayfd 1 -screen 0 800x600x24 -nolisten tcp -fbdir".split(' ')).arg(&folder);
-    let mut server = KilledOnDrop(server.stdout(Stdio::piped()).spawn().expect("install xvfb"));
-    let display = BufReader::new(server.0.stdout.take().unwrap()).lines().next().expect("Xvfb starts").unwrap();
-    triangle.env("DISPLAY", format!(":{display}")).env("WINIT_X11_SCALE_FACTOR", "1").env_remove("WAYLAND_DISPLAY");
-    let mut triangle = KilledOnDrop(triangle.spawn().unwrap());
+    let (_server, display) = frameloom_testing::x_server([800, 600], &["-fbdir".as_ref(), folder.as_ref()]);
+    triangle.env("DISPLAY", display).env("WINIT_X11_SCALE_FACTOR", "1").env_remove("WAYLAND_DISPLAY");
+    let mut triangle = frameloom_testing::Running(triangle.spawn().unwrap());
 
     let start = Instant::now();
     loop {

@@ -1,20 +1,11 @@
 //! The program in a real window, on an X server of the test's own.
 
 use crate::command_line::{OVERLAY, folder_with_red_square};
+use frameloom_testing::{Running, x_server};
 use image::RgbImage;
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Command, Stdio};
+use std::io::Read;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-
-/// Ends with the test, however that ends.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
 
 struct Screen {
     display: String,
@@ -23,12 +14,8 @@ struct Screen {
 
 impl Screen {
     fn new() -> Self {
-        let mut command = Command::new("Xvfb");
-        command.args("-displayfd 1 -screen 0 400x300x24 -nolisten tcp -noreset".split(' ')).stdout(Stdio::piped());
-        let mut server = Running(command.spawn().expect("install xvfb"));
-        let mut number = String::new();
-        BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
-        Self { display: format!(":{}", number.trim().parse::<u32>().expect("Xvfb starts")), _server: server }
+        let (_server, display) = x_server([400, 300], &[]);
+        Self { display, _server }
     }
 
     fn command(&self, program: &str, arguments: &str) -> Command {

@@ -2,7 +2,8 @@
 
 use super::{
     Run,
-    recorder::{PassState, Recorder, RenderSink},
+    recorder::Recorder,
+    sink::{PassState, RenderSink},
 };
 use crate::{
     Error,

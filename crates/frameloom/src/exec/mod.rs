@@ -12,6 +12,7 @@ mod pipeline;
 mod recent;
 mod recorder;
 mod scope;
+mod sink;
 mod timer;
 #[cfg(vulkan)]
 #[allow(unsafe_code)]

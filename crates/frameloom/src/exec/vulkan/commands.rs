@@ -6,7 +6,7 @@ use ash::vk;
 
 use super::{Vulkan, barrier::Barrier, device::Device, draw::Assets, pipeline::Pipeline, wiring::Wiring};
 use crate::{
-    exec::{Gpu, recorder::RenderSink},
+    exec::{Gpu, sink::RenderSink},
     program::Linked,
 };
 

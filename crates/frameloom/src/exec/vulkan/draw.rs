@@ -20,7 +20,7 @@ use crate::{
     Error, Material,
     exec::{
         Object,
-        recorder::{DrawBuffer, RenderSink, Sunk},
+        sink::{DrawBuffer, RenderSink, Sunk},
     },
     nodes::{MaterialSet, Source},
     program::Linked,

@@ -9,7 +9,7 @@ use super::{commands::Commands, device::Owned, replay::Replay, translation::Pass
 use crate::{
     Error,
     error::Failure,
-    exec::{Run, Timer, recorder::PassState},
+    exec::{Run, Timer, sink::PassState},
     program::{Groups, Job, JobWork},
 };
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 pub(super) use self::poison::GARBAGE;
 use self::sink::Sink;
-use super::{Bound, Run, catch, copy_info, multiview_mask, object::wgpu_color, recorder::PassState};
+use super::{Bound, Run, catch, copy_info, multiview_mask, object::wgpu_color, sink::PassState};
 use crate::{
     Error,
     error::Failure,

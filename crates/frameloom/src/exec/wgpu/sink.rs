@@ -4,7 +4,7 @@ use crate::{
     Material,
     exec::{
         Bound,
-        recorder::{DrawBuffer, RenderSink, Sunk},
+        sink::{DrawBuffer, RenderSink, Sunk},
     },
     nodes::MaterialSet,
     program::Linked,
