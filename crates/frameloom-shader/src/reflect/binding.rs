@@ -4,7 +4,7 @@ use naga::valid::GlobalUse;
 use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use wgpu_types as wgt;
 
-use crate::{Module, ShaderError, proof::Verdicts};
+use crate::{Module, Number, ShaderError, proof::Verdicts};
 
 /// A resource that an entry point uses.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Binding {
     pub writes: bool,
     /// For a buffer, where its last member ends, without trailing padding. A runtime-sized array counts one element.
     pub data_bytes: u64,
+    /// For a buffer, the kind of number that it holds, unless it mixes kinds.
+    pub number: Option<Number>,
     /// For a texture, the names of the samplers that sample it, sorted.
     pub sampled_with: Vec<String>,
     /// `Ok` if this 2D texture is read only at the fragment's own pixel, provided that it has the target's size and
@@ -71,6 +73,7 @@ pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Result
             reads: access.contains(StorageAccess::LOAD) && uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC),
             writes: access.contains(StorageAccess::STORE) && uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
             data_bytes: if is_buffer { data_bytes(&module.ir, global.ty) } else { 0 },
+            number: is_buffer.then(|| number(&module.ir, global.ty)).flatten(),
             sampled_with,
             own_pixel: verdicts.own_pixel(handle),
             own_pixel_by_position: verdicts.by_position(handle),
@@ -95,6 +98,17 @@ fn data_bytes(module: &naga::Module, ty: naga::Handle<naga::Type>) -> u64 {
             members.last().map_or(0, |last| u64::from(last.offset) + data_bytes(module, last.ty))
         }
         other => other.size(module.to_ctx()).into(),
+    }
+}
+
+fn number(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Option<Number> {
+    match &module.types[ty].inner {
+        TypeInner::Struct { members, .. } => {
+            members.iter().map(|member| number(module, member.ty)).reduce(|a, b| a.filter(|_| a == b)).flatten()
+        }
+        TypeInner::Array { base, .. } => number(module, *base),
+        // Half floats are handed over as their bits.
+        other => other.scalar().filter(|scalar| scalar.width == 4).map(|_| Number::of_type(other).0),
     }
 }
 

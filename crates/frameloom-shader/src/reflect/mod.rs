@@ -23,6 +23,8 @@ pub struct Entry {
     pub bindings: Vec<Binding>,
     /// Its `@workgroup_size`; zeros unless it is a compute shader.
     pub workgroup_size: [u32; 3],
+    /// The location and name of each attribute that a vertex shader takes.
+    pub attributes: Vec<(u32, String)>,
     /// The colour locations that a fragment shader writes, ascending.
     pub outputs: Vec<u32>,
     /// Beside [`outputs`](Self::outputs): the kind of number that each holds, and how many.
@@ -43,7 +45,7 @@ pub struct Entry {
     pub not_native: Option<String>,
 }
 
-/// What a fragment output, or a colour format, holds.
+/// What a fragment output, a colour format or a buffer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Number {
     /// Floats, which normalised formats take too.
@@ -88,6 +90,9 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
         outputs.iter().filter_map(|&location| results.iter().find(|result| result.location() == Some(location)));
     let output_types = typed.map(|result| Number::of_type(&module.ir.types[result.ty].inner)).collect();
 
+    let attributes = inputs.iter().filter(|_| stage == Stage::Vertex);
+    let attributes = attributes.filter_map(|input| Some((input.location()?, input.name.into()))).collect();
+
     let not_fullscreen = if fragment {
         inputs.iter().find_map(|input| input.not_fullscreen(&module.ir))
     } else {
@@ -128,6 +133,7 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
         stage,
         bindings,
         workgroup_size: point.workgroup_size,
+        attributes,
         outputs,
         output_types,
         discards: effects.discards,

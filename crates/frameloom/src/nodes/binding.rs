@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::numbers::Numbers;
 use crate::{BufferHandle, Error, Handle, Resources, Sampler, TextureHandle, Uniform, shaders::StageRef, slots::Id};
 
 /// What a shader's binding is given: a handle, a [`Uniform`], a [`Sampler`], or a static asset as
@@ -15,21 +16,10 @@ pub struct Binding(pub(super) Given);
 pub(super) enum Given {
     Handle(Handle),
     Source(Source),
+    Uniform(Id, Numbers),
     /// Parameters that the node holds itself, with their uniform once it has declared.
-    Inline(SmallVec<[u8; 64]>, Id),
-    /// Parameters made of `f64`, which a shader would read as garbage.
-    Doubles,
+    Inline(SmallVec<[u8; 64]>, Id, Numbers),
 }
-
-impl Given {
-    /// Parameters of type `T`. A float literal with no suffix is `f64`, so that is the commonest mistake.
-    pub fn parameters<T>(self) -> Self {
-        let element = std::any::type_name::<T>().trim_start_matches('[').split(';').next();
-        if element == Some("f64") { Self::Doubles } else { self }
-    }
-}
-
-pub(super) const WRITE_F32: &str = "a bare literal such as 0.5 is f64, so write 0.5f32";
 
 /// Where a binding's data comes from.
 #[derive(Clone, Debug)]
@@ -72,7 +62,7 @@ binds! {
 
 impl<T> From<Uniform<T>> for Binding {
     fn from(uniform: Uniform<T>) -> Self {
-        Self(Given::Source(Source::Uniform(uniform.id)).parameters::<T>())
+        Self(Given::Uniform(uniform.id, Numbers::of::<T>()))
     }
 }
 
@@ -91,10 +81,17 @@ impl Bindings {
     }
 
     #[inline]
-    pub fn set(&mut self, name: &str, value: &[u8]) {
+    pub fn set(&mut self, name: &str, value: &[u8], numbers: Numbers) {
         match self.list.iter_mut().find(|(bound, _)| bound == name) {
-            Some((_, Given::Inline(bytes, _))) if bytes.len() == value.len() => bytes.copy_from_slice(value),
-            Some((_, Given::Inline(bytes, _))) => self.mistake = Some(wrong_size(name, bytes.len(), value.len())),
+            Some((_, Given::Inline(bytes, _, earlier))) => match numbers.misfit_after(*earlier) {
+                None if bytes.len() == value.len() => bytes.copy_from_slice(value),
+                None => {
+                    let (has, given) = (bytes.len(), value.len());
+                    let problem = format!("`set` gives {name:?} {given} bytes, where `uniform` gave it {has}");
+                    self.mistake = Some(format!("{problem}: give it the same type"));
+                }
+                Some(misfit) => self.mistake = Some(format!("`set` gives {name:?} {misfit}")),
+            },
             _ => self.mistake = Some(format!("`set` needs an earlier `uniform({name:?}, ..)`")),
         }
         self.changed = true;
@@ -104,7 +101,7 @@ impl Bindings {
     pub fn upload(&mut self, resources: &mut Resources, node: &str) -> Result<(), Error> {
         if std::mem::take(&mut self.changed) {
             for (_, given) in &self.list {
-                if let Given::Inline(bytes, id) = given {
+                if let Given::Inline(bytes, id, _) = given {
                     resources.set_bytes(*id, bytes);
                 }
             }
@@ -125,7 +122,7 @@ impl Bindings {
                 let used: std::collections::BTreeSet<_> = used.collect();
                 return Err(Error::misuse(node, format!("its shader has no binding {name:?}: bind one of {used:?}")));
             }
-            if let Given::Inline(bytes, id) = given {
+            if let Given::Inline(bytes, id, _) = given {
                 *id = resources.uniform_bytes(&format!("{node}.{name}"), bytes);
             }
         }
@@ -135,12 +132,6 @@ impl Bindings {
     pub fn get(&self, name: &str) -> Option<&Given> {
         self.list.iter().find(|(bound, _)| bound == name).map(|(_, given)| given)
     }
-}
-
-#[cold]
-fn wrong_size(name: &str, has: usize, given: usize) -> String {
-    let mend = if given == 2 * has { WRITE_F32 } else { "give it the same type" };
-    format!("`set` gives {name:?} {given} bytes, where `uniform` gave it {has}: {mend}")
 }
 
 /// The methods of every described node with a shader. The type has a `bindings` field.
@@ -157,8 +148,8 @@ macro_rules! binding_methods {
         ///
         /// Its bytes must follow WGSL's layout, padding included. Give literals their type: `0.5f32`, `3u32`.
         pub fn uniform<T: bytemuck::NoUninit>(mut self, name: &str, value: T) -> Self {
-            let given = super::binding::Given::Inline(bytemuck::bytes_of(&value).into(), Default::default());
-            self.bindings.bind(name, given.parameters::<T>());
+            let (bytes, numbers) = (bytemuck::bytes_of(&value).into(), super::numbers::Numbers::of::<T>());
+            self.bindings.bind(name, super::binding::Given::Inline(bytes, Default::default(), numbers));
             self
         }
     };
@@ -171,7 +162,7 @@ macro_rules! single_node_pass {
             /// Changes a value given to [`uniform`](Self::uniform), once this is a pass of a graph.
             #[inline]
             pub fn set<T: bytemuck::NoUninit>(&mut self, name: &str, value: T) {
-                self.bindings.set(name, bytemuck::bytes_of(&value));
+                self.bindings.set(name, bytemuck::bytes_of(&value), super::numbers::Numbers::of::<T>());
             }
 
             /// Skips this [`skippable`](Self::skippable) pass in every frame, until told otherwise.

@@ -6,7 +6,7 @@ use wgpu::{BindingType, BufferBindingType, SamplerBindingType, TextureSampleType
 
 use super::{
     Slot, Source,
-    binding::{Bindings, Given, WRITE_F32},
+    binding::{Bindings, Given},
     outline::{Context, Intent, Uses},
 };
 use crate::{Error, Handle, resources::Kind, shaders::StageRef};
@@ -63,9 +63,12 @@ impl Bindings {
                 Source::Use(uses.add(resources, handle, intent, false)?)
             }
             (
-                Given::Inline(_, id) | Given::Source(Source::Uniform(id)),
+                Given::Inline(_, id, numbers) | Given::Uniform(id, numbers),
                 BindingType::Buffer { ty: BufferBindingType::Uniform, .. },
             ) => {
+                if let Some(misfit) = numbers.misfit(wanted.binding.number) {
+                    return refuse(format!("is given {misfit}"));
+                }
                 let Kind::Uniform(range) = &resources.entry(*id, &node)?.kind else { return Err(Error::stale(&node)) };
                 let (has, needs) = (range.len() as u64, wanted.binding.data_bytes);
                 if has < needs {
@@ -98,7 +101,6 @@ impl Bindings {
                 wanted.check_static(&node)?;
                 source.clone()
             }
-            (Given::Doubles, _) => return refuse(format!("is given f64, which WGSL lacks: {WRITE_F32}")),
             _ => return refuse(format!("is {} in the shader: bind one", describe(&ty))),
         };
         Ok((ty, source))

@@ -5,6 +5,7 @@ mod dispatch;
 mod draw;
 mod link;
 mod material;
+mod numbers;
 mod outline;
 mod pipeline;
 mod pixel;

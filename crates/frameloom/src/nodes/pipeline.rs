@@ -190,6 +190,13 @@ impl Raster {
         let refuse = |problem: &str| Err(Error::misuse(&outline.name, problem));
         let entry = fragment.as_ref().map(StageRef::entry);
         let depth = outline.attaches(Aspect::Depth);
+        let given = state.vertex_buffers.iter().flat_map(|buffer| &buffer.attributes);
+        let is_given = |location| given.clone().any(|attribute| attribute.shader_location == location);
+        if let Some((location, name)) = vertex.entry().attributes.iter().find(|(location, _)| !is_given(*location)) {
+            return refuse(&format!(
+                "its shader takes `{name}` at @location({location}), which no buffer gives: add `.vertex_buffer(..)`"
+            ));
+        }
         if let Some(location) =
             entry.and_then(|entry| entry.outputs.iter().find(|&&slot| slot >= outline.color_count()))
         {

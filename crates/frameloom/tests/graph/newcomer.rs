@@ -23,8 +23,53 @@ fn a_float_literal_without_its_type_is_refused_and_never_read_as_garbage() {
 
     let tint = rig.add_pass(tint);
     rig.graph[tint].set("color", [0.0, 1.0, 0.0, 1.0]);
-    rig.expect_error(&["tint", "32 bytes", "0.5f32"]);
+    rig.expect_error(&["tint", "f64", "0.5f32"]);
+    rig.graph[tint].set("color", [0f32; 8]);
+    rig.expect_error(&["tint", "32 bytes", "16"]);
     rig.expect("rrrr");
+}
+
+#[test]
+fn integers_and_floats_are_not_read_as_each_other() {
+    let gpu = Gpu::new();
+    let rig = &mut Rig::new(&gpu);
+    let (out, tint) = (rig.out, fill("tint", RED).to(rig.out));
+    refused(rig, tint.clone().uniform("color", [0, 1, 0, 1]), &["tint", "color", "i32", "1f32"]);
+    let shared = rig.uniform("shared", [0u32, 1, 0, 1]);
+    refused(rig, tint.clone().bind("color", shared), &["tint", "color", "u32", "1f32"]);
+    let counted = |members: &str| {
+        let bindings = format!("struct Counts {{ {members} }} @group(0) @binding(0) var<uniform> counts: Counts;");
+        Pixel::new("count", fragment(&bindings, "vec4f(0.0, f32(counts.green), 0.0, 1.0)")).to(out)
+    };
+    refused(rig, counted("green: u32, other: u32").uniform("counts", [1f32; 2]), &["count", "counts", "f32", "1u32"]);
+
+    let tint = rig.add_pass(tint);
+    rig.graph[tint].set("color", [0, 1, 0, 1]);
+    rig.expect_error(&["tint", "color", "i32", "1f32"]);
+    rig.expect("rrrr");
+    // Words may stand for a struct of mixed numbers, and either sign for the other.
+    for members in ["green: u32, other: f32", "green: u32, other: u32"] {
+        let pass = rig.add_pass(counted(members).uniform("counts", [1, 0]));
+        rig.expect("gggg");
+        rig.remove_pass(pass);
+    }
+}
+
+#[test]
+fn a_vertex_attribute_that_no_buffer_gives_is_named() {
+    let gpu = Gpu::new();
+    let rig = &mut Rig::new(&gpu);
+    let wgsl = "@vertex fn place(@location(0) corner: vec4f, @location(1) shift: vec4f) -> @builtin(position) vec4f {
+        return corner + shift;
+    }";
+    let bare = Pipeline::new(Shader::new("mesh.wgsl", wgsl));
+    let half = bare.clone().vertex_buffer::<[f32; 4]>(&wgpu::vertex_attr_array![0 => Float32x4]);
+    for (pipeline, missing) in [(bare, "`corner` at @location(0)"), (half, "`shift` at @location(1)")] {
+        let node = Draw::new("mesh").color(rig.out).pipeline(pipeline);
+        let pass = rig.add_draw(node, |_, _| Ok(()));
+        rig.expect_error(&["mesh", missing, ".vertex_buffer("]);
+        rig.remove_pass(pass);
+    }
 }
 
 #[test]
