@@ -13,6 +13,7 @@ mod overlay;
 mod planning;
 mod row;
 mod sort;
+mod surface;
 mod workloads;
 
 use std::sync::Arc;
@@ -43,6 +44,7 @@ pub const RACES: &[Race] = &[
     ("planning", planning::run),
     ("model", model::run),
     ("frames", frames::run),
+    ("surface", surface::run),
     ("timings", frames::timings),
     ("overlay", overlay::run),
     ("overdraw", overdraw::run),
