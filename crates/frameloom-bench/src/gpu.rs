@@ -112,8 +112,8 @@ impl Executor {
     pub fn graph<D: FrameData>(self, device: &wgpu::Device, output: wgpu::TextureFormat) -> Result<Graph<D>> {
         let mut graph = Graph::new(device, &device.queue(), output);
         graph.settings_mut().labels = false;
-        // SAFETY: the bench destroys no resource and makes no indirect or indexed draw, and its raw nodes use a graph's
-        // textures only in their own commands.
+        // SAFETY: the bench destroys no resource, and its raw nodes use a graph's textures only in their own commands. Its
+        // indices and indirect counts are zeros or `frames::geometry::ARGUMENTS`.
         let available = self == Self::Wgpu || unsafe { graph.enable_vulkan() };
         ensure!(available, "this device has no Vulkan executor: use --executor wgpu");
         Ok(graph)

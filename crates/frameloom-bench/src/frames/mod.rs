@@ -3,6 +3,7 @@
 mod check;
 mod copies;
 mod format;
+mod geometry;
 mod objects;
 mod pass;
 mod plain;

@@ -20,8 +20,8 @@ pub(super) fn create(device: &wgpu::Device, resource: &Resource, output: [u32; 2
     let object = gpu::checked(device, || match resource.format {
         Some(Format(format)) => Object::Texture(texture(device, resource, format, size(resource, output))),
         None => {
-            let usage =
-                BufferUsages::STORAGE | BufferUsages::INDIRECT | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+            let bound = BufferUsages::STORAGE | BufferUsages::UNIFORM | BufferUsages::VERTEX | BufferUsages::INDIRECT;
+            let usage = bound | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
             Object::Buffer(gpu::buffer(device, resource.words().saturating_mul(4), usage))
         }
     });

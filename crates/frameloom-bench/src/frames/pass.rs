@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use frameloom::{
     Binding, BufferHandle, Declare, Dispatch, Draw, Frame, FrameData, Handle, NodeHandle, Pass, PassResult, Pipeline,
-    Pixel, Prepare, Raw, Resources, Sampler, Shader, TextureHandle, Transfer, Uniform,
+    Pixel, Prepare, Raw, Recorder, Resources, Sampler, Shader, TextureHandle, Transfer, Uniform,
 };
 
 use super::{
     Access, Kind, Lifetime, Load, PassSpec, Role, Spec,
     copies::{self, End},
+    geometry::{ATTRIBUTES, Geometry, INDICES_OFFSET},
     raw::Program,
     shader, state,
 };
@@ -188,21 +189,22 @@ impl SpecPass {
             }
             Kind::Draw => {
                 let pipeline = |shader| {
-                    Pipeline::new(shader).depth_compare(state::depth_compare(pass)).stencil_state(state::stencil(pass))
+                    let plain = Pipeline::new(shader).depth_compare(state::depth_compare(pass));
+                    let fed = if pass.has(Role::Vertex) { plain.instance_buffer::<u32>(&ATTRIBUTES) } else { plain };
+                    fed.stencil_state(state::stencil(pass))
                 };
                 let node = self.bind(|shader| Draw::new(name).pipeline(pipeline(shader)), Draw::bind);
-                let node = pass.with(&[Role::Indirect]).fold(node, |node, access| node.indirect(self.buffer(access)));
+                let node = pass.accesses.iter().fold(node, |node, access| match access.role {
+                    Role::Vertex => node.vertices(self.buffer(access)),
+                    Role::Index => node.indices(self.buffer(access)),
+                    Role::Indirect => node.indirect(self.buffer(access)),
+                    _ => node,
+                });
                 d.draw(attach!(self, node, color), |this, recorder, _| {
                     if this.fail(Phase::Execute)? {
                         recorder.set_pipeline(1);
                     }
-                    if this.pass().stateful {
-                        let [x, y, width, height] = state::scissor(recorder.size());
-                        recorder.set_scissor(x, y, width, height);
-                        recorder.set_stencil_reference(state::REFERENCE);
-                    }
-                    recorder.draw(0..6, 0..1);
-                    Ok(())
+                    this.draw(recorder)
                 })
             }
             Kind::Compute => {
@@ -226,6 +228,25 @@ impl SpecPass {
         }
     }
 
+    fn draw(&self, recorder: &mut Recorder) -> PassResult {
+        if self.pass().stateful {
+            let [x, y, width, height] = state::scissor(recorder.size());
+            recorder.set_scissor(x, y, width, height);
+            recorder.set_stencil_reference(state::REFERENCE);
+        }
+        let geometry = Geometry::of(&self.spec, self.pass(), |access| anyhow::Ok(self.buffer(access)))?;
+        geometry.instance.inspect(|&buffer| recorder.set_vertex_buffer(0, buffer, 0));
+        let format = wgpu::IndexFormat::Uint32;
+        let indices = geometry.indices.inspect(|&buffer| recorder.set_index_buffer(buffer, INDICES_OFFSET, format));
+        match (indices, geometry.counts) {
+            (None, None) => recorder.draw(0..6, 0..1),
+            (Some(_), None) => recorder.draw_indexed(0..6, 0, 0..1),
+            (None, Some(counts)) => recorder.draw_indirect(counts, 0, 1),
+            (Some(_), Some(counts)) => recorder.draw_indexed_indirect(counts, 0, 1),
+        }
+        Ok(())
+    }
+
     fn declare_raw(&self, d: &mut Declare<Self, Tick>) -> NodeHandle {
         let pass = self.pass();
         let node = pass.accesses.iter().fold(Raw::new(&pass.name), |node, access| match access.role {
@@ -234,6 +255,9 @@ impl SpecPass {
             Role::StorageRead => node.storage_read(self.handle(access)),
             Role::StorageWrite => node.storage_write(self.handle(access)),
             Role::StorageReadWrite => node.storage_read_write(self.handle(access)),
+            Role::Uniform => node.uniform_buffer(self.buffer(access)),
+            Role::Vertex => node.vertices(self.buffer(access)),
+            Role::Index => node.indices(self.buffer(access)),
             Role::Indirect => node.indirect(self.buffer(access)),
             Role::CopySrc => node.copy_from(self.handle(access)),
             Role::CopyDst => node.copy_to(self.handle(access)),
@@ -243,7 +267,8 @@ impl SpecPass {
         match pass.kind {
             Kind::Draw | Kind::Pixel => d.raw_render(node, |this, render, frame| {
                 let (program, group) = this.bind_raw(frame)?;
-                program.draw(render, &group, this.pass().stateful.then_some(this.area));
+                let geometry = Geometry::of(&this.spec, this.pass(), |access| frame.buffer(this.buffer(access)))?;
+                program.draw(render, &group, this.pass().stateful.then_some(this.area), geometry);
                 if this.fail(Phase::Execute)? {
                     render.set_scissor_rect(0, 0, 1 << 20, 1);
                 }

@@ -8,6 +8,7 @@ use wgpu::{LoadOp, Operations, StoreOp};
 use super::{
     Access, Dimension, Kind, Lifetime, Load, PassSpec, Resource, Role, Spec,
     copies::{self, End},
+    geometry::Geometry,
     objects,
     raw::Program,
     state,
@@ -37,11 +38,13 @@ pub struct Plain {
 impl Plain {
     /// Creates every object of a frame that the library has accepted.
     pub fn new(device: &wgpu::Device, spec: &Spec, size: [u32; 2]) -> Result<Self> {
-        let optional = spec.passes.iter().flat_map(|pass| &pass.accesses).any(|access| access.optional);
-        let special = |resource: &Resource| resource.clear != 0 || resource.lifetime == Lifetime::Growable;
+        let is_special = |access: &Access| {
+            let Resource { clear, lifetime, arguments, .. } = *spec.of(access);
+            access.optional || access.role == Role::Vertex || clear != 0 || lifetime == Lifetime::Growable || arguments
+        };
         ensure!(
-            !optional && !spec.resources.iter().any(special),
-            "the plain wgpu loop has no optional inputs, clear colours or growable buffers"
+            !spec.passes.iter().flat_map(|pass| &pass.accesses).any(is_special),
+            "the plain wgpu loop has no optional inputs, clear colours, growable buffers, vertices or arguments"
         );
         let create = |resource| objects::create(device, resource, size, 0);
         let mut pairs = Vec::new();
@@ -289,6 +292,6 @@ fn render(used: &[Used], program: Program, group: wgpu::BindGroup, stateful: Opt
             }),
             ..Default::default()
         });
-        program.draw(&mut pass, &group, stateful);
+        program.draw(&mut pass, &group, stateful, Geometry::PLAIN);
     })
 }

@@ -1,6 +1,10 @@
 //! A pass's own wgpu pipeline, for raw nodes and for the plain wgpu loop.
 
-use super::{Kind, PassSpec, Role, Spec, shader, state};
+use super::{
+    Kind, PassSpec, Role, Spec,
+    geometry::{ATTRIBUTES, Geometry, INDICES_OFFSET},
+    shader, state,
+};
 
 #[derive(Clone)]
 pub(super) enum Program {
@@ -32,10 +36,14 @@ impl Program {
             bias: Default::default(),
         });
         let count = pass.target().map_or(1, |access| spec.of(access).samples);
+        let (step_mode, plain) = (wgpu::VertexStepMode::Instance, crate::by_hand::render_descriptor(module, &targets));
+        let instance = [Some(wgpu::VertexBufferLayout { array_stride: 4, step_mode, attributes: &ATTRIBUTES })];
+        let buffers = &instance[..usize::from(pass.has(Role::Vertex))];
         Some(Self::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             depth_stencil,
             multisample: wgpu::MultisampleState { count, ..Default::default() },
-            ..crate::by_hand::render_descriptor(module, &targets)
+            vertex: wgpu::VertexState { buffers, ..plain.vertex },
+            ..plain
         })))
     }
 
@@ -47,7 +55,13 @@ impl Program {
     }
 
     /// `stateful` is the target's size, if the pass sets a scissor and a stencil reference.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, group: &wgpu::BindGroup, stateful: Option<[u32; 2]>) {
+    pub fn draw(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        group: &wgpu::BindGroup,
+        stateful: Option<[u32; 2]>,
+        geometry: Geometry<&wgpu::Buffer>,
+    ) {
         let Self::Render(pipeline) = self else { return };
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, group, &[]);
@@ -55,7 +69,15 @@ impl Program {
             pass.set_scissor_rect(x, y, width, height);
             pass.set_stencil_reference(state::REFERENCE);
         }
-        pass.draw(0..6, 0..1);
+        geometry.instance.inspect(|buffer| pass.set_vertex_buffer(0, buffer.slice(..)));
+        let format = wgpu::IndexFormat::Uint32;
+        let indices = geometry.indices.inspect(|buffer| pass.set_index_buffer(buffer.slice(INDICES_OFFSET..), format));
+        match (indices, geometry.counts) {
+            (None, None) => pass.draw(0..6, 0..1),
+            (Some(_), None) => pass.draw_indexed(0..6, 0, 0..1),
+            (None, Some(counts)) => pass.draw_indirect(counts, 0),
+            (Some(_), Some(counts)) => pass.draw_indexed_indirect(counts, 0),
+        }
     }
 
     pub fn dispatch(&self, pass: &mut wgpu::ComputePass, group: &wgpu::BindGroup, groups: u32) {

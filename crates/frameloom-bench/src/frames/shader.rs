@@ -2,7 +2,7 @@
 
 use wgpu::TextureViewDimension::{D2, D2Array, D3};
 
-use super::{Access, Form, Format, Kind, Lifetime, Load, PassSpec, Role, Spec, state};
+use super::{Access, Form, Format, Kind, Lifetime, Load, PassSpec, Role, Spec, geometry::ARGUMENTS, state};
 
 pub(super) const WORKGROUP: u32 = 64;
 
@@ -44,13 +44,14 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
         globals += "@group(0) @binding(99) var nearest: sampler;\n";
     }
     let own = if spec.shares_shaders { 0 } else { pass.salt() >> 1 };
-    let body = format!("var h = stir(stir(params.frame, params.salt ^ {own}u), id);\n{reads}{writes}");
+    let body = format!("var h = stir(stir(params.frame, params.salt ^ {own}u), seed);\n{reads}{writes}");
     let entries = match pass.kind {
         Kind::Compute => format!(
             "@compute @workgroup_size({WORKGROUP})
             fn main(@builtin(global_invocation_id) invocation: vec3u, @builtin(num_workgroups) groups: vec3u) {{
                 let id = invocation.x;
                 let total = groups.x * {WORKGROUP}u;
+                let seed = id;
                 let p = vec2u(id % params.width, id / params.width);
                 {body}
             }}"
@@ -74,23 +75,26 @@ fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
         true => Default::default(),
         false => (format!("struct Out {{ {fields} }}"), "-> Out", format!("return Out({values});")),
     };
-    let (vertex, uv) = match pass.kind == Kind::Pixel && !pass.is_raw() {
-        true => (String::new(), "@location(0) uv: vec2f"),
-        false => {
-            let whole = state::covers(pass);
-            let signature = "@vertex fn place(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f";
-            (format!("{signature} {{ return corner(index, {whole}); }}"), "")
-        }
+    let (whole, place) = (state::covers(pass), "@vertex fn place(@builtin(vertex_index) index: u32");
+    let (vertex, varying, seed) = match pass.kind {
+        Kind::Pixel if !pass.is_raw() => (String::new(), "@location(0) uv: vec2f", ""),
+        _ if pass.has(Role::Vertex) => (
+            format!("{place}, @location(0) word: u32) -> In {{ return In(corner(index, {whole}), word); }}"),
+            "@location(0) @interpolate(flat, either) word: u32",
+            "+ in.word",
+        ),
+        _ => (format!("{place}) -> @builtin(position) vec4f {{ return corner(index, {whole}); }}"), "", ""),
     };
     let discard = if state::discards(spec, pass) { "if (h & 256u) == 0u { discard; }" } else { "" };
     format!(
         "{vertex}
         {output}
-        struct In {{ @builtin(position) position: vec4f, {uv} }}
+        struct In {{ @builtin(position) position: vec4f, {varying} }}
         @fragment fn main(in: In) {returns} {{
             let p = vec2u(in.position.xy);
             let id = p.y * params.width + p.x;
             let total = params.width * params.height;
+            let seed = id {seed};
             {body}{discard}
             {result}
         }}"
@@ -117,7 +121,12 @@ impl Writer<'_> {
             false => format!("{}u", resource.words().min(u32::MAX.into())),
         };
         match access.role {
+            Role::Uniform => {
+                self.reads += &format!("h = stir_codes(h, {name});\n");
+                return format!("var<uniform> {name}: vec4u");
+            }
             Role::StorageRead => self.reads += &format!("h = stir(h, {name}[(id + params.frame) % {words}]);\n"),
+            _ if resource.arguments => self.write(access, &words, &format!("{name}[i] = {ARGUMENTS};")),
             Role::StorageWrite => self.write(access, &words, &format!("{name}[i] = stir(h, i);")),
             _ => self.write(access, &words, &format!("{name}[i] = stir(h, {name}[i]);")),
         }

@@ -49,6 +49,9 @@ pub struct Resource {
     /// A bit for each channel that clears to 1 instead of 0.
     #[serde(default, skip_serializing_if = "is_default")]
     pub clear: u8,
+    /// Whether it is a buffer that shaders fill with a draw's arguments and indices, in place of hashes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub arguments: bool,
 }
 
 /// The size of a resource.
@@ -174,7 +177,10 @@ words! {
         StorageRead: "Storage that is read.",
         StorageWrite: "Storage that is written.",
         StorageReadWrite: "Storage that is changed in place.",
-        Indirect: "Declared as indirect arguments, and never used as such.",
+        Uniform: "A buffer bound as a uniform.",
+        Vertex: "A buffer whose first word is an attribute of a draw's one instance.",
+        Index: "A draw's indices, from a buffer of arguments.",
+        Indirect: "Indirect arguments. Only a draw takes its counts from them, and only from a buffer of arguments.",
         CopySrc: "The source of a copy.",
         CopyDst: "The destination of a copy.",
     }
@@ -219,7 +225,7 @@ impl Spec {
     /// Finds each access's resource, and refuses what no pass can be made of. The library judges the rest.
     pub fn linked(mut self) -> Result<Self> {
         let mut positions = HashMap::new();
-        for (index, Resource { name, kind, format, size, mips, layers, lifetime, .. }) in
+        for (index, Resource { name, kind, format, size, mips, layers, lifetime, arguments, .. }) in
             self.resources.iter().enumerate()
         {
             ensure!(positions.insert(name.as_str(), index).is_none(), "two resources are named {name:?}: rename one");
@@ -230,6 +236,8 @@ impl Spec {
             );
             ensure!(*mips > 0 && *layers > 0, "{name:?} has no mips or no layers: give it at least one of each");
             ensure!(is_buffer || *lifetime != Lifetime::Growable, "{name:?} is growable: make it a buffer");
+            let is_own = !matches!(lifetime, Lifetime::Imported | Lifetime::Growable);
+            ensure!(is_own && is_buffer || !arguments, "{name:?} holds arguments: make it a buffer of the graph");
         }
         let output = positions.get("output").map(|&index| &self.resources[index]);
         ensure!(output.is_some_and(|output| output.format.is_some()), "no texture is named \"output\": add one");
@@ -237,12 +245,15 @@ impl Spec {
             for Access { resource, index, role, .. } in accesses {
                 let unknown = || format!("pass {pass:?} uses {resource:?}, which is not among the resources: add it");
                 *index = *positions.get(resource.as_str()).with_context(unknown)?;
-                let suits_resource = match self.resources[*index].kind {
-                    ResourceKind::Buffer => !role.is_attachment() && !role.is_sampled(),
-                    ResourceKind::Texture => *role != Role::Indirect,
+                let suits_resource = match (&self.resources[*index], *role) {
+                    (resource, Role::Index) => resource.arguments,
+                    (resource, Role::CopyDst) => !resource.arguments,
+                    (resource, Role::Uniform | Role::Vertex | Role::Indirect) => resource.format.is_none(),
+                    (resource, role) => resource.format.is_some() || !(role.is_attachment() || role.is_sampled()),
                 };
                 let suits_pass = (*kind == Kind::Copy) == matches!(role, Role::CopySrc | Role::CopyDst)
-                    && !(*kind == Kind::Compute && role.is_attachment());
+                    && !(*kind == Kind::Compute && role.is_attachment())
+                    && (*kind == Kind::Draw || !matches!(role, Role::Vertex | Role::Index));
                 ensure!(suits_resource && suits_pass, "{kind:?} pass {pass:?} cannot use {resource:?} as {role:?}");
             }
         }
@@ -272,8 +283,8 @@ impl Resource {
     /// A transient buffer.
     pub fn buffer(name: impl Into<String>, bytes: u64) -> Self {
         let (name, kind, size) = (name.into(), ResourceKind::Buffer, Size::Bytes { bytes });
-        let (format, dimension, lifetime, clear) = Default::default();
-        Self { name, kind, format, size, mips: 1, layers: 1, samples: 1, dimension, lifetime, clear }
+        let (format, dimension, lifetime, clear, arguments) = Default::default();
+        Self { name, kind, format, size, mips: 1, layers: 1, samples: 1, dimension, lifetime, clear, arguments }
     }
 
     /// Whether it is the graph's output.
@@ -314,7 +325,9 @@ impl PassSpec {
 
     /// What its shader binds, from binding 1 on.
     pub fn bound(&self) -> impl Iterator<Item = &Access> {
-        self.accesses.iter().filter(|access| access.role.is_sampled() || access.role.is_storage())
+        self.accesses
+            .iter()
+            .filter(|Access { role, .. }| role.is_sampled() || role.is_storage() || *role == Role::Uniform)
     }
 
     /// The attachment that gives a render pass its size.

@@ -134,7 +134,7 @@ impl Draft {
     /// Perhaps an earlier resource that a pass may write.
     pub fn reusable(&mut self, pass: &PassSpec, suits: impl Fn(&Resource) -> bool, chance: usize) -> Option<usize> {
         let free = |&(index, resource): &(usize, &Resource)| {
-            let writable = !matches!(resource.lifetime, Lifetime::Cached | Lifetime::Growable);
+            let writable = !matches!(resource.lifetime, Lifetime::Cached | Lifetime::Growable) && !resource.arguments;
             writable && suits(resource) && pass.accesses.iter().all(|access| access.index != index)
         };
         let candidates = self.spec.resources.iter().enumerate().rev().filter(free).take(3).map(|(index, _)| index);
@@ -186,10 +186,9 @@ impl Draft {
         let depth = resource.format.is_some_and(|format| format.0.has_depth_aspect());
         let storable = matches!(resource.format, Some(Format(R32Float | R32Uint))) && resource.mips == 1;
         let role = match resource.format {
-            None if pass.kind == Kind::Draw && resource.lifetime != Lifetime::Growable && self.dice.percent(35) => {
-                Role::Indirect
-            }
-            None => Role::StorageRead,
+            None if resource.lifetime == Lifetime::Growable || self.dice.percent(45) => Role::StorageRead,
+            None if pass.kind != Kind::Draw || pass.has(Role::Vertex) => Role::Uniform,
+            None => self.dice.pick([Role::Uniform, Role::Vertex, Role::Indirect]),
             Some(_) if resource.samples > 1 && (depth || (!self.gl && self.dice.percent(30))) => Role::Samples,
             Some(_) if storable && pass.kind == Kind::Compute && self.dice.percent(40) => Role::StorageRead,
             Some(_) if own_pixel && pass.kind != Kind::Compute => Role::OwnPixel,
@@ -209,7 +208,9 @@ impl Draft {
         // OpenGL has no views of one layer, and wgpu binds neither multisampled textures nor two ranges of mips.
         // Mesa 22.3's software OpenGL also lets a later write of a buffer overtake a fragment shader that reads it.
         let beyond_gl = role == Role::Samples
-            || (role == Role::StorageRead && pass.kind != Kind::Compute && resource.lifetime != Lifetime::Growable)
+            || (matches!(role, Role::StorageRead | Role::Uniform)
+                && pass.kind != Kind::Compute
+                && resource.lifetime != Lifetime::Growable)
             || access.layer.is_some()
             || (resource.mips > 1 && pass.bound().any(|other| other.index == access.index));
         let buffers = pass.bound().filter(|other| self.spec.of(other).format.is_none()).count();

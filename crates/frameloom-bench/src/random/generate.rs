@@ -175,21 +175,35 @@ impl Draft {
         }
     }
 
+    /// A dispatch that writes a buffer for a draw, which it gives.
+    fn cull(&mut self) -> Access {
+        let mut pass = self.begin(Kind::Compute, 15);
+        let lifetime = self.dice.pick([Lifetime::Transient, Lifetime::Transient, Lifetime::Persistent]);
+        let list = match self.dice.percent(55) {
+            true => self.add(Resource { lifetime, arguments: true, ..Resource::buffer("", 256) }),
+            false => self.buffer(&pass),
+        };
+        let load = if self.dice.percent(60) { Load::Overwrite } else { self.load() };
+        pass.accesses.push(used(&list, Role::StorageWrite, load));
+        self.read_some(&mut pass, 1);
+        self.finish(pass);
+        list
+    }
+
     /// Geometry, a pass that reads it at its own pixel, and more geometry: the shape of a subpass chain.
     fn deferred(&mut self) {
         let depth = self.fresh(Purpose::Depth, SCREEN);
         let targets: Vec<_> = (0..self.dice.pick([1, 2, 3])).map(|_| self.fresh(Purpose::Color, SCREEN)).collect();
-        let culled = self.dice.percent(40).then(|| {
-            let mut cull = self.begin(Kind::Compute, 15);
-            let list = self.buffer(&cull);
-            cull.accesses.push(used(&list, Role::StorageWrite, self.load()));
-            self.read_some(&mut cull, 1);
-            self.finish(cull);
-            list
-        });
+        let culled = self.dice.percent(55).then(|| self.cull());
         let mut geometry = self.begin(Kind::Draw, 8);
-        if let Some(list) = culled {
-            self.read(&mut geometry, list, false);
+        match culled {
+            Some(list) if self.spec.of(&list).arguments => {
+                let roles: &[_] =
+                    self.dice.pick([&[Role::Indirect][..], &[Role::Index], &[Role::Index, Role::Indirect]]);
+                geometry.accesses.extend(roles.iter().map(|&role| used(&list, role, Load::Keep)));
+            }
+            Some(list) => _ = self.read(&mut geometry, list, false),
+            None => {}
         }
         geometry.accesses.extend(targets.iter().map(|target| used(target, Role::Color, Load::Clear)));
         self.attach_depth(&mut geometry, &depth, 0);

@@ -39,7 +39,8 @@ fn generated_frames_use_every_feature() {
     let text: String = (0..60).map(|seed| generate(seed, 8, false).to_json()).collect();
     let features = "history persistent cached imported growable mips layers samples 3d when raw stateful previous \
         optional clear overwrite draw pixel compute copy resolve depth depth_read stencil stencil_read own_pixel \
-        storage_read storage_write storage_read_write indirect copy_src copy_dst let helper sample sample_level";
+        storage_read storage_write storage_read_write indirect copy_src copy_dst let helper sample sample_level \
+        uniform vertex index arguments";
     let missing: BTreeSet<_> = features.split(' ').filter(|word| !text.contains(&format!("\"{word}\""))).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
