@@ -8,7 +8,8 @@ pub fn instance(descriptor: InstanceDescriptor) -> Instance {
     Instance::new(InstanceDescriptor { flags: wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL, ..descriptor }.with_env())
 }
 
-/// The fastest adapter and a device with WebGPU's default limits, larger buffers if it has them, and timestamps.
+/// The fastest adapter and a device with WebGPU's default limits. It has larger buffers, timestamps and pipeline caches
+/// where the adapter does.
 pub async fn open(
     instance: &Instance,
     compatible_surface: Option<&wgpu::Surface<'_>>,
@@ -21,7 +22,7 @@ pub async fn open(
     let timestamps =
         Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
     let descriptor = wgpu::DeviceDescriptor {
-        required_features: adapter.features() & timestamps,
+        required_features: adapter.features() & (timestamps | Features::PIPELINE_CACHE),
         required_limits: wgpu::Limits { max_buffer_size: adapter.limits().max_buffer_size, ..Default::default() },
         ..Default::default()
     };

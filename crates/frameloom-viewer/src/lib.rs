@@ -5,6 +5,8 @@ pub mod device;
 pub mod headless;
 pub mod model;
 mod options;
+#[cfg(not(target_family = "wasm"))]
+mod pipeline_cache;
 mod renderer;
 pub mod showcase;
 pub mod window;

@@ -3,7 +3,7 @@
 use crate::model::{self, Progress, limits};
 use crate::{Pipeline, Renderer, showcase};
 use anyhow::{Context, Result, ensure};
-use frameloom::{Optimizations, Report};
+use frameloom::Optimizations;
 use frameloom_inspect::{Format, Overlay, Scope};
 use frameloom_passes::scene::Scene;
 use frameloom_passes::{Camera, Projection};
@@ -64,6 +64,9 @@ pub struct Options {
     /// Reloads shaders in the window when their source files change.
     #[arg(long, conflicts_with_all = ["out", "time"])]
     pub watch: bool,
+    /// Keeps compiled pipelines in this folder, so that the next run starts sooner.
+    #[arg(long, value_name = "FOLDER")]
+    pub pipeline_cache: Option<PathBuf>,
     /// Measures this many more frames, and prints CPU time, GPU time by step, memory and the time to the first frame.
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub time: Option<std::num::NonZeroU32>,
@@ -149,6 +152,8 @@ impl Options {
             "--executor vulkan needs a Vulkan 1.1 adapter, and this one uses {}: leave the option out",
             device.adapter_info().backend
         );
+        #[cfg(not(target_family = "wasm"))]
+        self.pipeline_cache.iter().try_for_each(|folder| crate::pipeline_cache::load(&mut renderer.graph, folder))?;
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;
@@ -165,10 +170,14 @@ impl Options {
         overlay
     }
 
-    /// Writes the report, if that was asked for.
-    pub fn write_report(&self, report: &Report) -> Result<()> {
-        let Some(path) = &self.report else { return Ok(()) };
-        std::fs::write(path, frameloom_inspect::export(report, path)?).with_context(|| format!("cannot write {path:?}"))
+    /// Writes the latest frame's report and the pipeline cache, if they were asked for.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn write_files(&self, graph: &frameloom::Graph) -> Result<()> {
+        if let Some(path) = &self.report {
+            let text = frameloom_inspect::export(&graph.report()?, path)?;
+            std::fs::write(path, text).with_context(|| format!("cannot write {path:?}"))?;
+        }
+        self.pipeline_cache.iter().try_for_each(|folder| crate::pipeline_cache::save(graph, folder))
     }
 }
 

@@ -26,7 +26,8 @@ pub struct Settings {
     pub poison: bool,
     /// A frame with more GPU passes is checked whole, then submitted in parts. 1,024 on Metal, otherwise no limit.
     pub max_passes_per_submit: usize,
-    /// Your pipeline cache, for every pipeline that the graph creates through wgpu.
+    /// Your pipeline cache, for every pipeline that the graph creates through wgpu. The Vulkan executor has a second
+    /// one: see `Graph::load_vulkan_pipelines`.
     pub pipeline_cache: Option<wgpu::PipelineCache>,
 }
 

@@ -42,9 +42,8 @@ pub fn run(options: &Options) -> Result<()> {
     if options.overlay.is_some() || options.overdraw {
         inspect(options, &mut renderer, &target)?;
     }
-    let report = renderer.graph.report()?;
-    let mut text = format!("{report}\n");
-    options.write_report(&report)?;
+    let mut text = format!("{}\n", renderer.graph.report()?);
+    options.write_files(&renderer.graph)?;
     let (info, [width, height]) = (adapter.get_info(), options.size);
     let (triangles, instances) = (model.scene.triangle_count(), model.scene.instances.len());
     text += &format!(

@@ -29,6 +29,11 @@ pub fn measure(renderer: &mut Renderer, target: &wgpu::Texture, frames: u32, sta
     for (index, step) in timed.last().iter().flat_map(|timings| &timings.steps).enumerate() {
         let times = timed.iter().filter_map(|timings| timings.steps.get(index)?.gpu);
         writeln!(text, "{:>12}  {}", median(times), step.label)?;
+        for (position, job) in step.jobs.iter().enumerate().filter(|_| step.jobs.len() > 1) {
+            let times = timed.iter().filter_map(|timings| timings.steps.get(index)?.jobs.get(position)?.gpu);
+            let names: Vec<_> = job.nodes.iter().map(|(.., name)| &**name).collect();
+            writeln!(text, "{:>26}  {}", median(times), names.join("+"))?;
+        }
     }
     writeln!(text, "GPU time a frame: {}", median(timed.iter().filter_map(|timings| timings.gpu)))?;
     writeln!(text, "CPU time a frame: {}", median(cpu.into_iter()))?;

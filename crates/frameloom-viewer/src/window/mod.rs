@@ -10,7 +10,7 @@ mod stage;
 use self::{controls::Controls, hud::Hud, stage::Stage};
 use crate::{Options, device, model::Model};
 use anyhow::{Context, Result, bail};
-use frameloom::{Outcome, Report};
+use frameloom::{Graph, Outcome};
 use frameloom_passes::scene::Scene;
 pub use loading::Loading;
 use std::{path::PathBuf, pin::Pin, sync::Arc, time::Duration};
@@ -114,9 +114,10 @@ impl<P: Platform> App<P> {
         app
     }
 
-    /// The error that closed the window, or else the plan of its last frame if it had one.
-    pub fn finish(self) -> Result<Option<Report>> {
-        self.failure.map_or_else(|| Ok(self.stage.and_then(|stage| stage.renderer.graph.report().ok())), Err)
+    /// The error that closed the window, or else its graph if that has rendered a frame.
+    pub fn finish(self) -> Result<Option<Graph>> {
+        let graph = self.stage.map(|stage| stage.renderer.graph);
+        self.failure.map_or(Ok(graph.filter(|graph| graph.report().is_ok())), Err)
     }
 
     fn load(&mut self, options: Options) {

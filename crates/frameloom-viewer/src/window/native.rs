@@ -14,7 +14,7 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let mut app = App::new(&event_loop, options.clone(), Desktop);
     event_loop.run_app(&mut app)?;
-    app.finish()?.map_or(Ok(()), |report| options.write_report(&report))
+    app.finish()?.map_or(Ok(()), |graph| options.write_files(&graph))
 }
 
 struct Desktop;

@@ -40,6 +40,24 @@ fn a_model_is_framed_the_same_every_run_and_the_plan_is_printed_and_written() {
 }
 
 #[test]
+fn pipeline_caches_are_written_read_and_replaced_when_damaged() {
+    let folder = folder_with_red_square("cache");
+    let run = || {
+        let output =
+            viewer(&folder, "square.glb --size 8x8 --frames 1 --without shadows --out a.png --pipeline-cache kept");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        std::fs::read(folder.join("a.png")).unwrap()
+    };
+    let picture = run();
+    let files: Vec<_> = folder.join("kept").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(files.len(), 2, "one is wgpu's and one the executor's");
+    // One file is read back, and the other is cut short.
+    std::fs::write(&files[0], &std::fs::read(&files[0]).unwrap()[..20]).unwrap();
+    assert_eq!(run(), picture);
+    assert!(files.iter().all(|file| file.metadata().unwrap().len() > 32), "Vulkan's header alone has 32 bytes");
+}
+
+#[test]
 fn the_overlay_the_heatmap_and_the_page_need_no_window() {
     let folder = folder_with_red_square("inspect");
     let output = viewer(

@@ -1,6 +1,6 @@
 //! Switches between the executors.
 
-use crate::{FrameData, Graph};
+use crate::{Error, FrameData, Graph};
 
 impl<D: FrameData> Graph<D> {
     /// Records described nodes straight into Vulkan from the next frame on, with subpasses and heaps. Raw nodes still
@@ -37,6 +37,33 @@ impl<D: FrameData> Graph<D> {
         return self.gpu.vulkan.is_some();
         #[cfg(not(vulkan))]
         false
+    }
+
+    /// Gives the Vulkan executor a pipeline cache that starts from `data`, since it cannot reach
+    /// [wgpu's](crate::Settings::pipeline_cache). Call it after [`enable_vulkan`](Self::enable_vulkan), and again on a new
+    /// device. Without that executor it does nothing.
+    ///
+    /// # Safety
+    ///
+    /// `data` is empty, or whole and unchanged from [`save_vulkan_pipelines`](Self::save_vulkan_pipelines). That of another
+    /// device or driver is ignored.
+    #[allow(unsafe_code)]
+    #[cfg_attr(not(vulkan), allow(unused_variables))]
+    pub unsafe fn load_vulkan_pipelines(&mut self, data: &[u8]) -> Result<(), Error> {
+        #[cfg(vulkan)]
+        if let Some(vulkan) = &mut self.gpu.vulkan {
+            // SAFETY: the caller keeps the same contract.
+            unsafe { vulkan.load_pipelines(data) }?;
+        }
+        Ok(())
+    }
+
+    /// The contents of the cache that [`load_vulkan_pipelines`](Self::load_vulkan_pipelines) began, for the next run.
+    pub fn save_vulkan_pipelines(&self) -> Option<Vec<u8>> {
+        #[cfg(vulkan)]
+        return self.gpu.vulkan.as_ref()?.save_pipelines();
+        #[cfg(not(vulkan))]
+        None
     }
 
     pub(super) fn want_vulkan(&mut self, wanted: bool) {

@@ -55,9 +55,15 @@ type Key = (PipelineKey, Option<(Arc<PassKey>, u32)>, Inputs);
 pub(super) struct Pipelines {
     modules: Cache<(StageRef, Inputs), OnceLock<Owned<vk::ShaderModule>>>,
     pipelines: Cache<Key, Pipeline>,
+    /// The driver's own, if the user keeps one between runs. wgpu gives no handle to that of the settings.
+    saved: Option<Owned<vk::PipelineCache>>,
 }
 
 impl Pipelines {
+    fn saved(&self) -> vk::PipelineCache {
+        self.saved.as_ref().map(|cache| cache.raw).unwrap_or_default()
+    }
+
     pub fn trim(&self) {
         self.pipelines.keep_spare(512);
         self.modules.keep_spare(512);
@@ -65,6 +71,23 @@ impl Pipelines {
 }
 
 impl Vulkan {
+    /// # Safety
+    ///
+    /// `data` is empty, or what [`save_pipelines`](Self::save_pipelines) gave on some device.
+    pub unsafe fn load_pipelines(&mut self, data: &[u8]) -> Result<(), Error> {
+        let (device, info) = (&self.device, vk::PipelineCacheCreateInfo::default().initial_data(data));
+        // SAFETY: a driver ignores the data of another device or version.
+        let cache =
+            unsafe { device.own(device.create_pipeline_cache(&info, None), ash::Device::destroy_pipeline_cache) };
+        self.pipelines.saved = Some(cache?);
+        Ok(())
+    }
+
+    pub fn save_pipelines(&self) -> Option<Vec<u8>> {
+        // SAFETY: the cache is this device's.
+        unsafe { self.device.get_pipeline_cache_data(self.pipelines.saved.as_ref()?.raw) }.ok()
+    }
+
     /// The pipeline is created later, by [`Pipeline::build`].
     pub(super) fn pipeline(
         &self,
@@ -142,7 +165,7 @@ impl Pipeline {
                 let shader = vulkan.shader(stage, &self.inputs, vk::ShaderStageFlags::COMPUTE)?;
                 let info = vk::ComputePipelineCreateInfo::default().stage(shader.info()).layout(self.layout.raw);
                 // SAFETY: wgpu has accepted this shader with this layout.
-                unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) }
+                unsafe { device.create_compute_pipelines(vulkan.pipelines.saved(), &[info], None) }
                     .map_err(|(_, error)| error)
             }
         };
@@ -229,7 +252,7 @@ impl Pipeline {
             .render_pass(pass)
             .subpass(subpass);
         // SAFETY: wgpu has accepted this description, whose formats are the subpass's.
-        let created = unsafe { vulkan.device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+        let created = unsafe { vulkan.device.create_graphics_pipelines(vulkan.pipelines.saved(), &[info], None) };
         Ok(created.map_err(|(_, error)| error))
     }
 }
