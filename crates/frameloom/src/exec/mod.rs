@@ -14,6 +14,7 @@ mod recorder;
 mod scope;
 mod sink;
 mod timer;
+mod timings;
 #[cfg(vulkan)]
 #[allow(unsafe_code)]
 pub(crate) mod vulkan;
@@ -35,7 +36,7 @@ pub(crate) use self::{
 };
 pub use self::{
     recorder::{BufferSource, Recorder},
-    timer::{JobTiming, StepTiming, Timings},
+    timings::{JobTiming, StepTiming, Timings},
 };
 use crate::{
     Error, Handle, PassResult, Resources, Settings,
@@ -74,7 +75,7 @@ impl<'a> Run<'a> {
         if let Some(native) = self.gpu.vulkan.as_ref().zip(self.bound.native.as_ref()) {
             return self.record_mixed(native, steps, last, buffers);
         }
-        if !steps.is_empty() || (last && self.timer.is_some()) {
+        if !steps.is_empty() || (last && self.timer.is_some_and(Timer::needs_resolve)) {
             buffers.push(self.record_wgpu(steps, last)?);
         }
         Ok(())

@@ -47,6 +47,28 @@ fn only_what_ran_has_a_time() {
 }
 
 #[test]
+fn a_long_frame_of_raw_and_described_steps_is_timed_whole_and_no_time_counts_twice() {
+    each_variant_on(&Gpu::best(), |rig| {
+        rig.settings_mut().timings = true;
+        for index in 0..70 {
+            let kept = rig.texture(&format!("kept {index}"), color().persistent());
+            match index % 3 {
+                0 => _ = rig.add_raw_render(Raw::new("raw").color(kept.clear()), |_, _| Ok(())),
+                _ => _ = rig.add_pass(fill("fill", RED).to(kept)),
+            }
+        }
+        for _ in 0..2 {
+            rig.frame();
+            rig.gpu.wait();
+            let timings = rig.timings().unwrap();
+            let times: Option<Vec<_>> = timings.steps.iter().map(|step| step.gpu).collect();
+            assert_eq!(times.as_ref().map(Vec::len), Some(70), "{timings:?}");
+            assert!(times.unwrap().iter().sum::<Duration>() <= timings.gpu.unwrap(), "{timings:?}");
+        }
+    });
+}
+
+#[test]
 fn a_device_without_timestamps_gives_cpu_times_alone() {
     each_variant(|rig| {
         let out = rig.out;

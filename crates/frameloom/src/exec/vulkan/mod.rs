@@ -7,7 +7,7 @@
 //! | device | shaders, pipelines, render passes, layouts | `pipeline`, `pass`, `descriptors` |
 //! | plan | heaps and their images, and the plan in Vulkan's terms | `memory`, `translation` |
 //! | combination of imports and history | descriptor sets, framebuffers, replays | `wiring`, `replay` |
-//! | frame | commands | `record`, `steps`, `commands`, `draw`, `copy` |
+//! | frame | commands | `record`, `steps`, `commands`, `draw`, `copy`, `timestamps` |
 //!
 //! Every Vulkan handle here has an owner that a submitted frame holds until the GPU is done with it. Pipelines, binding
 //! sets and copies are also given to wgpu, which validates them. Safety comments rest on both.
@@ -26,6 +26,7 @@ mod pipeline;
 mod record;
 mod replay;
 mod steps;
+mod timestamps;
 mod translation;
 mod uniforms;
 mod wiring;

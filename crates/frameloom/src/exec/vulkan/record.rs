@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error,
     error::Failure,
-    exec::{CommandBuffers, Object, Run, bound::blame_set, catch},
+    exec::{CommandBuffers, Object, Run, Timer, bound::blame_set, catch},
 };
 
 impl Native {
@@ -58,7 +58,9 @@ impl Run<'_> {
             next = part.end;
             catch(&self.gpu.device, || self.record_run(vulkan, native.wiring(), index, part, buffers))??;
         }
-        if next < steps.end || (last && (self.timer.is_some() || !translation.returned.is_empty())) {
+        if next < steps.end
+            || (last && (self.timer.is_some_and(Timer::needs_resolve) || !translation.returned.is_empty()))
+        {
             buffers.push(self.record_wgpu(next..steps.end, last)?);
         }
         Ok(())
@@ -99,7 +101,7 @@ impl Run<'_> {
             recording.commands.barrier(&run.closing);
             recording.commands.pad();
         }
-        recording.end_timestamps()?;
+        recording.timestamps.iter().try_for_each(|timestamps| timestamps.copy_results(&recording.commands))?;
         let Recording { commands: Commands { assets, .. }, replays, timestamps, .. } = recording;
 
         let statics = run.assets.iter().map(|(asset, _)| asset).filter(|_| opens).chain(assets.objects());

@@ -5,11 +5,11 @@ use std::{ops::Range, sync::Arc};
 use ash::vk;
 use frameloom_plan::{RenderStep, StepKind, sync};
 
-use super::{commands::Commands, device::Owned, replay::Replay, translation::Pass};
+use super::{commands::Commands, replay::Replay, timestamps::Timestamps, translation::Pass};
 use crate::{
     Error,
     error::Failure,
-    exec::{Run, Timer, sink::PassState},
+    exec::{Run, sink::PassState},
     program::{Groups, Job, JobWork},
 };
 
@@ -20,49 +20,16 @@ pub(super) struct Recording<'a> {
     pub timestamps: Option<Timestamps<'a>>,
 }
 
-/// The queries that one command buffer has to itself.
-pub(super) struct Timestamps<'a> {
-    pub pool: Arc<Owned<vk::QueryPool>>,
-    /// The timer's, for their results.
-    pub buffer: &'a wgpu::Buffer,
-    first: u32,
-    free: Range<u32>,
-}
-
 impl<'a> Recording<'a> {
     pub fn new(run: &'a Run<'a>, commands: Commands<'a>) -> Self {
         Self { run, commands, replays: Vec::new(), timestamps: None }
     }
 
-    /// Takes a pair of queries for each of these steps and their jobs, if the frame is timed on the GPU.
+    /// Takes queries for these steps and their jobs, if the frame is timed on the GPU.
     pub fn begin_timestamps(&mut self, steps: Range<usize>) -> Result<(), Error> {
         let marks = || self.run.program.steps[steps].iter().map(|step| 1 + step.jobs.len()).sum();
-        let Some((buffer, free)) = self.run.timer.and_then(|timer| timer.reserve_native(marks())) else {
-            return Ok(());
-        };
-        let (vulkan, raw) = (self.commands.vulkan, self.commands.raw);
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(Timer::QUERIES);
-        // SAFETY: the device has timestamps, or the timer would have given no queries. No pass is open.
-        unsafe {
-            let create = |_: &_| {
-                vulkan.device.own(vulkan.device.create_query_pool(&info, None), ash::Device::destroy_query_pool)
-            };
-            let pool = vulkan.timestamps.get((), 0, create)?;
-            vulkan.device.cmd_reset_query_pool(raw, pool.raw, free.start, free.len() as u32);
-            self.timestamps = Some(Timestamps { pool, buffer, first: free.start, free });
-        }
-        Ok(())
-    }
-
-    pub fn end_timestamps(&self) -> Result<(), Error> {
-        let Some(Timestamps { pool, buffer, first, free }) = &self.timestamps else { return Ok(()) };
-        let (device, raw, count) = (self.commands.device, self.commands.raw, free.start - first);
-        let (stride, flags) = (wgpu::QUERY_SIZE.into(), vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
-        let (buffer, offset) = (device.buffer(buffer)?, u64::from(Timer::QUERIES + first) * stride);
-        if count > 0 {
-            // SAFETY: all these queries are written, and wgpu readies the buffer as a copy's destination.
-            unsafe { device.cmd_copy_query_pool_results(raw, pool.raw, *first, count, buffer, offset, stride, flags) };
-        }
+        let reserved = self.run.timer.and_then(|timer| timer.reserve_native(marks()));
+        self.timestamps = reserved.map(|reserved| Timestamps::new(&self.commands, reserved)).transpose()?;
         Ok(())
     }
 
@@ -80,20 +47,13 @@ impl<'a> Recording<'a> {
             return record(self);
         }
         label.inspect(|label| self.commands.begin_label(label));
-        let watch = self.run.timer.map(|timer| timer.start(mark, false));
-        let timestamps = self.timestamps.as_mut().filter(|_| on_gpu);
-        let query = timestamps.and_then(|it| Some((it.pool.raw, it.free.nth(1)? - 1)));
-        let (device, raw) = (self.commands.device, self.commands.raw);
-        let write = |offset| {
-            // SAFETY: the query was reset in this command buffer, and is written once.
-            query.inspect(|&(pool, first)| unsafe {
-                device.cmd_write_timestamp(raw, vk::PipelineStageFlags::BOTTOM_OF_PIPE, pool, first + offset)
-            });
-        };
-        watch.as_ref().zip(query).inspect(|(watch, (_, first))| watch.timed_natively(*first));
-        write(0);
+        let _watch = self.run.timer.map(|timer| timer.start(mark, false));
+        let start = self.timestamps.as_mut().filter(|_| on_gpu).and_then(|it| it.start(&self.commands));
         record(self)?;
-        write(1);
+        let end = start.and_then(|_| self.timestamps.as_mut()?.end(&self.commands));
+        if let (Some(timer), Some(start), Some(end)) = (self.run.timer, start, end) {
+            timer.timed_natively(mark, [start, end]);
+        }
         label.inspect(|_| self.commands.end_label());
         Ok(())
     }
