@@ -26,7 +26,8 @@ impl<'a> Geometry<'a> {
 
     #[inline]
     pub fn set_pipeline(&mut self, stages: Option<&'a RenderStages>) {
-        (self.stages, self.limits) = (stages, None);
+        let needs_no_buffer = stages.is_none_or(|stages| stages.vertex_buffers.is_empty());
+        (self.stages, self.limits) = (stages, needs_no_buffer.then_some([u64::MAX; 2]));
     }
 
     #[inline]
@@ -47,8 +48,7 @@ impl<'a> Geometry<'a> {
             if bytes == 0 {
                 return Err(format!("it draws without vertex buffer {slot}: call `set_vertex_buffer`"));
             }
-            let last = layout.attributes.iter().map(|attribute| attribute.offset + attribute.format.size()).max();
-            let held = match bytes.checked_sub(last.unwrap_or(0)) {
+            let held = match bytes.checked_sub(layout.read_bytes) {
                 Some(rest) => rest.checked_div(layout.stride).map_or(u64::MAX, |more| more + 1),
                 None => 0,
             };

@@ -133,9 +133,10 @@ impl Pipeline {
                 _ = self.compute.set(catch(device, || device.create_compute_pipeline(&descriptor))?);
             }
             Stages::Render(stages) => {
-                let buffers = stages.vertex_buffers.iter().map(|VertexLayout { stride, step_mode, attributes }| {
-                    Some(wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes })
-                });
+                let buffers =
+                    stages.vertex_buffers.iter().map(|VertexLayout { stride, step_mode, attributes, .. }| {
+                        Some(wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes })
+                    });
                 let nothing = (stages.fragment.is_none() && !stages.targets.is_empty()).then(|| {
                     device.create_shader_module(wgpu::ShaderModuleDescriptor {
                         label,

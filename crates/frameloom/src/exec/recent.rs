@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use smallvec::SmallVec;
 use wgpu::BindingResource;
 
 use super::gpu::Identity;
@@ -16,13 +17,16 @@ const MOST: usize = 16;
 
 struct Entry {
     layout: wgpu::BindGroupLayout,
-    resources: Vec<(u32, Identity)>,
-    group: Arc<wgpu::BindGroup>,
+    resources: SmallVec<[(u32, Identity); 2]>,
+    group: wgpu::BindGroup,
     used: u64,
+    /// Keeps it in the shared cache.
+    _shared: Arc<wgpu::BindGroup>,
 }
 
+/// Most nodes have one small group, which is held in place: the lookup's time goes to cache misses.
 #[derive(Default)]
-pub(crate) struct RecentGroups(Mutex<Vec<Entry>>);
+pub(crate) struct RecentGroups(Mutex<SmallVec<[Entry; 1]>>);
 
 impl RecentGroups {
     #[inline]
@@ -43,7 +47,7 @@ impl RecentGroups {
         });
         if let Some(entry) = known {
             entry.used = now;
-            return Ok((*entry.group).clone());
+            return Ok(entry.group.clone());
         }
         let group = shared()?;
         if entries.len() < MOST && resources.clone().all(|(_, resource)| Identity::of(resource).is_some()) {
@@ -51,8 +55,9 @@ impl RecentGroups {
             entries.push(Entry {
                 layout: layout.clone(),
                 resources: resources.collect(),
-                group: group.clone(),
+                group: (*group).clone(),
                 used: now,
+                _shared: group.clone(),
             });
         }
         Ok((*group).clone())

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use frameloom_plan::Role;
+use frameloom_plan::{AllocationId, Role};
 
 use super::{
     Run,
@@ -49,6 +49,8 @@ pub struct Recorder<'a> {
     /// Bits for the groups that the pipeline still needs a material for.
     missing_materials: u32,
     geometry: Geometry<'a>,
+    /// The graph buffers that were last used as vertices, indices and arguments. Draws mostly use the same again.
+    reached: [Option<(BufferHandle, AllocationId)>; 3],
     mistake: Option<Box<Error>>,
 }
 
@@ -61,8 +63,9 @@ impl<'a> Recorder<'a> {
         node: &'a Planned,
         pipelines: &'a [Linked],
     ) -> Self {
-        let (current, missing_materials, geometry, mistake) = Default::default();
-        let mut recorder = Self { sink, state, run, node, pipelines, current, missing_materials, geometry, mistake };
+        let (current, missing_materials, geometry, reached, mistake) = Default::default();
+        let mut recorder =
+            Self { sink, state, run, node, pipelines, current, missing_materials, geometry, reached, mistake };
         if !pipelines.is_empty() {
             recorder.set_pipeline(0);
         }
@@ -131,6 +134,20 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    #[inline]
+    fn reach(&mut self, handle: BufferHandle, role: &Role) -> Option<AllocationId> {
+        let slot = match role {
+            Role::Vertex => 0,
+            Role::Index => 1,
+            _ => 2,
+        };
+        if self.reached[slot].is_none_or(|(last, _)| last != handle) {
+            let reached = self.run.reach(self.node, handle.into(), |declared| declared == role);
+            self.reached[slot] = Some((handle, reached.map_err(|error| self.note(error)).ok()?.location.allocation));
+        }
+        self.reached[slot].map(|(_, allocation)| allocation)
+    }
+
     /// The buffer and the bytes that it has from `offset` on, if it may be used in this role and those are `least` or more.
     #[inline]
     fn buffer<'b>(
@@ -143,10 +160,7 @@ impl<'a> Recorder<'a> {
     ) -> Option<(DrawBuffer<'b>, u64)> {
         let buffer = match source {
             BufferSource::Asset(buffer) => DrawBuffer::Asset(buffer),
-            BufferSource::Graph(handle) => {
-                let reached = self.run.reach(self.node, handle.into(), |declared| *declared == role);
-                DrawBuffer::Graph(reached.map_err(|error| self.note(error)).ok()?.location.allocation)
-            }
+            BufferSource::Graph(handle) => DrawBuffer::Graph(self.reach(handle, &role)?),
         };
         let bytes = geometry::bytes_from(buffer.get(self.run.bound), &role, offset, alignment, least);
         Some((buffer, bytes.map_err(|problem| self.refuse(problem)).ok()?))

@@ -43,6 +43,8 @@ pub(crate) struct VertexLayout {
     pub stride: u64,
     pub step_mode: wgpu::VertexStepMode,
     pub attributes: Vec<wgpu::VertexAttribute>,
+    /// Where an element's last attribute ends.
+    pub read_bytes: u64,
 }
 
 /// A render pipeline matched with its node. Its depth and stencil state is off for aspects that the node lacks.
@@ -99,7 +101,9 @@ impl Pipeline {
         step_mode: wgpu::VertexStepMode,
         attributes: &[wgpu::VertexAttribute],
     ) -> Self {
-        self.state.vertex_buffers.push(VertexLayout { stride, step_mode, attributes: attributes.into() });
+        let ends = attributes.iter().map(|attribute| attribute.offset.saturating_add(attribute.format.size()));
+        let read_bytes = ends.max().unwrap_or(0);
+        self.state.vertex_buffers.push(VertexLayout { stride, step_mode, attributes: attributes.into(), read_bytes });
         self
     }
 

@@ -103,6 +103,7 @@ fn scaled(size: [u32; 2], scale: f32) -> [u32; 2] {
 }
 
 impl Resources {
+    #[inline]
     pub(crate) fn entry(&self, id: Id, user: &str) -> Result<&Entry, Error> {
         self.entries.get(id).ok_or_else(|| Error::stale(user))
     }

@@ -78,6 +78,7 @@ impl UniformArena {
         self.buffer = None;
     }
 
+    #[inline]
     pub fn buffer(&self) -> Option<&wgpu::Buffer> {
         self.buffer.as_ref()
     }
@@ -102,6 +103,7 @@ impl UniformArena {
 }
 
 /// The range that a shader binds: WGSL pads a struct to 16 bytes where Rust may not.
+#[inline]
 pub(crate) fn uniform_binding<'a>(buffer: &'a wgpu::Buffer, range: &Range<usize>) -> wgpu::BufferBinding<'a> {
     let size = wgpu::BufferSize::new(range.len().max(1).next_multiple_of(16) as u64);
     wgpu::BufferBinding { buffer, offset: range.start as u64, size }
