@@ -4,7 +4,7 @@ mod painter;
 mod style;
 mod textures;
 
-use egui::{Context, PlatformOutput, Pos2, RawInput, Rect, Ui, Vec2, ViewportId, vec2};
+use egui::{Context, Event, Order, PlatformOutput, Pos2, RawInput, Rect, Ui, Vec2, ViewportId, vec2};
 use frameloom::{FrameData, Graph, PassHandle};
 
 use self::painter::Painter;
@@ -62,6 +62,10 @@ impl Overlay {
     pub fn update<D: FrameData>(&mut self, graph: &mut Graph<D>, mut input: RawInput) -> Option<PlatformOutput> {
         let screen = self.complete(graph, &mut input);
         let holds = |(painted, until)| painted == screen && self.now < until;
+        // egui would ask for another picture after any movement that it sees.
+        if !input.events.iter().any(|event| self.concerns(event)) {
+            input.events.clear();
+        }
         if self.open
             && (!input.events.is_empty() || !self.painted.is_some_and(holds) || self.inspector.is_due(graph, self.now))
         {
@@ -91,6 +95,27 @@ impl Overlay {
         }
         self.painted = None;
         self.run(graph, input, own).0
+    }
+
+    /// A pointer that moves about far from every window, as when it turns the camera, changes nothing.
+    fn concerns(&self, event: &Event) -> bool {
+        /// More than the band in which a window's edge can be grabbed.
+        const MARGIN: f32 = 16.0;
+        let is_near = |pointer| {
+            self.context.memory(|memory| {
+                let windows = memory.areas().visible_layer_ids().into_iter().filter(|it| it.order != Order::Background);
+                windows.filter_map(|layer| memory.area_rect(layer.id)).any(|rect| rect.expand(MARGIN).contains(pointer))
+            })
+        };
+        match *event {
+            Event::PointerMoved(to) => {
+                self.context.egui_is_using_pointer()
+                    || is_near(to)
+                    || self.context.pointer_latest_pos().is_some_and(is_near)
+            }
+            Event::MouseMoved(_) => false,
+            _ => true,
+        }
     }
 
     /// Fills in the time and the screen, and gives that screen with its scale.

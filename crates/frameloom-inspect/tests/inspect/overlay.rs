@@ -179,7 +179,7 @@ fn a_long_frame_is_scrolled_filtered_and_focused_and_only_what_shows_is_drawn() 
 }
 
 #[test]
-fn without_input_the_picture_is_kept_between_refreshes() {
+fn without_input_near_the_window_the_picture_is_kept_between_refreshes() {
     let gpu = Gpu::new();
     let mut user = User::new(&gpu, fused_chain);
     let mut runs = |events: Vec<Event>, frames: usize| {
@@ -187,7 +187,10 @@ fn without_input_the_picture_is_kept_between_refreshes() {
         (0..frames).filter(|_| user.overlay.update(&mut user.graph, input.clone()).is_some()).count()
     };
     assert!((4..=12).contains(&runs(Vec::new(), 60)));
-    assert_eq!(runs(vec![Event::PointerMoved(BESIDE)], 3), 3);
+    assert_eq!(runs(vec![Event::PointerMoved(pos2(100.0, 100.0))], 3), 3);
+    assert!(runs(vec![Event::PointerMoved(BESIDE)], 1) == 1, "egui must see the pointer leave");
+    assert!((4..=16).contains(&runs(vec![Event::PointerMoved(BESIDE)], 60)));
+    assert_eq!(runs(vec![Event::PointerMoved(pos2(100.0, 100.0))], 1), 1);
 }
 
 #[test]
