@@ -9,18 +9,7 @@ use wgpu::Features;
 pub fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
-    let instance = wgpu::Instance::new(descriptor.with_env());
-    let adapter = pollster::block_on(async {
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::HighPerformance,
-            ..Default::default()
-        };
-        match wgpu::util::initialize_adapter_from_env(&instance, None).await {
-            Ok(named) => Ok(named),
-            Err(_) => instance.request_adapter(&options).await,
-        }
-    });
-    let adapter = adapter.context("no GPU driver: install mesa-vulkan-drivers and libvulkan1 for a software one")?;
+    let adapter = adapter(&wgpu::Instance::new(descriptor.with_env()))?;
     let useful = Features::TIMESTAMP_QUERY
         | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS
         | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
@@ -34,6 +23,21 @@ pub fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
         ..Default::default()
     };
     Ok(pollster::block_on(adapter.request_device(&descriptor))?)
+}
+
+/// wgpu's own `initialize_adapter_from_env` panics on a name that it does not find.
+fn adapter(instance: &wgpu::Instance) -> Result<wgpu::Adapter> {
+    let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") else {
+        let power_preference = wgpu::PowerPreference::HighPerformance;
+        let fastest = instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() });
+        return pollster::block_on(fastest)
+            .context("no GPU driver: install mesa-vulkan-drivers and libvulkan1 for a software one");
+    };
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let names: Vec<_> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+    let found = names.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase()));
+    let unknown = || format!("no adapter is named {wanted:?}: set WGPU_ADAPTER_NAME to part of one of {names:?}");
+    Ok(adapters.swap_remove(found.with_context(unknown)?))
 }
 
 /// Whether a device runs on OpenGL, which lacks some of WebGPU.

@@ -40,11 +40,12 @@ impl Plain {
     pub fn new(device: &wgpu::Device, spec: &Spec, size: [u32; 2]) -> Result<Self> {
         let is_special = |access: &Access| {
             let Resource { clear, lifetime, arguments, .. } = *spec.of(access);
-            access.optional || access.role == Role::Vertex || clear != 0 || lifetime == Lifetime::Growable || arguments
+            let is_managed = matches!(lifetime, Lifetime::Cached | Lifetime::Growable);
+            access.optional || access.role == Role::Vertex || clear != 0 || is_managed || arguments
         };
         ensure!(
             !spec.passes.iter().flat_map(|pass| &pass.accesses).any(is_special),
-            "the plain wgpu loop has no optional inputs, clear colours, growable buffers, vertices or arguments"
+            "the plain wgpu loop has no optional inputs, clear colours, cached or growable resources, vertices or arguments"
         );
         let create = |resource| objects::create(device, resource, size, 0);
         let mut pairs = Vec::new();
@@ -181,7 +182,9 @@ impl Builder<'_> {
             self.spare.insert((index, resource.samples), held.clone());
             return Ok(held);
         }
-        for mip in access.mip.map_or(0..resource.mips, |mip| mip..mip + 1) {
+        // A small texture has fewer mips than its file asks for.
+        let mips = if let Object::Texture(texture) = &held { texture.mip_level_count() } else { 1 };
+        for mip in access.mip.map_or(0..mips, |mip| mip..mip + 1) {
             let part = &Access { mip: Some(mip), ..access.clone() };
             self.copy(Some((part, held.clone())), (part, spare.clone()));
         }

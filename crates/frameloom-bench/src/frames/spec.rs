@@ -21,6 +21,7 @@ pub struct Spec {
 
 /// A texture or a buffer.
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct Resource {
     /// Its name, which no other resource has.
     pub name: String,
@@ -56,7 +57,8 @@ pub struct Resource {
 
 /// The size of a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(untagged)]
+#[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = "give a size as a `scale`, as a whole `width` and `height`, or as whole `bytes`")]
 pub enum Size {
     /// A fraction of the output size, or of the render size for a texture that the graph owns.
     Scale {
@@ -79,6 +81,7 @@ pub enum Size {
 
 /// A pass, which is one node of the same name.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct PassSpec {
     /// Its name.
     pub name: String,
@@ -99,6 +102,7 @@ pub struct PassSpec {
 
 /// One use of a resource.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct Access {
     /// The resource's name.
     pub resource: String,
@@ -219,13 +223,13 @@ impl Spec {
 
     /// Parses the text of a frame file.
     pub fn parse(json: &str) -> Result<Self> {
-        serde_json::from_str::<Self>(json)?.linked()
+        serde_json::from_str::<Self>(json.trim_start_matches('\u{feff}'))?.linked()
     }
 
     /// Finds each access's resource, and refuses what no pass can be made of. The library judges the rest.
     pub fn linked(mut self) -> Result<Self> {
         let mut positions = HashMap::new();
-        for (index, Resource { name, kind, format, size, mips, layers, lifetime, arguments, .. }) in
+        for (index, Resource { name, kind, format, size, mips, layers, samples, lifetime, arguments, .. }) in
             self.resources.iter().enumerate()
         {
             ensure!(positions.insert(name.as_str(), index).is_none(), "two resources are named {name:?}: rename one");
@@ -235,6 +239,10 @@ impl Spec {
                 "{name:?} is a {kind:?}: give a buffer `bytes`, and a texture a format and a `scale` or size"
             );
             ensure!(*mips > 0 && *layers > 0, "{name:?} has no mips or no layers: give it at least one of each");
+            ensure!(
+                !is_buffer || [*mips, *layers, *samples] == [1; 3],
+                "{name:?} is a buffer: give it no mips, layers or samples"
+            );
             ensure!(is_buffer || *lifetime != Lifetime::Growable, "{name:?} is growable: make it a buffer");
             let is_own = !matches!(lifetime, Lifetime::Imported | Lifetime::Growable);
             ensure!(is_own && is_buffer || !arguments, "{name:?} holds arguments: make it a buffer of the graph");
@@ -257,6 +265,8 @@ impl Spec {
                 ensure!(suits_resource && suits_pass, "{kind:?} pass {pass:?} cannot use {resource:?} as {role:?}");
             }
         }
+        // The graph's output is the caller's texture, whatever the file says.
+        self.resources.iter_mut().filter(|it| it.is_output()).for_each(|output| output.lifetime = Lifetime::Imported);
         Ok(self)
     }
 

@@ -56,6 +56,14 @@ fn a_frame_that_cannot_be_planned_exits_with_2() {
 }
 
 #[test]
+fn an_unknown_adapter_is_an_error() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_frameloom-bench"));
+    let output = command.arg("random").env("WGPU_ADAPTER_NAME", "abacus").output().unwrap();
+    let text = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && text.contains(r#"no adapter is named "abacus""#), "{text}");
+}
+
+#[test]
 fn every_race_runs_and_its_contenders_agree() {
     let folder = Folder::new("all", FRAME);
     folder.run("all --quick --frames frame.json --json out.json --chart out.svg", 0);

@@ -13,7 +13,27 @@ const SIZE: [u32; 2] = [32, 24];
 
 #[test]
 fn a_frame_file_gives_the_picture_of_a_plain_wgpu_loop() {
-    let (gpu, spec) = (Gpu::best(), Arc::new(Spec::parse(FRAME).unwrap()));
+    agrees_with_the_plain_loop(FRAME);
+}
+
+#[test]
+fn mips_that_the_size_has_no_room_for_are_left_out() {
+    agrees_with_the_plain_loop(&FRAME.replace(r#""mips": 2"#, r#""mips": 9"#));
+}
+
+#[test]
+fn the_output_is_an_import_whatever_the_file_says() {
+    agrees_with_the_plain_loop(&FRAME.replacen("imported", "cached", 1));
+}
+
+#[test]
+fn the_plain_loop_refuses_a_cached_resource() {
+    let (gpu, spec) = (Gpu::best(), Spec::parse(&FRAME.replace("persistent", "cached")).unwrap());
+    assert!(Plain::new(&gpu.device, &spec, SIZE).is_err_and(|error| error.to_string().contains("cached")));
+}
+
+fn agrees_with_the_plain_loop(frame: &str) {
+    let (gpu, spec) = (Gpu::best(), Arc::new(Spec::parse(frame).unwrap()));
     let mut field: Field = vec![("plain", Box::new(Plain::new(&gpu.device, &spec, SIZE).unwrap()))];
     for setup in Executor::available(&gpu.device).into_iter().map(Setup::on).chain([Setup::reference()]) {
         field.push((setup.executor.contender(), Box::new(Stage::new(&gpu.device, &spec, setup, SIZE).unwrap())));
@@ -47,6 +67,12 @@ fn a_wrong_order_load_cull_or_version_changes_the_result() {
 }
 
 #[test]
+fn a_file_saved_on_windows_is_the_same_frame() {
+    let saved = format!("\u{feff}{}", FRAME.replace('\n', "\r\n"));
+    assert_eq!(Spec::parse(&saved).unwrap().to_json(), Spec::parse(FRAME).unwrap().to_json());
+}
+
+#[test]
 fn a_bad_file_is_refused_with_its_cause() {
     for (from, to, cause) in [
         ("\"rg16float\"", "\"rg17float\"", "unknown format \"rg17float\""),
@@ -54,6 +80,12 @@ fn a_bad_file_is_refused_with_its_cause() {
         ("\"resource\": \"unseen\"", "\"resource\": \"nowhere\"", "pass \"dead\" uses \"nowhere\""),
         ("\"resource\": \"unseen\"", "\"resource\": \"moved\"", "cannot use \"moved\" as Color"),
         ("{\"bytes\": 1024}", "{\"scale\": 1.0}", "give a buffer `bytes`"),
+        ("\"samples\"", "\"sample\"", "unknown field `sample`"),
+        ("\"when\"", "\"if\"", "unknown field `if`"),
+        ("\"previous\"", "\"prev\"", "unknown field `prev`"),
+        ("{\"bytes\": 1024}", "{\"bytes\": \"1024\"}", "give a size as"),
+        ("{\"scale\": 0.5}", "{\"scale\": 0.5, \"width\": 8, \"height\": 8}", "give a size as"),
+        ("{\"bytes\": 1024}", "{\"bytes\": 1024}, \"samples\": 4", "\"points\" is a buffer"),
         ("\"name\": \"output\"", "\"name\": \"screen\"", "no texture is named \"output\""),
     ] {
         let error = Spec::parse(&FRAME.replace(from, to)).unwrap_err().to_string();
