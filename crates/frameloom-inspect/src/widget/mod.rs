@@ -227,7 +227,7 @@ impl Inspector {
         match graph.timings().filter(|timings| timings.frame + 1 >= view.first_frame) {
             Some(timings) => {
                 view.set_times(&timings);
-                self.switches.remember(graph.settings().optimizations, &view.times);
+                self.switches.remember(graph.settings().optimizations, view);
             }
             None if view.times.frame.cpu.is_none() => self.refresh_after = Some(graph.frame_index()),
             None => {}

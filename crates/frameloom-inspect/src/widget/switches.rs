@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use egui::{
     Align2, Button, FontId, Layout, Rect, ScrollArea, Ui, UiBuilder, pos2, scroll_area::ScrollBarVisibility, vec2,
 };
-use frameloom::{FrameData, Graph, Optimizations, PassId, plan::format_bytes};
+use frameloom::{FrameData, Graph, Optimizations, PassId, Report, plan::format_bytes};
 
 use super::{
     paint::color,
-    times::{Time, Times, format_time},
+    times::{Time, format_time},
     view::{Filter, View},
 };
 use crate::{
@@ -48,10 +48,17 @@ impl Switch {
 #[derive(Default)]
 pub(super) struct Switches {
     passes: Option<HashMap<PassId, Share>>,
-    /// The steps, transient memory and traffic of the present frame under other optimisations.
-    plans: HashMap<Optimizations, Option<[u64; 3]>>,
-    /// The latest times under each set of optimisations that has run.
-    measured: HashMap<Optimizations, Time>,
+    /// The present frame under other optimisations.
+    plans: HashMap<Optimizations, Option<Figures>>,
+    /// The latest times under each set of optimisations that has run, with the frame that they are of.
+    measured: HashMap<Optimizations, (Figures, Time)>,
+}
+
+/// A plan's steps, transient memory and traffic.
+type Figures = [u64; 3];
+
+fn figures(report: &Report) -> Figures {
+    [report.steps.len() as u64, report.memory.allocated, report.traffic]
 }
 
 /// What a pass's running nodes add up to.
@@ -94,8 +101,8 @@ impl Switches {
         self.plans.clear();
     }
 
-    pub fn remember(&mut self, optimizations: Optimizations, times: &Times) {
-        self.measured.insert(optimizations, times.frame);
+    pub fn remember(&mut self, optimizations: Optimizations, view: &View) {
+        self.measured.insert(optimizations, (figures(view.report()), view.times.frame));
     }
 
     pub fn passes<D: FrameData>(
@@ -121,7 +128,9 @@ impl Switches {
                 let (mut cells, mut enabled) = (<[String; 5]>::default(), pass.enabled);
                 match shares.get(&pass.id) {
                     Some(share) => cells[..4].clone_from_slice(&share.cells(view)),
-                    None => cells[0] = if pass.enabled { "culled" } else { "off" }.into(),
+                    None if !pass.enabled => cells[0] = "off".into(),
+                    None if view.inspection.nodes.iter().any(|node| node.0 == pass.id) => cells[0] = "culled".into(),
+                    None => cells[0] = "no nodes".into(),
                 }
                 let ink = if cells[1].is_empty() { ink::DIM } else { ink::TEXT };
                 let (area, toggled) = row(ui, index, &cells, ink, |ui| {
@@ -140,7 +149,6 @@ impl Switches {
 
     pub fn optimizations<D: FrameData>(&mut self, ui: &mut Ui, graph: &Graph<D>, view: &View) -> Option<Switch> {
         let present = graph.settings().optimizations;
-        let figures = |report: &frameloom::Report| [report.steps.len() as u64, report.memory.allocated, report.traffic];
         self.plans.entry(present).or_insert(Some(figures(view.report())));
         let (mut chosen, mut planned) = (present, false);
         // One plan a frame keeps the overlay quick.
@@ -149,13 +157,13 @@ impl Switches {
                 self.plans.insert(optimizations, graph.report_with(optimizations).ok().as_ref().map(figures));
                 ui.ctx().request_repaint();
             }
-            let time = self.measured.get(&optimizations).copied().unwrap_or_default();
-            let [steps, memory, traffic] = match self.plans.get(&optimizations) {
-                Some(&Some([steps, memory, traffic])) => {
-                    [steps.to_string(), format_bytes(memory), format_bytes(traffic)]
-                }
-                _ => Default::default(),
-            };
+            let plan = self.plans.get(&optimizations).copied().flatten();
+            // Times from before a resize or a pass's switch are those of another frame.
+            let measured = self.measured.get(&optimizations).filter(|(timed, _)| Some(*timed) == plan);
+            let time = measured.map_or_else(Time::default, |&(_, time)| time);
+            let [steps, memory, traffic] = plan.map_or_else(Default::default, |[steps, memory, traffic]| {
+                [steps.to_string(), format_bytes(memory), format_bytes(traffic)]
+            });
             [format_time(time.gpu), format_time(time.cpu), steps, memory, traffic]
         };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {

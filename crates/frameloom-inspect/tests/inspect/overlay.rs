@@ -141,6 +141,34 @@ fn switches_change_the_graph_unless_that_would_stop_frames() {
 }
 
 #[test]
+fn times_under_other_optimisations_go_when_the_frame_changes() {
+    let gpu = Gpu::new();
+    let mut user = User::new(&gpu, fused_chain);
+    let is_timed = |user: &User| ["µs", "ms"].iter().any(|unit| user.row("fuse").contains(unit));
+    for text in ["Optimisations", "fuse", "fuse"] {
+        user.click(text);
+        (0..6).for_each(|_| user.settle());
+    }
+    assert!(is_timed(&user), "{}", user.row("fuse"));
+    for text in ["Passes", "swap", "Optimisations"] {
+        user.click(text);
+    }
+    (0..3).for_each(|_| user.settle());
+    assert!(user.row("fuse").contains(" MB") && !is_timed(&user), "{}", user.row("fuse"));
+}
+
+#[test]
+fn a_pass_without_nodes_is_not_called_culled() {
+    let gpu = Gpu::new();
+    let mut user = User::new(&gpu, |graph| {
+        fused_chain(graph);
+        graph.add_fn("idle", |_| Ok(()));
+    });
+    user.click("Passes");
+    assert!(user.row("dead").contains("culled") && user.row("idle").contains("no nodes"), "{}", user.row("idle"));
+}
+
+#[test]
 fn a_click_that_fails_the_next_frame_is_taken_back() {
     let gpu = Gpu::new();
     let mut user = User::new(&gpu, |graph| {

@@ -28,7 +28,8 @@ fn showing_any_texture_changes_no_result() {
         let (mut inspector, context) = (Inspector::new(&mut watched.graph), egui::Context::default());
         inspector.preview_id = Some(egui::TextureId::User(0));
         let report = watched.graph.plan(&watched.target).unwrap();
-        assert!(report.nodes.iter().all(|node| html(&report).contains(&node.name)));
+        let page = html(&report);
+        assert!(report.nodes.iter().all(|node| page.contains(&format!("<title>{}: {}", node.name, node.kind))));
         let textures = report.resources.iter().filter(|resource| resource.shape.format.is_some());
         for (number, name) in (0..).zip([""].into_iter().chain(textures.map(|texture| &*texture.name))) {
             // A cache's inputs leave the frame once it is built.

@@ -60,6 +60,13 @@ impl<'a> User<'a> {
         self.texts.iter().any(|(text, _)| text.replace('\u{a0}', " ").contains(part))
     }
 
+    /// All the text on one line with this one.
+    #[track_caller]
+    pub fn row(&self, name: &str) -> String {
+        let height = self.find(name).y;
+        self.texts.iter().filter(|(_, at)| (at.y - height).abs() < 5.0).map(|(text, _)| format!("{text} ")).collect()
+    }
+
     #[track_caller]
     pub fn find(&self, wanted: &str) -> Pos2 {
         let found = self.texts.iter().find(|(text, _)| text.replace('\u{a0}', " ") == wanted);
