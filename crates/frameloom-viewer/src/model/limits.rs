@@ -12,6 +12,8 @@ pub const INDICES: u64 = 1 << 26;
 pub const UNBACKED_ELEMENTS: u64 = 1 << 20;
 /// Placed primitives.
 pub const INSTANCES: u64 = 1 << 20;
+/// Materials, used or not: each gets a buffer on the GPU.
+pub const MATERIALS: u64 = 1 << 16;
 /// Punctual lights.
 pub const LIGHTS: u64 = 1 << 16;
 /// Pixels along a side of an image: the largest texture that every WebGPU device takes.

@@ -1,6 +1,6 @@
 //! Materials, their textures and samplers.
 
-use super::{item, known};
+use super::{item, known, limits};
 use anyhow::{Context, Result, ensure};
 use frameloom_passes::scene::{AlphaMode, Material, Sampler, TextureSlot};
 use glam::{Affine2, Vec3};
@@ -13,6 +13,7 @@ use wgpu::{AddressMode, FilterMode};
 
 /// The file's materials and then glTF's default one, and the file's images in the order that they number them.
 pub fn convert_all(root: &Root) -> Result<(Vec<Material>, Vec<usize>)> {
+    limits::check(root.materials.len() as u64, limits::MATERIALS, "materials")?;
     let mut converter = Converter { root, images: Vec::new(), numbers: HashMap::new() };
     let default = json::Material::default();
     let materials = (root.materials.iter().chain([&default]).enumerate())

@@ -19,12 +19,14 @@ pub fn place_all(root: &Root, accessors: &Accessors, hierarchy: &Hierarchy) -> R
     let skins: Vec<_> = root.skins.iter().enumerate().map(joints).collect::<Result<_>>()?;
 
     let (mut sources, mut instances, mut converted) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut placed = 0;
     for &index in &hierarchy.shown {
         let node = &root.nodes[index];
         let Some(mesh) = node.mesh else { continue };
         let primitives = &item(&root.meshes, mesh, "mesh").with_context(|| format!("node {index}"))?.primitives;
         let joints = node.skin.map(|skin| item(&skins, skin, "skin")).transpose()?;
-        limits::check((instances.len() + primitives.len()) as u64, limits::INSTANCES, "placed primitives")?;
+        placed += primitives.len() as u64;
+        limits::check(placed, limits::INSTANCES, "placed primitives")?;
         // glTF says to skip a primitive without positions.
         let has_positions =
             |primitive: &Primitive| primitive.attributes.contains_key(&Checked::Valid(Semantic::Positions));
@@ -136,7 +138,15 @@ impl<'a> Source<'a> {
         if let Some(index) = listed.iter().find(|&&index| index as usize >= count) {
             bail!("index {index} is out of range: it has {count} vertices");
         }
-        let list = to_list(self.mode, listed);
+        let mut list = to_list(self.mode, listed);
+        // A skinned instance has no transform to tell the renderer that it is mirrored.
+        if self.topology() == Topology::Triangles && !self.influences.is_empty() {
+            for triangle in list.as_chunks_mut::<3>().0 {
+                if self.skinning(triangle[0] as usize)?.is_some_and(skin::mirrors) {
+                    triangle.swap(1, 2);
+                }
+            }
+        }
         let in_order = |count: usize| (0..count as u32).collect::<Vec<_>>();
         let (picked, indices) = match self.shares_vertices() {
             true => (in_order(count), list),
@@ -153,6 +163,10 @@ impl<'a> Source<'a> {
         Ok(Mesh::new(self.topology(), vertices, indices))
     }
 
+    fn skinning(&self, vertex: usize) -> Result<Option<Affine3A>> {
+        skin::blend(vertex, &self.influences, self.joint_matrices)
+    }
+
     fn vertex(&self, index: usize) -> Result<Vertex> {
         let color = self.colors.map_or([1.0; 4], |colors| colors.floats(index));
         let mut vertex = Vertex {
@@ -162,7 +176,9 @@ impl<'a> Source<'a> {
             uv: self.uv.map(|set| set.map_or([0.0; 2], |set| set.floats(index))),
             color: color.map(|channel| (channel * 65535.0 + 0.5) as u16),
         };
-        skin::pose(&mut vertex, index, &self.influences, self.joint_matrices)?;
+        if let Some(transform) = self.skinning(index)? {
+            skin::pose(&mut vertex, transform);
+        }
         ensure!(Vec3::from(vertex.position).is_finite(), "the position of vertex {index} is not finite");
         Ok(vertex)
     }

@@ -4,7 +4,7 @@ use super::accessor::{Accessor, Accessors};
 use super::item;
 use anyhow::{Context, Result, ensure};
 use frameloom_passes::scene::Vertex;
-use glam::{Affine3A, Mat3, Mat4, Vec3, Vec4};
+use glam::{Affine3A, Mat4, Vec3, Vec4};
 use gltf::json::Skin;
 
 /// For each joint, from the mesh's space to the world.
@@ -23,23 +23,30 @@ pub fn joint_matrices(skin: &Skin, accessors: &Accessors, world: &[Affine3A]) ->
     skin.joints.iter().enumerate().map(matrix).collect()
 }
 
-/// Moves `vertex`, which is element `source` of each pair of joints and weights.
-pub fn pose(vertex: &mut Vertex, source: usize, influences: &[[&Accessor; 2]], matrices: &[Mat4]) -> Result<()> {
-    let mut blend = Mat4::ZERO;
+/// The weighted mean of the joints of element `vertex` in each pair of joints and weights. `None` without a weight.
+pub fn blend(vertex: usize, influences: &[[&Accessor; 2]], matrices: &[Mat4]) -> Result<Option<Affine3A>> {
+    let mut sum = Mat4::ZERO;
     for [joints, weights] in influences {
-        let pairs = joints.floats::<4>(source).into_iter().zip(weights.floats::<4>(source));
+        let pairs = joints.floats::<4>(vertex).into_iter().zip(weights.floats::<4>(vertex));
         for (joint, weight) in pairs.filter(|&(_, weight)| weight > 0.0) {
             let matrix = matrices.get(joint as usize).with_context(|| format!("joint {joint} is not in its skin"))?;
-            blend += *matrix * weight;
+            sum += *matrix * weight;
         }
     }
-    let total_weight = blend.w_axis.w;
-    if total_weight > 0.0 {
-        let linear = Mat3::from_mat4(blend);
-        let tangent = Vec4::from(vertex.tangent);
-        vertex.position = ((blend * Vec3::from(vertex.position).extend(1.0)).truncate() / total_weight).into();
-        vertex.normal = (linear * Vec3::from(vertex.normal)).normalize_or_zero().into();
-        vertex.tangent = (linear * tangent.truncate()).normalize_or_zero().extend(tangent.w).into();
-    }
-    Ok(())
+    let total_weight = sum.w_axis.w;
+    Ok((total_weight > 0.0).then(|| Affine3A::from_mat4(sum / total_weight)))
+}
+
+pub fn mirrors(transform: Affine3A) -> bool {
+    transform.matrix3.determinant() < 0.0
+}
+
+pub fn pose(vertex: &mut Vertex, transform: Affine3A) {
+    let (linear, tangent) = (transform.matrix3, Vec4::from(vertex.tangent));
+    let handedness = if mirrors(transform) { -tangent.w } else { tangent.w };
+    vertex.position = transform.transform_point3(vertex.position.into()).into();
+    // A joint that flattens its vertices has no inverse.
+    let (normal, turn) = (Vec3::from(vertex.normal), linear.inverse_or_zero().transpose());
+    vertex.normal = (turn * normal).normalize_or(normal).into();
+    vertex.tangent = (linear * tangent.truncate()).normalize_or_zero().extend(handedness).into();
 }

@@ -79,6 +79,22 @@ fn counts_past_a_limit_are_refused_before_they_are_allocated() {
     assert_refused(&GltfFile::textured(&wide).glb(), "8193 pixels a side are past the limit of 8192");
 }
 
+#[test]
+fn materials_are_limited_though_nothing_uses_them() {
+    let mut file = GltfFile::square();
+    file.json["materials"] = json!(vec![json!({}); 65_537]);
+    assert_refused(&file.glb(), "65537 materials are past the limit");
+}
+
+#[test]
+fn primitives_without_positions_count_as_placed() {
+    let mut file = GltfFile::square();
+    file.json["meshes"][0]["primitives"] = json!(vec![json!({"attributes": {}}); 1024]);
+    file.json["nodes"] = json!(vec![json!({"mesh": 0}); 1025]);
+    file.json["scenes"] = json!([]);
+    assert_refused(&file.glb(), "placed primitives are past the limit");
+}
+
 fn pointers(json: &Value, at: String, all: &mut Vec<String>) {
     match json {
         Value::Array(items) => items.iter().enumerate().for_each(|(i, item)| pointers(item, format!("{at}/{i}"), all)),

@@ -150,11 +150,32 @@ fn lights_and_cameras_are_placed_by_their_nodes() {
     assert_eq!(camera.projection, Projection::Perspective { fov_y: 0.5 });
 }
 
-#[test]
-fn a_skinned_animated_model_shows_its_rest_pose_and_says_so() {
+/// The square, bound wholly to a skin's first joint.
+fn weighted_square() -> GltfFile {
     let mut file = GltfFile::square();
     file.attribute("JOINTS_0", &[[0_u8; 4]; 4], "VEC4", 5121);
     file.attribute("WEIGHTS_0", &[[1.0_f32, 0.0, 0.0, 0.0]; 4], "VEC4", 5126);
+    file
+}
+
+#[test]
+fn a_joint_that_mirrors_and_stretches_keeps_faces_outward_and_normals_perpendicular() {
+    let mut file = weighted_square();
+    file.json["skins"] = json!([{"joints": [1]}]);
+    file.json["nodes"] = json!([{"mesh": 0, "skin": 0}, {"scale": [-0.75, 1, 1]}]);
+    let flat = &file.load().scene.meshes[0];
+    assert!(flat.vertices.iter().all(|vertex| vertex.normal == [0.0, 0.0, 1.0]));
+
+    file.attribute("NORMAL", &[[0.6_f32, 0.0, 0.8]; 4], "VEC3", 5126);
+    file.attribute("TANGENT", &[[0.0_f32, 1.0, 0.0, 1.0]; 4], "VEC4", 5126);
+    let smooth = &file.load().scene.meshes[0];
+    assert_eq!((&smooth.indices[..], smooth.vertices[0].tangent), (&[0, 2, 1, 1, 2, 3][..], [0.0, 1.0, 0.0, -1.0]));
+    assert!(Vec3::from(smooth.vertices[0].normal).abs_diff_eq(Vec3::new(-1.0, 0.0, 1.0).normalize(), 1e-6));
+}
+
+#[test]
+fn a_skinned_animated_model_shows_its_rest_pose_and_says_so() {
+    let mut file = weighted_square();
     let inverse_bind = file.accessor(&[Mat4::from_translation(Vec3::NEG_Y)], "MAT4", 5126);
     file.json["skins"] = json!([{"joints": [1], "inverseBindMatrices": inverse_bind}]);
     file.json["nodes"] = json!([{"mesh": 0, "skin": 0, "translation": [9, 9, 9]}, {"translation": [0, 3, 0]}]);
