@@ -5,7 +5,6 @@ use crate::{Pipeline, Renderer, showcase};
 use anyhow::{Context, Result, ensure};
 use frameloom::Optimizations;
 use frameloom_inspect::{Format, Overlay, Scope};
-use frameloom_passes::scene::Scene;
 use frameloom_passes::{Camera, Projection};
 use glam::Vec3;
 use std::path::PathBuf;
@@ -97,16 +96,22 @@ impl Options {
     pub fn load(&self, progress: Progress) -> Result<model::Model> {
         self.arrange(match &self.model {
             Some(path) => model::load_file(path, progress)?,
-            None => model::Model { scene: showcase::scene(), notes: Vec::new() },
+            None => model::Model { scene: showcase::scene(), notes: Vec::new(), origin: Vec3::ZERO },
         })
     }
 
-    /// Repeats a model and moves its sun, as asked.
+    /// Brings a distant model to the origin, and repeats it and moves its sun as asked.
     pub fn arrange(&self, mut model: model::Model) -> Result<model::Model> {
         let times = |count: usize| count as u64 * u64::from(self.instances);
         limits::check(times(model.scene.instances.len()), limits::INSTANCES, "placed primitives")
             .and(limits::check(times(model.scene.lights.len()), limits::LIGHTS, "lights"))
             .context("--instances is too high")?;
+        // Further out, 32-bit positions are too coarse for shadow texels, and surfaces shade themselves.
+        let bounds = model.scene.bounds();
+        if bounds.center().length() > 100.0 * bounds.radius() {
+            model.scene.translate(-bounds.center());
+            model.origin += bounds.center();
+        }
         model.scene.repeat(self.instances);
         if let Some(to_sun) = self.sun {
             model.scene.sun.direction = -to_sun;
@@ -115,13 +120,15 @@ impl Options {
     }
 
     /// The camera that was asked for. By default it frames a model, and is the generated scene's own.
-    pub fn camera(&self, scene: &Scene) -> Result<Camera> {
+    pub fn camera(&self, model::Model { scene, origin, .. }: &model::Model) -> Result<Camera> {
         let default = if self.model.is_some() { Viewpoint::Fit } else { Viewpoint::Scene(0) };
         let aspect = self.size[0] as f32 / self.size[1] as f32;
         match self.camera.unwrap_or(default) {
             // glTF models face +z.
             Viewpoint::Fit => Ok(Camera::framing(scene.bounds(), Vec3::new(-0.45, -0.4, -1.0), aspect)),
-            Viewpoint::At(camera) => Ok(camera.with_range_for(scene.bounds())),
+            Viewpoint::At(camera) => {
+                Ok(Camera { position: camera.position - origin, ..camera }.with_range_for(scene.bounds()))
+            }
             Viewpoint::Scene(index) => (scene.cameras.get(index).copied())
                 .with_context(|| format!("there is no camera {index}: the scene has {}, from 0", scene.cameras.len())),
         }

@@ -13,7 +13,7 @@ pub use material::{AlphaMode, Image, Material, Sampler, TextureSlot};
 pub use mesh::{Mesh, Topology, Vertex};
 
 use crate::Camera;
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3A};
 
 /// One placement of a mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +58,14 @@ impl Scene {
     pub fn triangle_count(&self) -> u64 {
         let meshes = self.instances.iter().filter_map(|instance| self.meshes.get(instance.mesh));
         meshes.filter(|mesh| mesh.topology == Topology::Triangles).map(|mesh| mesh.indices.len() as u64 / 3).sum()
+    }
+
+    /// Moves instances, lights, cameras and emitters. Shading is precise only near the origin.
+    pub fn translate(&mut self, by: Vec3) {
+        self.instances.iter_mut().for_each(|instance| instance.transform.translation += Vec3A::from(by));
+        self.lights.iter_mut().for_each(|light| light.position += by);
+        self.cameras.iter_mut().for_each(|camera| camera.position += by);
+        self.emitters.iter_mut().for_each(|emitter| emitter.position += by);
     }
 
     /// Repeats instances, lights and emitters to `copies` in all, on a square grid that grows along +x and -z.

@@ -25,7 +25,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (model, (adapter, device, queue)) = (model?, gpu?);
     let target = target(&device, options.size)?;
     let mut renderer = options.renderer(&device, &queue, FORMAT)?;
-    renderer.view().camera = options.camera(&model.scene)?;
+    renderer.view().camera = options.camera(&model)?;
     let opened = start.elapsed();
     renderer.load(&model.scene)?;
     let uploaded = start.elapsed();

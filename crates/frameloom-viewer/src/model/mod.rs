@@ -16,6 +16,7 @@ mod skin;
 
 use anyhow::{Context, Result};
 use frameloom_passes::scene::Scene;
+use glam::Vec3;
 use gltf::json::{Index, Root, validation::Checked};
 use std::path::Path;
 
@@ -26,6 +27,8 @@ pub struct Model {
     pub scene: Scene,
     /// What the file has that is not shown, a line each.
     pub notes: Vec<String>,
+    /// Where the scene's origin lies in the file's space. Zero until [`Options::arrange`](crate::Options::arrange).
+    pub origin: Vec3,
 }
 
 /// Gives the contents of a file that the model names. The path is relative, decoded, has `/` between its parts, and
@@ -61,7 +64,7 @@ pub fn load(bytes: &[u8], resolver: Resolver, progress: Progress) -> Result<Mode
     scene.images = images::decode_all(root, &files, &used_images, &|done| progress(0.1 + 0.9 * done))?;
     progress(1.0);
     let notes = notes(&document, &scene);
-    Ok(Model { scene, notes })
+    Ok(Model { scene, notes, origin: Vec3::ZERO })
 }
 
 /// The files that [`load`] may ask its resolver for, so that a caller who cannot block can gather them first.

@@ -142,7 +142,7 @@ impl<P: Platform> App<P> {
     fn loaded(&mut self, options: Options, model: Result<Model>) -> Result<()> {
         let size = self.window.as_ref().map_or(options.size, |window| window.inner_size().into());
         let shown = model.and_then(|model| {
-            let camera = Options { size: size.map(|side| side.max(1)), ..options.clone() }.camera(&model.scene)?;
+            let camera = Options { size: size.map(|side| side.max(1)), ..options.clone() }.camera(&model)?;
             self.stage
                 .as_mut()
                 .filter(|stage| stage.is_connected())
@@ -151,7 +151,7 @@ impl<P: Platform> App<P> {
                 .map(|uploaded| (model, camera, uploaded.is_some()))
         });
         match shown {
-            Ok((Model { scene, notes }, camera, uploaded)) => {
+            Ok((Model { scene, notes, .. }, camera, uploaded)) => {
                 self.controls = Controls::new(camera, scene.bounds());
                 (self.scene, self.scene_is_new, self.options) = (Some(scene), !uploaded, options);
                 self.window.iter().for_each(|window| window.set_title(&title(&self.options)));

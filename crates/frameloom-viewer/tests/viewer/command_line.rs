@@ -1,6 +1,7 @@
 //! The program itself, without a window.
 
 use crate::gltf_file::{GltfFile, encode, scratch};
+use serde_json::json;
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -37,6 +38,25 @@ fn a_model_is_framed_the_same_every_run_and_the_plan_is_printed_and_written() {
     assert!(is_red(24, 16) && is_red(24, 6) && !is_red(2, 16));
     let plan: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.join("plan.json")).unwrap()).unwrap();
     assert!(plan["memory"]["allocated"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn a_model_far_from_the_origin_looks_as_it_does_there() {
+    let folder = scratch("far");
+    let [near, far] = [0.0, 16384.0].map(|x| {
+        let mut file = GltfFile::square();
+        file.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point"}]}});
+        file.json["nodes"] = json!([
+            {"mesh": 0, "children": [1], "translation": [x - 0.5, -0.5, 0]},
+            {"translation": [0.5, 0.5, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}},
+        ]);
+        std::fs::write(folder.join("a.glb"), file.glb()).unwrap();
+        let output =
+            viewer(&folder, &format!("a.glb --size 32x32 --frames 1 --camera {},0,2,{x},0,0 --out a.png", x + 1.0));
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        std::fs::read(folder.join("a.png")).unwrap()
+    });
+    assert!(near == far);
 }
 
 #[test]
