@@ -1,5 +1,6 @@
 //! Frame files, random frames and races for the frameloom render graph, all through its public API.
 
+pub mod allocator;
 pub mod by_hand;
 pub mod frames;
 pub mod gpu;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use commands::{Refused, all, frame, race, random, soak};
-use frameloom_bench::soak::CountingAllocator;
+use frameloom_bench::allocator::CountingAllocator;
 
 #[global_allocator]
 static ALLOCATOR: CountingAllocator = CountingAllocator;

@@ -8,7 +8,7 @@ use frameloom::{
 };
 
 use super::{
-    Access, Kind, Lifetime, Load, PassSpec, Role, Spec,
+    Access, Kind, Load, PassSpec, Role, Spec,
     copies::{self, End},
     geometry::{ATTRIBUTES, Geometry, INDICES_OFFSET},
     raw::Program,
@@ -97,8 +97,7 @@ macro_rules! skippable {
 impl SpecPass {
     pub(super) fn new(spec: Arc<Spec>, position: usize, handles: Arc<[Handle]>) -> Self {
         let pass = &spec.passes[position];
-        let cached = |access: &Access| access.role.writes() && spec.of(access).lifetime == Lifetime::Cached;
-        let (salt, writes_cached) = (pass.salt(), pass.accesses.iter().any(cached));
+        let (salt, writes_cached) = (pass.salt(), spec.writes_cached(pass));
         let (fault, params, node, area, own) = Default::default();
         Self { fault, spec, position, handles, params, node, salt, writes_cached, area, own }
     }

@@ -282,6 +282,11 @@ impl Spec {
     pub fn of(&self, access: &Access) -> &Resource {
         &self.resources[access.index]
     }
+
+    /// Whether a pass writes a cached resource.
+    pub fn writes_cached(&self, pass: &PassSpec) -> bool {
+        pass.accesses.iter().any(|access| access.role.writes() && self.of(access).lifetime == Lifetime::Cached)
+    }
 }
 
 impl Resource {

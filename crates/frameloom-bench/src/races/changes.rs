@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{Bench, Row, Target, planning::Shape};
+use super::{Bench, Row, Target, shape::Shape};
 use crate::{
     frames::{Setup, Spec, Stage, Tick},
     gpu::{self, Executor},

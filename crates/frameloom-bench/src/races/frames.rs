@@ -16,8 +16,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
     let (device, mut rows) = (&bench.device, Vec::new());
     let random = (0..bench.or_quick(2, 1)).map(|which| (bench.random_frame(which), false));
     for ((name, spec), is_file) in bench.files.iter().map(|file| (file.clone(), true)).chain(random) {
-        // A file's mips may need the whole width.
-        let size = if is_file { [1920, bench.size()[1]] } else { bench.size() };
+        let size = if is_file { bench.file_size() } else { bench.size() };
         let mut field: Field = Vec::new();
         for &executor in &bench.executors {
             let mut stage = Stage::new(device, &spec, Setup::on(executor), size)?;

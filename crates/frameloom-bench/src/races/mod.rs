@@ -12,6 +12,7 @@ mod overdraw;
 mod overlay;
 mod planning;
 mod row;
+mod shape;
 mod sort;
 mod surface;
 mod workloads;
@@ -84,6 +85,11 @@ impl Bench {
     /// The output size of a frame.
     pub fn size(&self) -> [u32; 2] {
         self.or_quick([1920, 1080], [64, 36])
+    }
+
+    /// The output size of a frame file, whose mips may need the whole width even in a quick run.
+    pub fn file_size(&self) -> [u32; 2] {
+        [1920, self.size()[1]]
     }
 
     /// One of the run's random frames, with its name. All its nodes are described.

@@ -23,8 +23,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
         for &executor in &bench.executors {
             let mut field: Field = Vec::new();
             for contender in [CLOSED, STILL, BESIDE, POINTING] {
-                // A file's mips may need the whole width.
-                let stage = Stage::new(&bench.device, &spec, Setup::on(executor), [1920, bench.size()[1]])?;
+                let stage = Stage::new(&bench.device, &spec, Setup::on(executor), bench.file_size())?;
                 field.push((contender, with_overlay(stage, contender)));
             }
             let (standings, case) =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use frameloom::{Swapchain, TargetInfo};
 
-use super::{Bench, Row, Target, planning::Shape};
+use super::{Bench, Row, Target, shape::Shape};
 use crate::{
     frames::{Setup, Stage, Tick},
     gpu,
@@ -50,8 +50,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
     let chain = |passes| anyhow::Ok((format!("a chain of {passes}"), Arc::new(Shape::Chain.frame(passes, 0)?)));
     for (name, spec) in [chain(1)?, chain(bench.or_quick(32, 4))?].into_iter().chain(bench.files.iter().cloned()) {
         for &executor in &bench.executors {
-            // A file's mips may need the whole width.
-            let stage = || Stage::new(device, &spec, Setup::on(executor), [1920, bench.size()[1]]);
+            let stage = || Stage::new(device, &spec, Setup::on(executor), bench.file_size());
             let presenting = stage()?;
             let image = gpu::flat(presenting.target.format(), presenting.size());
             let ring = Ring(std::array::from_fn(|_| device.create_texture(&image)));

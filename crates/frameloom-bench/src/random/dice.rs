@@ -30,6 +30,11 @@ impl Dice {
         self.below(100) < chance
     }
 
+    /// Any bits for [`Tick::skipped`](crate::frames::Tick::skipped).
+    pub fn skips(&mut self) -> u64 {
+        u64::from(self.any()) * 0x1_0000_0001
+    }
+
     /// One of some choices.
     pub fn pick<T: Copy, const N: usize>(&mut self, choices: [T; N]) -> T {
         choices[self.below(N)]

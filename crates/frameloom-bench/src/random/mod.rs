@@ -67,7 +67,7 @@ impl Case {
         let mut dice = Dice::new(!self.seed);
         let [first, second] = [size(&mut dice), size(&mut dice)];
         [first, first, first, second, second].map(|size| {
-            let skipped = u64::from(dice.any()) * 0x1_0000_0001;
+            let skipped = dice.skips();
             Shot { size, skipped: if dice.percent(60) { skipped } else { 0 } }
         })
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::{
-    frames::{Access, Lifetime, Spec, Stage},
+    frames::{Lifetime, Spec, Stage},
     random::{self, Dice},
 };
 
@@ -34,8 +34,7 @@ impl Change {
         let kept = living(&[Lifetime::History, Lifetime::Persistent, Lifetime::Cached]);
         let import = living(&[Lifetime::Imported]);
         // Without its writer, a cached resource holds whatever eviction has left of it.
-        let caches = |access: &Access| access.role.writes() && spec.of(access).lifetime == Lifetime::Cached;
-        let free = (0..spec.passes.len()).filter(|&pass| !spec.passes[pass].accesses.iter().any(caches));
+        let free = (0..spec.passes.len()).filter(|&pass| !spec.writes_cached(&spec.passes[pass]));
         let pass = dice.among(free).unwrap_or_default();
         match dice.below(20) {
             0..=3 => Self::Toggle(pass),

@@ -1,62 +1,8 @@
 //! Measures memory over a long run, and tells growth from caches that fill and empty.
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed},
-};
-
 use anyhow::{Result, ensure};
 
-static COUNTING: AtomicBool = AtomicBool::new(false);
-static LIVE: AtomicIsize = AtomicIsize::new(0);
-static PEAK: AtomicIsize = AtomicIsize::new(0);
-
-/// The system's allocator. It counts live bytes only when asked, so that races do not pay for it.
-pub struct CountingAllocator;
-
-fn count(bytes: isize) {
-    if COUNTING.load(Relaxed) {
-        PEAK.fetch_max(LIVE.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-    }
-}
-
-impl CountingAllocator {
-    /// The most bytes that some work holds at once. It is 0 unless this is the global allocator.
-    pub fn peak_during<T>(work: impl FnOnce() -> T) -> (T, isize) {
-        let (was_counting, before) = (COUNTING.swap(true, Relaxed), LIVE.load(Relaxed));
-        PEAK.store(before, Relaxed);
-        let value = work();
-        COUNTING.store(was_counting, Relaxed);
-        (value, PEAK.load(Relaxed) - before)
-    }
-}
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for CountingAllocator {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.alloc_zeroed(layout) }
-    }
-
-    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size as isize - layout.size() as isize);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.realloc(pointer, layout, size) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        count(-(layout.size() as isize));
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
+use crate::allocator::CountingAllocator;
 
 /// One quantity over time.
 #[derive(Clone, Debug)]
@@ -82,7 +28,7 @@ impl Gauge {
 
 /// Starts to count allocations.
 pub(super) fn gauges() -> Vec<Gauge> {
-    COUNTING.store(true, Relaxed);
+    CountingAllocator::start();
     let slacks = [
         ("CPU bytes", 4 << 20),
         ("GPU bytes by wgpu's count", 1 << 20),
@@ -109,7 +55,7 @@ pub(super) fn read(gauges: &mut [Gauge], graph: &frameloom::Graph<crate::frames:
         hal.query_sets,
     ];
     let readings = [
-        LIVE.load(Relaxed),
+        CountingAllocator::live(),
         hal.buffer_memory.read() + hal.texture_memory.read(),
         graph.allocated_bytes() as isize,
         objects.iter().map(|counter| counter.read()).sum(),

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 use frameloom::Error;
 
 use self::change::Change;
-pub use self::memory::{CountingAllocator, Gauge};
+pub use self::memory::Gauge;
 use crate::{
     frames::{Access, Fault, Lifetime, Manner, Phase, Setup, Spec, SpecPass, Stage, Tick},
     gpu::{self, Executor},
@@ -118,7 +118,7 @@ impl Soak {
                 let change = Change::random(&mut self.dice, &self.subject.spec);
                 self.change(change)?;
             }
-            self.tick.skipped = if self.dice.percent(50) { u64::from(self.dice.any()) * 0x1_0000_0001 } else { 0 };
+            self.tick.skipped = if self.dice.percent(50) { self.dice.skips() } else { 0 };
             let outcome = match self.dice.below(20) {
                 0 => self.abandon(),
                 1..=3 => self.break_a_pass()?,
