@@ -136,15 +136,21 @@ impl Readback {
 
     fn rows(&self, prepare: &Prepare) -> Result<Rows, Error> {
         let (shape, _) = prepare.shape(self.source.id()).ok_or_else(|| Error::stale("readback"))?;
+        let refuse = |problem| {
+            Error::misuse("readback", format!("{:?} {problem}", prepare.name(self.source).unwrap_or_default()))
+        };
         let (Some(handle), Some(texture)) = (self.source.texture(), shape.texture()) else {
-            let bytes = shape.bytes() & !3;
+            let bytes = shape.bytes();
+            if bytes == 0 || !bytes.is_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT) {
+                return Err(refuse(format!(
+                    "has {bytes} bytes, and copies take whole words: give it a multiple of 4 above 0"
+                )));
+            }
             return Ok(Rows { size: [bytes.try_into().unwrap_or(u32::MAX), 1, 1], bytes, padded: bytes, count: 1 });
         };
         let (format, part) = (texture.format, handle.part(&shape));
-        let block = format.block_copy_size(Some(wgpu_aspect(part.aspect))).ok_or_else(|| {
-            let name = prepare.name(*handle).unwrap_or_default();
-            Error::misuse("readback", format!("{name:?} is {format:?}, which cannot be copied: use Depth32Float"))
-        })?;
+        let block = format.block_copy_size(Some(wgpu_aspect(part.aspect)));
+        let block = block.ok_or_else(|| refuse(format!("is {format:?}, which cannot be copied: use Depth32Float")))?;
         let size = texture.mip_size(handle.first_mip().min(31)).physical_size(format);
         let depth = if texture.dimension == wgpu::TextureDimension::D3 {
             size.depth_or_array_layers

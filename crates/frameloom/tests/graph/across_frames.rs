@@ -280,6 +280,25 @@ fn the_transients_of_an_unused_configuration_are_freed() {
 }
 
 #[test]
+fn a_buffer_that_is_not_whole_words_is_refused_and_never_read_back_short() {
+    each_variant(|rig| {
+        for size in [0, 2, 6] {
+            let usage = wgpu::BufferUsages::COPY_SRC;
+            let odd = rig.gpu.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            });
+            let odd = rig.import_buffer("odd", &odd);
+            let readback = rig.add_pass(Readback::new(odd).every_frame());
+            rig.expect_error(&["odd", &format!("{size} bytes"), "multiple of 4"]);
+            rig.remove_pass(readback);
+        }
+    });
+}
+
+#[test]
 fn readbacks_arrive_once_and_in_order_however_late_they_are_taken() {
     each_variant(|rig| {
         let sum = Accumulate::add(rig);
