@@ -1,17 +1,12 @@
 //! The device, what it can do, and the caches of the objects made on it.
 
-use std::{
-    convert::Infallible,
-    hash::Hash,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{convert::Infallible, sync::Arc};
 
 use frameloom_plan::Aspect;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Layout, LayoutKey, Pipeline, PipelineKey, catch, wgpu_aspect};
+use super::{Cache, Layout, LayoutKey, Pipeline, PipelineKey, catch, wgpu_aspect};
 use crate::{Error, Sampler, program::ViewShape, slots::Id};
 
 #[cfg(not(target_family = "wasm"))]
@@ -36,43 +31,6 @@ pub(crate) fn has_transient_attachments() -> bool {
         .unwrap_or(false);
     #[cfg(not(target_family = "wasm"))]
     true
-}
-
-/// Values that stay while someone holds them, and for a while after.
-pub(super) struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
-
-impl<K, V> Default for Cache<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Eq + Hash, V> Cache<K, V> {
-    fn lock(&self) -> MutexGuard<'_, FxHashMap<K, (Arc<V>, u64)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// What fails to be created is not kept.
-    pub fn get<E>(&self, key: K, now: u64, create: impl FnOnce(&K) -> Result<V, E>) -> Result<Arc<V>, E> {
-        let mut map = self.lock();
-        if let Some((value, used)) = map.get_mut(&key) {
-            *used = now;
-            return Ok(value.clone());
-        }
-        let value = Arc::new(create(&key)?);
-        map.insert(key, (value.clone(), now));
-        Ok(value)
-    }
-
-    fn forget_unheld_before(&self, frame: u64) {
-        self.lock().retain(|_, (value, used)| *used >= frame || Arc::strong_count(value) > 1);
-    }
-
-    pub fn keep_spare(&self, spare: usize) {
-        if self.lock().values().filter(|(value, _)| Arc::strong_count(value) == 1).count() > spare {
-            self.forget_unheld_before(u64::MAX);
-        }
-    }
 }
 
 /// The identity of a bind group's entry. wgpu's handles compare by identity and keep it unique while they live.

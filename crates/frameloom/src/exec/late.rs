@@ -2,15 +2,11 @@
 
 use std::{
     cell::{Cell, RefCell},
-    ops::Range,
     pin::Pin,
     task::Poll,
 };
 
-use super::{
-    Run,
-    scope::{Subject, about, poll},
-};
+use super::scope::{Subject, poll};
 use crate::{Error, slots::Id};
 
 /// One error scope.
@@ -57,19 +53,4 @@ pub(super) fn ask(
 /// Takes what has been asked about a device since the last call, in order.
 pub(crate) fn claim(device: &wgpu::Device) -> Vec<Question> {
     UNCLAIMED.with_borrow_mut(|unclaimed| unclaimed.extract_if(.., |asked| asked.device == *device).collect())
-}
-
-impl Run<'_> {
-    /// Records each job by itself and submits none, so that the browser's answers say whose commands are bad.
-    pub fn try_jobs_alone(&self, steps: Range<usize>) {
-        for index in steps {
-            for job in self.program.steps[index].jobs.iter().filter(|job| self.runs(job)) {
-                let alone = Run { only: Some(job.node), timer: None, ..*self };
-                // An error that is known at once comes again when the frame itself is recorded.
-                _ = about(Subject::Pass, self.program.nodes[job.node].pass, || {
-                    alone.record_wgpu(index..index + 1, false)
-                });
-            }
-        }
-    }
 }

@@ -1,6 +1,7 @@
 //! Runs a [`Program`]: gives it memory and GPU objects, and records its steps.
 
 mod bound;
+mod cache;
 mod geometry;
 mod gpu;
 mod jobs;
@@ -24,6 +25,7 @@ use std::ops::Range;
 
 use frameloom_plan::Role;
 
+use self::cache::Cache;
 pub(crate) use self::{
     bound::Bound,
     gpu::{Gpu, downlevel, has_transient_attachments},

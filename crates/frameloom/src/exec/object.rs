@@ -147,15 +147,7 @@ impl Object {
             let size = texture.size().mip_level_size(mip, texture.dimension());
             if attachable && texture.dimension() == wgpu::TextureDimension::D2 {
                 for layer in 0..size.depth_or_array_layers {
-                    let view = texture.create_view(&wgpu::TextureViewDescriptor {
-                        dimension: Some(wgpu::TextureViewDimension::D2),
-                        base_mip_level: mip,
-                        mip_level_count: Some(1),
-                        base_array_layer: layer,
-                        array_layer_count: Some(1),
-                        ..Default::default()
-                    });
-                    clear_view(encoder, &view, value, [true; 2]);
+                    clear_view(encoder, &layer_view(texture, mip, layer), value, [true; 2]);
                     clears += 1;
                     if clears.is_multiple_of(MOST_CLEARS) {
                         let next = gpu.device.create_command_encoder(&Default::default());
@@ -196,6 +188,18 @@ impl Object {
             _ => {}
         }
     }
+}
+
+/// One mip of one layer, to attach.
+pub(super) fn layer_view(texture: &wgpu::Texture, mip: u32, layer: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        base_mip_level: mip,
+        mip_level_count: Some(1),
+        base_array_layer: layer,
+        array_layer_count: Some(1),
+        ..Default::default()
+    })
 }
 
 /// Clears an attachable view: its colour or depth if `aspects[0]`, and its stencil if `aspects[1]`.

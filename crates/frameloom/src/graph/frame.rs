@@ -4,7 +4,7 @@ use frameloom_plan::Backing;
 use web_time::Instant;
 
 use super::record::Commands;
-use crate::{Error, FrameData, Graph, Target, TextureHandle, error::Failure, exec::catch, resources::Kind};
+use crate::{Error, FrameData, Graph, Target, TextureHandle, error::Failure, exec::catch};
 
 /// What became of a frame that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,18 +150,6 @@ impl<D: FrameData> Graph<D> {
         log::warn!("{error}");
         self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
         self.failures.push(error);
-    }
-
-    fn release_surfaces(&mut self) {
-        let Some((current, _)) = self.programs.current_mut() else { return };
-        if let (Some(bound), Some(_)) = (&mut current.bound, current.program.first_surface_step) {
-            bound.release_surfaces();
-        }
-        for &id in &self.aimed {
-            if let Some(Kind::Output(output)) = self.resources.entries.get_mut(id).map(|entry| &mut entry.kind) {
-                output.texture.take_if(|_| output.surface);
-            }
-        }
     }
 
     /// Undoes a frame that will not be submitted.

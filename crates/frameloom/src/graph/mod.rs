@@ -10,6 +10,7 @@ mod late;
 mod passes;
 mod programs;
 mod record;
+mod targets;
 mod threads;
 
 use std::ops::{Deref, DerefMut};

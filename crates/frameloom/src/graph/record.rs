@@ -2,74 +2,18 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::{passes::WithData, programs::Key};
 use crate::{
     Error, FrameData, Graph, Target, TextureHandle,
     error::Failure,
-    exec::{Bound, Object, Run, Subject, Timer, about, catch},
+    exec::{Bound, Run, Subject, Timer, about, catch},
     nodes::Context,
     program::{Described, Program},
-    resources::Kind,
 };
 
 pub(super) type Commands = crate::exec::CommandBuffers;
 
 impl<D: FrameData> Graph<D> {
-    /// Gives the outputs their targets, and says whether there is anything to draw on.
-    pub(super) fn aim(&mut self, targets: &[(TextureHandle, Target)]) -> Result<bool, Error> {
-        let (resources, scale) = (&mut self.resources, self.settings.render_scale);
-        if !(scale > 0.0 && scale.is_finite()) {
-            return Err(Error::Setup(format!("the render scale is {scale}: make it a positive number")));
-        }
-        resources.render_scale = scale;
-        let mut aimed = SmallVec::<[_; 2]>::new();
-        for (handle, target) in targets {
-            let (info, entry) =
-                (target.info(), resources.entries.get_mut(handle.id).ok_or_else(|| Error::stale("render_to"))?);
-            let (name, Kind::Output(output)) = (&entry.name, &mut entry.kind) else {
-                return Err(Error::Setup(format!(
-                    "{:?} is given a target and is no output: see `add_output`",
-                    entry.name
-                )));
-            };
-            if info.format.remove_srgb_suffix() != output.format.remove_srgb_suffix() {
-                let (wanted, given) = (output.format, info.format);
-                return Err(Error::Setup(format!(
-                    "{name:?} is {wanted:?} and its target {given:?}: call `set_output_format`"
-                )));
-            }
-            if info.size.width == 0 || info.size.height == 0 {
-                continue;
-            }
-            let surface = matches!(target, Target::Swapchain(_));
-            resources.stale |= (output.info, output.surface, output.present) != (Some(info), surface, true);
-            (output.info, output.surface, output.present) = (Some(info), surface, true);
-            let texture = match target {
-                Target::Texture(texture) => Some(*texture),
-                Target::Swapchain(_) => None,
-            };
-            if output.texture.as_ref().and_then(Object::texture) != texture {
-                (output.texture, resources.rebound) = (texture.cloned().map(Object::Texture), true);
-            }
-            if handle.id == resources.output {
-                resources.output_size = [info.size.width, info.size.height];
-            }
-            aimed.push(handle.id);
-            if !self.aimed.contains(&handle.id) {
-                self.aimed.push(handle.id);
-            }
-        }
-        for id in self.aimed.iter().filter(|id| !aimed.contains(id)) {
-            if let Some(Kind::Output(output)) = resources.entries.get_mut(*id).map(|entry| &mut entry.kind) {
-                (output.present, output.texture, resources.stale) = (false, None, true);
-            }
-        }
-        self.aimed = aimed;
-        Ok(targets.is_empty() || !self.aimed.is_empty())
-    }
-
     pub(super) fn declare(&mut self) -> Result<(), Failure> {
         if self.passes.notice_changes(&mut self.resources) {
             self.passes.declare(&mut Context {
@@ -139,7 +83,7 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Gives the current program its pipelines, memory and bind groups.
-    fn bind(&mut self) -> Result<(), Failure> {
+    pub(super) fn bind(&mut self) -> Result<(), Failure> {
         let Self { programs, gpu, resources, settings, threads, .. } = self;
         let Some((current, pool)) = programs.current_mut() else { return Ok(()) };
         let program = &*current.program;
@@ -177,28 +121,6 @@ impl<D: FrameData> Graph<D> {
         Ok(())
     }
 
-    /// Says whether every swapchain that the program touches gave an image.
-    fn acquire(&mut self, targets: &mut [(TextureHandle, Target)]) -> Result<bool, Failure> {
-        for (handle, target) in targets {
-            if let (Target::Swapchain(swapchain), true) = (target, self.touches(*handle)) {
-                let Some(texture) = swapchain.acquire(&self.gpu.device)? else { return Ok(false) };
-                if let Some(Kind::Output(output)) =
-                    self.resources.entries.get_mut(handle.id).map(|entry| &mut entry.kind)
-                {
-                    output.texture = Some(Object::Texture(texture));
-                }
-            }
-        }
-        self.bind()?;
-        Ok(true)
-    }
-
-    /// Whether the current program uses an output's target.
-    pub(super) fn touches(&self, output: TextureHandle) -> bool {
-        let bound = self.programs.current().and_then(|current| current.bound.as_ref());
-        bound.is_some_and(|bound| bound.has_surface(output.id))
-    }
-
     /// Records some of the current program's steps. `last` is whether the frame ends with them.
     fn record_steps(
         &self,
@@ -226,7 +148,8 @@ impl<D: FrameData> Graph<D> {
         };
         #[cfg(target_family = "wasm")]
         if self.is_trial() {
-            run.try_jobs_alone(steps.clone());
+            // The browser's answers will say whose commands are bad. An error that is known at once comes again below.
+            run.record_jobs_alone(steps.clone()).for_each(drop);
         }
         let parts = threads.count().min(steps.len());
         if parts <= 1 {

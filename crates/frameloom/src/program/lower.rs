@@ -1,12 +1,13 @@
 //! Turns a plan into a [`Program`].
 
-use std::{hash::Hash, sync::Arc};
+use std::sync::Arc;
 
 use frameloom_plan::{
     self as plan, AllocationId, Backing, ClearValue, Few, Group, Lifetime, Load, Location, NodeId, Place, Role, Shape,
     StepKind,
 };
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 use super::{
     Constant, Described, Groups, Job, JobWork, Linked, Planned, Program, Reached, Set, SetEntry, Step, View, ViewShape,
@@ -21,35 +22,14 @@ use crate::{
     shaders::ShaderCache,
 };
 
-/// Equal values get one position.
-pub(super) struct Distinct<T> {
-    list: Vec<T>,
-    positions: FxHashMap<T, usize>,
-}
-
-impl<T> Default for Distinct<T> {
-    fn default() -> Self {
-        Self { list: Vec::new(), positions: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Distinct<T> {
-    fn add(&mut self, value: T) -> usize {
-        *self.positions.entry(value).or_insert_with_key(|value| {
-            self.list.push(value.clone());
-            self.list.len() - 1
-        })
-    }
-}
-
 pub(super) struct Lowering<'a> {
     pub described: &'a Described,
     pub resources: &'a Resources,
     pub gpu: &'a Gpu,
     pub shaders: &'a mut ShaderCache,
     constants: Vec<Constant>,
-    views: Distinct<View>,
-    sets: Distinct<Set>,
+    views: IndexSet<View, FxBuildHasher>,
+    sets: IndexSet<Set, FxBuildHasher>,
     pipelines: Vec<(Arc<Pipeline>, NodeId)>,
 }
 
@@ -88,8 +68,8 @@ impl Program {
             nodes,
             steps,
             constants,
-            views: views.list,
-            sets: sets.list,
+            views: views.into_iter().collect(),
+            sets: sets.into_iter().collect(),
             pipelines,
             first_surface_step,
             #[cfg(vulkan)]
@@ -161,7 +141,7 @@ impl Lowering<'_> {
             wgpu::TextureDimension::D2 => wgpu::TextureViewDimension::D2,
         });
         let shape = ViewShape { part: location.part.clone(), format: format.unwrap_or(texture.format), dimension };
-        Some(self.views.add(View { allocation: location.allocation, shape }))
+        Some(self.views.insert_full(View { allocation: location.allocation, shape }).0)
     }
 
     fn view_of_use(&mut self, node: NodeId, used: usize, location: &Location) -> Option<usize> {
@@ -319,7 +299,7 @@ impl Lowering<'_> {
                 materials |= 1 << group;
             } else {
                 let entries = slots.iter().map(|(slot, owner)| self.entry(slot, *owner)).collect::<Result<_, _>>()?;
-                sets.push((group, self.sets.add(Set { layout: layout.clone(), entries })));
+                sets.push((group, self.sets.insert_full(Set { layout: layout.clone(), entries }).0));
             }
             layouts.resize(group as usize, None);
             layouts.push(Some(layout));

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Sampler,
-    exec::{Layout, gpu::Cache},
+    exec::{Cache, Layout},
 };
 
 /// A layout's entries, with the positions of those that are subpass inputs.

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error, Settings,
-    exec::{Gpu, catch, gpu::Cache, object::texture_descriptor},
+    exec::{Cache, Gpu, catch, object::texture_descriptor},
     program::Program,
 };
 

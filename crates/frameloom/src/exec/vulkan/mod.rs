@@ -48,7 +48,7 @@ use self::{
     zeroing::Zeroing,
 };
 pub(crate) use self::{draw::NativeMaterial, fallback::not_native, uniforms::carried};
-use super::{Bound, Gpu, Object, gpu::Cache};
+use super::{Bound, Cache, Gpu, Object};
 use crate::{Resources, Settings, error::Failure, program::Program, slots::Id};
 
 /// All that outlives a plan.

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error,
-    exec::{PipelineKey, RenderStages, Stages, gpu::Cache},
+    exec::{Cache, PipelineKey, RenderStages, Stages},
     shaders::StageRef,
 };
 

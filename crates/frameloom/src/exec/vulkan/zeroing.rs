@@ -14,7 +14,10 @@ use wgpu::{BindingResource, BindingType, BufferBindingType, BufferUsages, Textur
 use super::foreign::identity;
 use crate::{
     Error,
-    exec::{Gpu, Object, catch, gpu::Cache, object::clear_view},
+    exec::{
+        Cache, Gpu, Object, catch,
+        object::{clear_view, layer_view},
+    },
 };
 
 #[derive(Default)]
@@ -107,11 +110,9 @@ impl Zeroing {
                 BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format, view_dimension };
             mips.for_each(|mip| self.bind(gpu, encoder, ty, BindingResource::TextureView(&texture.create_view(&mip))));
         } else if !usage.contains(TextureUsages::TRANSIENT_ATTACHMENT) {
-            for mip in mips {
-                for base_array_layer in 0..texture.depth_or_array_layers() {
-                    let (dimension, array_layer_count) = (Some(wgpu::TextureViewDimension::D2), Some(1));
-                    let layer = wgpu::TextureViewDescriptor { dimension, base_array_layer, array_layer_count, ..mip };
-                    clear_view(encoder, &texture.create_view(&layer), Default::default(), [false; 2]);
+            for mip in 0..texture.mip_level_count() {
+                for layer in 0..texture.depth_or_array_layers() {
+                    clear_view(encoder, &layer_view(texture, mip, layer), Default::default(), [false; 2]);
                 }
             }
         }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 pub(super) use self::poison::GARBAGE;
 use self::sink::Sink;
-use super::{Bound, Run, catch, copy_info, multiview_mask, object::wgpu_color, sink::PassState};
+use super::{Bound, Run, Subject, about, catch, copy_info, multiview_mask, object::wgpu_color, sink::PassState};
 use crate::{
     Error,
     error::Failure,
@@ -66,17 +66,24 @@ impl Run<'_> {
     /// wgpu reports a bad command only when its encoder is finished, so each job is recorded again by itself.
     #[cold]
     fn find_culprit(&self, steps: Range<usize>, error: Error) -> Failure {
-        if self.only.is_none() && matches!(error, Error::Gpu { .. }) {
-            for index in steps {
-                for job in self.program.steps[index].jobs.iter().filter(|job| self.runs(job)) {
-                    let alone = Run { only: Some(job.node), timer: None, ..*self };
-                    if let Err(failure) = alone.record_wgpu(index..index + 1, false) {
-                        return self.blame(job, failure.error);
-                    }
-                }
-            }
+        if self.only.is_none()
+            && matches!(error, Error::Gpu { .. })
+            && let Some(culprit) = self.record_jobs_alone(steps).find_map(Result::err)
+        {
+            return culprit;
         }
         error.into()
+    }
+
+    /// Records each job by itself, in an error scope of its pass, and submits none.
+    pub fn record_jobs_alone(&self, steps: Range<usize>) -> impl Iterator<Item = Result<(), Failure>> {
+        let jobs = steps.flat_map(|index| self.running(&self.program.steps[index]).map(move |(_, job)| (index, job)));
+        jobs.map(|(index, job)| {
+            let alone = Run { only: Some(job.node), timer: None, ..*self };
+            about(Subject::Pass, self.program.nodes[job.node].pass, || alone.record_wgpu(index..index + 1, false))
+                .map(drop)
+                .map_err(|failure| self.blame(job, failure.error))
+        })
     }
 
     fn running<'s>(&self, step: &'s Step) -> impl Iterator<Item = (usize, &'s Job)> {
