@@ -1,6 +1,6 @@
 //! A glTF viewer built on the frameloom render graph.
 
-pub mod device;
+mod device;
 #[cfg(not(target_family = "wasm"))]
 pub mod headless;
 pub mod model;

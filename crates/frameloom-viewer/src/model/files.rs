@@ -76,7 +76,7 @@ fn decode_data(data: &str) -> Result<Vec<u8>> {
 }
 
 /// Refuses whatever could reach a network: a scheme, `//host`, and `\\host` on Windows.
-pub fn relative_path(uri: &str) -> Result<String> {
+fn relative_path(uri: &str) -> Result<String> {
     let path = percent_decode_str(uri).decode_utf8().with_context(|| format!("{uri:?} does not encode UTF-8"))?;
     let path = path.replace('\\', "/");
     let has_scheme = path.split('/').next().is_some_and(|first| first.contains(':'));

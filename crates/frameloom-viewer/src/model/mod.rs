@@ -8,7 +8,7 @@ mod document;
 mod files;
 mod hierarchy;
 mod images;
-pub mod limits;
+pub(crate) mod limits;
 mod material;
 mod mesh;
 mod objects;
@@ -17,7 +17,7 @@ mod skin;
 use anyhow::{Context, Result};
 use frameloom_passes::scene::Scene;
 use glam::Vec3;
-use gltf::json::{Index, Root, validation::Checked};
+use gltf::json::{Index, validation::Checked};
 use std::path::Path;
 
 /// A loaded model.
@@ -65,13 +65,6 @@ pub fn load(bytes: &[u8], resolver: Resolver, progress: Progress) -> Result<Mode
     progress(1.0);
     let notes = notes(&document, &scene);
     Ok(Model { scene, notes, origin: Vec3::ZERO })
-}
-
-/// The files that [`load`] may ask its resolver for, so that a caller who cannot block can gather them first.
-pub fn external_files(bytes: &[u8]) -> Result<Vec<String>> {
-    let Root { buffers, images, .. } = document::parse(bytes)?.root;
-    let uris = buffers.into_iter().map(|buffer| buffer.uri).chain(images.into_iter().map(|image| image.uri));
-    uris.flatten().filter(|uri| files::data_of(uri).is_none()).map(|uri| files::relative_path(&uri)).collect()
 }
 
 fn notes(document: &document::Document, scene: &Scene) -> Vec<String> {

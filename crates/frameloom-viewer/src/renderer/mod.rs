@@ -24,7 +24,6 @@ pub struct Renderer {
     scene: PassHandle<GpuScene>,
     view: PassHandle<View>,
     effects: Vec<(&'static str, PassId)>,
-    bounds: Bounds,
 }
 
 impl Renderer {
@@ -40,15 +39,14 @@ impl Renderer {
         let scene = graph.add_pass(scene);
         let view = graph.add_pass(View::new(world, Camera::default()));
         let effects = frame::add_passes(&mut graph, world, pipeline);
-        Self { graph, scene, view, effects, bounds: Bounds::default() }
+        Self { graph, scene, view, effects }
     }
 
     /// Shows this scene from now on. After an error the old one stays.
     pub fn load(&mut self, scene: &Scene) -> Result<()> {
         self.graph[self.scene].load(scene)?;
-        self.bounds = scene.bounds();
         if let Some(ssao) = self.graph.find_pass_mut::<Ssao>() {
-            ssao.radius = (typical_radius(scene) * 0.5).max(self.bounds.radius() * 0.002);
+            ssao.radius = (typical_radius(scene) * 0.5).max(scene.bounds().radius() * 0.002);
         }
         if let Some(exposure) = self.graph.find_pass_mut::<AutoExposure>() {
             // Shade may be brightened only so far that sunlit surfaces keep their detail.
@@ -62,11 +60,6 @@ impl Renderer {
             taa.reset();
         }
         Ok(())
-    }
-
-    /// The box around the scene.
-    pub fn bounds(&self) -> Bounds {
-        self.bounds
     }
 
     /// The camera and the time step.

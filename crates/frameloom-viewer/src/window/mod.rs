@@ -89,26 +89,22 @@ impl<P: Platform> App<P> {
     /// Starts to load the model. The window opens once the event loop runs.
     pub fn new(event_loop: &EventLoop<Message>, options: Options, platform: P) -> Self {
         let display = Box::new(event_loop.owned_display_handle());
-        let (stage, window, scene, scene_is_new, loading, controls, hud, hidden, losses, trouble, failure) =
-            Default::default();
-        let (proxy, instance) =
-            (event_loop.create_proxy(), device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display)));
         let mut app = Self {
             options,
             platform,
-            proxy,
-            instance,
-            stage,
-            window,
-            scene,
-            scene_is_new,
-            loading,
-            controls,
-            hud,
-            hidden,
-            losses,
-            trouble,
-            failure,
+            proxy: event_loop.create_proxy(),
+            instance: device::instance(wgpu::InstanceDescriptor::new_with_display_handle(display)),
+            stage: None,
+            window: None,
+            scene: None,
+            scene_is_new: false,
+            loading: None,
+            controls: Controls::default(),
+            hud: Hud::default(),
+            hidden: false,
+            losses: 0,
+            trouble: None,
+            failure: None,
         };
         app.load(app.options.clone());
         app

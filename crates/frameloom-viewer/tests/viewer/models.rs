@@ -35,7 +35,6 @@ fn binary_embedded_and_separate_files_give_the_same_scene() {
     let progress = Mutex::new(Vec::new());
     let model = model::load_file(&folder.join("modèle.gltf"), &|done| progress.lock().unwrap().push(done)).unwrap();
     assert_eq!(model.scene, scene);
-    assert_eq!(model::external_files(&text).unwrap(), ["café data.bin", "façade 100%.png"]);
     let progress = progress.into_inner().unwrap();
     assert!(progress.is_sorted() && progress.len() > 2 && progress.last() == Some(&1.0));
 }
