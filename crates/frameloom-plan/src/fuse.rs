@@ -1,10 +1,11 @@
 //! Folds pixel nodes into the pixel nodes that read them. A fused shader runs where its last node was.
 
-use wgpu_types::Limits;
+use wgpu_types::{DownlevelFlags, Limits};
 
 use crate::{
     Access, BindingCounts, Context, Frame, Lifetime, NodeId, NodeKind, PixelFacts, Reach, Reason, Role, Write,
     cull::Survivors,
+    program::Via,
     region::Region,
     version::{AccessId, Versions},
 };
@@ -111,6 +112,7 @@ impl Fuser<'_> {
         }
         self.check_producer(write, facts)?;
         self.check_moved_reads(write, root)?;
+        self.check_attached_depth(write.node, root)?;
         self.bindings[root] = join(self.bindings[root], facts.bindings, freed, &self.context.capabilities.limits)?;
         self.root[write.node] = root;
         Ok(())
@@ -166,7 +168,7 @@ impl Fuser<'_> {
             Reason::Node(id, cause.clone())
         } else if node.skippable {
             Reason::Skippable(id)
-        } else if let Err(reason) = self.context.may_share_step(id, root) {
+        } else if let Err(reason) = self.context.may_share_step(write.node, id) {
             reason
         } else if !same_pixels {
             Reason::DifferentView(id, resource)
@@ -209,6 +211,22 @@ impl Fuser<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Some devices cannot bind the depth texture that `root` attaches, even if neither use writes.
+    fn check_attached_depth(&self, producer: NodeId, root: NodeId) -> Result<(), Reason> {
+        if self.context.capabilities.downlevel.contains(DownlevelFlags::READ_ONLY_DEPTH_STENCIL) {
+            return Ok(());
+        }
+        let nodes = &self.context.frame.nodes;
+        let mut attached = nodes[root].accesses.iter().filter(|access| Via::of(&access.role) == Via::DepthStencil);
+        let bound = attached.find(|depth| {
+            nodes[producer]
+                .accesses
+                .iter()
+                .any(|read| (read.resource, read.previous) == (depth.resource, depth.previous))
+        });
+        bound.map_or(Ok(()), |depth| Err(Reason::Tests(root, depth.resource)))
     }
 }
 

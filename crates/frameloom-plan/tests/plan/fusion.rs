@@ -85,6 +85,30 @@ fn a_read_never_moves_past_a_write_or_into_the_shader_that_blends_into_it() {
 }
 
 #[test]
+fn a_read_of_depth_moves_into_the_shader_that_tests_against_it_only_if_the_device_allows_both() {
+    let mut scene = Scene::new();
+    let ([fog], z, output) = (scene.textures(["fog"]), scene.kept("z", Depth32Float, IMPORT), scene.output());
+    scene.pixel("fog", &[(fog, color(OVERWRITE)), (z, SAMPLE)]);
+    scene.pixel("sky", &[(output, color(KEEP)), (z, TEST), (fog, OWN_PIXEL)]);
+    assert_eq!(scene.steps(), ["fog+sky"]);
+    scene.device.downlevel -= DownlevelFlags::READ_ONLY_DEPTH_STENCIL;
+    assert_eq!(scene.steps(), ["fog", "sky"]);
+    assert_eq!(why_unfused(&scene, 0), "sky tests against z");
+}
+
+#[test]
+fn a_tool_fuses_only_with_tools() {
+    let (mut scene, _) = effects();
+    scene.frame.nodes[3].tool = true;
+    assert_eq!(scene.steps(), ["scene", "fog+grade", "tonemap"]);
+    assert_eq!(why_unfused(&scene, 2), "tonemap belongs to a tool");
+    scene.frame.nodes[2].tool = true;
+    assert_eq!(scene.steps(), ["scene", "fog", "grade+tonemap"]);
+    scene.frame.nodes[3].tool = false;
+    assert_eq!(scene.steps(), ["scene", "fog", "grade", "tonemap"]);
+}
+
+#[test]
 fn forty_effects_split_at_the_binding_limits_and_say_so() {
     let mut scene = Scene::new();
     let [hdr] = scene.textures(["hdr"]);
