@@ -1,6 +1,7 @@
 //! Gives each version an image, and adds the clears, copies and resolves that make the nodes' meaning true.
 
 mod added;
+mod refusals;
 mod touch;
 
 use self::touch::{Fate, Touch, Touches, Unit};
@@ -72,7 +73,8 @@ pub(crate) fn lower(
             lowering.program.advanced.push(id);
         }
     }
-    check_imports(context, &lowering.program)?;
+    refusals::check_imports(context, &lowering.program)?;
+    refusals::check_depth_copies(context, &lowering.program)?;
     Ok(lowering.program)
 }
 
@@ -309,30 +311,4 @@ fn cropped(shape: &Shape, region: Region) -> Shape {
         }
     }
     shape
-}
-
-/// Only now is it known what an import is really used for: its middle versions live elsewhere.
-fn check_imports(context: Context, program: &Program) -> Result<(), PlanError> {
-    let frame = context.frame;
-    for task in &program.tasks {
-        for used in &task.uses {
-            let Backing::Imported(id) = program.images[used.image].backing else { continue };
-            if matches!(frame.resources[id].lifetime, Lifetime::Imported { usage, .. } if !usage.contains(used.usage)) {
-                let purpose = match (used.role(frame), &task.added) {
-                    (Some(role), _) => format!("as a {}", role.label()),
-                    (None, Some(Reason::PingPong(..))) => "to be copied, as it reads and replaces it".to_owned(),
-                    (None, Some(Reason::Resolved(_))) => "to be resolved".to_owned(),
-                    (None, _) => "to be cleared".to_owned(),
-                };
-                return Err(PlanError::MissingUsage {
-                    node: used.node,
-                    pass: frame.nodes[used.node].name.clone(),
-                    resource: frame.resources[id].name.clone(),
-                    purpose,
-                    usage: used.usage.names(),
-                });
-            }
-        }
-    }
-    Ok(())
 }

@@ -114,6 +114,18 @@ fn downlevel_devices_refuse_compute_and_sampling_attached_depth() {
 }
 
 #[test]
+fn a_device_that_cannot_copy_depth_refuses_a_ping_pong_that_takes_a_copy() {
+    let mut scene = Scene::new();
+    let z = scene.kept("z", Depth32Float, Lifetime::Persistent);
+    scene.pixel("erode", &[(z, depth(OVERWRITE)), (z, SAMPLE)]);
+    assert_eq!(scene.steps(), ["(transfer)", "erode"]);
+    scene.device.downlevel -= DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES;
+    scene.refuses(&["erode", "\"z\"", "cannot copy depth", "another texture"]);
+    scene.pixel("again", &[(z, depth(OVERWRITE)), (z, SAMPLE)]);
+    assert_eq!(scene.steps(), ["erode", "again"]);
+}
+
+#[test]
 fn a_frame_past_the_limits_is_refused() {
     let mut scene = Scene::new();
     scene.frame.nodes = vec![Node::new("idle", NodeKind::RawEncoder); MAX_NODES];
