@@ -59,7 +59,7 @@ pub(crate) fn steps(
             (None, TaskKind::Raw) => StepKind::Raw,
             (None, _) => StepKind::Copy(tasks().filter_map(|task| transfer(task, memory)).collect()),
         };
-        let not_native = tasks().find_map(|task| task.not_native.clone());
+        let not_native = batch.not_native(program).cloned();
         let mut groups = Vec::with_capacity(batch.tasks.len());
         for task in tasks().filter(|task| !task.nodes.is_empty()) {
             groups.push(Group { nodes: Few::from_slice(&task.nodes), subpass: task.subpass });

@@ -44,8 +44,7 @@ pub(crate) fn derive(context: Context, program: &Program, steps: &[Batch], memor
     render_passes().flat_map(|pass| &pass.targets).for_each(|target| attached[target.image] = true);
     let mut passes = Vec::with_capacity(render_passes().count());
     for (index, step) in steps.iter().enumerate().rev() {
-        let through_wgpu = step.tasks.iter().any(|&task| program.tasks[task].not_native.is_some());
-        deriver.native = context.capabilities.native.is_some() && !through_wgpu;
+        deriver.native = context.capabilities.native.is_some() && step.not_native(program).is_none();
         if deriver.native {
             deriver.next_native = Some(index);
         }

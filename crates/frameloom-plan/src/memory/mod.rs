@@ -18,7 +18,7 @@ use self::{
 use crate::{
     Allocation, AllocationId, Aspect, Backing, Context, Heap, Location, Reason, Tenant,
     merge::Batch,
-    program::{ImageId, Program, TaskId},
+    program::{ImageId, Program},
     region::Region,
 };
 
@@ -45,8 +45,7 @@ pub(crate) fn allocate(context: Context, program: &Program, steps: &[Batch]) -> 
     let Some(native) = context.capabilities.native.as_ref().filter(|_| context.optimizations.alias) else {
         return share(context, program, &lives, Gaps::Allowed);
     };
-    let not_native = |&task: &TaskId| program.tasks[task].not_native.is_some();
-    let through_wgpu: Vec<bool> = steps.iter().map(|step| step.tasks.iter().any(not_native)).collect();
+    let through_wgpu: Vec<bool> = steps.iter().map(|step| step.not_native(program).is_some()).collect();
     let mut requirements = Requirements::new(native);
     let mut lay_out = |gaps| {
         let memory = share(context, program, &lives, gaps);

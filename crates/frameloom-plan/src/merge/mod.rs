@@ -22,6 +22,13 @@ pub(crate) struct Batch {
     pub apart_from: Option<NodeId>,
 }
 
+impl Batch {
+    /// Why wgpu records it although there is a native executor.
+    pub fn not_native<'a>(&self, program: &'a Program) -> Option<&'a Reason> {
+        self.tasks.iter().find_map(|&task| program.tasks[task].not_native.as_ref())
+    }
+}
+
 pub(crate) struct Batches {
     /// In the order of their first tasks.
     pub all: Vec<Batch>,
