@@ -90,6 +90,11 @@ pub(crate) fn function_infos<'a>(
     helpers.chain((0..module.entry_points.len()).map(|index| info.get_entry_point(index)))
 }
 
+/// Whether this is the result of a built-in function, whose names WGSL fixes.
+pub(crate) fn is_predeclared(module: &naga::Module, ty: Handle<naga::Type>) -> bool {
+    module.special_types.predeclared_types.values().any(|&predeclared| predeclared == ty)
+}
+
 pub(crate) fn emit(handle: Handle<Expression>) -> Statement {
     Statement::Emit(naga::Range::new_from_bounds(handle, handle))
 }

@@ -21,7 +21,7 @@ pub use fuse::{FuseStage, Fused, Origin, can_fuse_format, fuse};
 pub use module::{Module, Stage};
 pub use reflect::{Binding, Entry, Number};
 #[cfg(feature = "spirv")]
-pub use spirv::{SpirvOptions, spirv, spirv_uses_target_size};
+pub use spirv::{SpirvOptions, spirv};
 pub use texel::encode_texel;
 
 /// The vertex stage of full-screen passes. Its entry point, `fullscreen`, covers the target with three vertices at

@@ -171,7 +171,7 @@ fn shared(module: &mut naga::Module, name: String, scalar: Scalar) -> Handle<Glo
 /// Replaces every remaining name of the user's. The writer numbers those that repeat.
 fn rename(module: &mut naga::Module, stage: usize) {
     // Aliases count too: they are never written, but the writer keeps their names free.
-    let named = module.types.iter().filter(|&(handle, ty)| ty.name.is_some() && !text::is_predeclared(module, handle));
+    let named = module.types.iter().filter(|&(handle, ty)| ty.name.is_some() && !ir::is_predeclared(module, handle));
     for (handle, mut ty) in named.map(|(handle, ty)| (handle, ty.clone())).collect::<Vec<_>>() {
         ty.name = Some(format!("s{stage}_{}_type", handle.index()));
         if let TypeInner::Struct { members, .. } = &mut ty.inner {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::valid::ModuleInfo;
-use naga::{Expression, Handle, Scalar, ScalarKind, Type, TypeInner};
+use naga::{Expression, Scalar, ScalarKind, TypeInner};
 
 use super::SHARED;
 use crate::{ShaderError, ir};
@@ -49,17 +49,12 @@ pub(super) fn scalar(scalar: Scalar) -> String {
     format!("{letter}{}", scalar.width * 8)
 }
 
-/// Whether this is the result of a built-in function, whose names WGSL fixes.
-pub(super) fn is_predeclared(module: &naga::Module, ty: Handle<Type>) -> bool {
-    module.special_types.predeclared_types.values().any(|&predeclared| predeclared == ty)
-}
-
 /// The writer drops `@align` and `@size`. Giving a member the padding after it as its size restores every offset.
 fn member_sizes(module: &naga::Module) -> Vec<Option<u32>> {
     let mut sizes = Vec::new();
     for (handle, ty) in module.types.iter() {
         let TypeInner::Struct { members, span } = &ty.inner else { continue };
-        if is_predeclared(module, handle) {
+        if ir::is_predeclared(module, handle) {
             continue;
         }
         let ends = members.iter().skip(1).map(|next| next.offset).chain([*span]);

@@ -19,8 +19,7 @@ impl Effects {
         for function in ir::reachable(module, entry) {
             ir::each_statement(&function.body, &mut |statement| effects.note(statement));
             for (_, local) in function.local_variables.iter() {
-                effects.stores_builtin_struct |=
-                    module.special_types.predeclared_types.values().any(|&ty| ty == local.ty);
+                effects.stores_builtin_struct |= ir::is_predeclared(module, local.ty);
                 if matches!(module.types[local.ty].inner, TypeInner::RayQuery { .. }) {
                     effects.exotic = Some("it uses ray queries");
                 }

@@ -7,8 +7,6 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::{
     AddressSpace, Expression, Function, GlobalVariable, Handle, ImageClass, Scalar, Span, TypeInner, VectorSize,
 };
-use rspirv::dr::Operand;
-use rspirv::spirv::StorageClass;
 
 use crate::redirect::{add_global, redirect, stand_in, vector_type};
 use crate::{Entry, Module, ShaderError, ir};
@@ -75,7 +73,7 @@ const CAPABILITIES: [Capability; 23] = [
 /// Descriptor sets and bindings are numbered as in the WGSL.
 ///
 /// A subpass input has no size to ask for, so `textureDimensions` of one reads a push constant: the target's width and
-/// height, as two `u32` at offset 0, in the fragment stage. [`spirv_uses_target_size`] tells whether a shader does.
+/// height, as two `u32` at offset 0, in the fragment stage. Pushing it for a shader that does not ask does no harm.
 pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<Vec<u32>, ShaderError> {
     if let Some(why) = &entry.not_native {
         return Err(ShaderError::new(format!("`{}` cannot be compiled without wgpu: {why}", entry.name)));
@@ -98,13 +96,6 @@ pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<V
     let words = spv::write_vec(&isolated, &ir::validate(&isolated)?, &naga_options(entry, options), None)
         .map_err(|error| ShaderError::from_chain(&error))?;
     if has_inputs { subpass::patch(&words, options.inputs) } else { Ok(words) }
-}
-
-/// Whether the result of [`spirv`] reads the target's size from a push constant. Pushing it anyway does no harm.
-pub fn spirv_uses_target_size(words: &[u32]) -> bool {
-    let push_constant = Operand::StorageClass(StorageClass::PushConstant);
-    rspirv::dr::load_words(words)
-        .is_ok_and(|module| module.types_global_values.iter().any(|global| global.operands.contains(&push_constant)))
 }
 
 fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> {

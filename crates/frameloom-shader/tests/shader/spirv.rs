@@ -1,10 +1,10 @@
 //! SPIR-V with subpass inputs.
 
-use frameloom_shader::{FULLSCREEN_WGSL, Module, SpirvOptions, Stage, spirv, spirv_uses_target_size};
+use frameloom_shader::{FULLSCREEN_WGSL, Module, SpirvOptions, Stage, spirv};
 use frameloom_testing::Gpu;
 use rspirv::binary::Assemble;
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, Dim, Op};
+use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 
 use crate::{forms, fragment, parse};
 
@@ -95,10 +95,12 @@ fn depth_integer_and_colour_inputs_mix_in_every_version() {
 
 #[test]
 fn the_size_is_pushed_only_if_it_is_used_for_more_than_finding_the_pixel() {
+    let is_pushed =
+        |words: &[u32]| count(words, Op::Variable, &[Operand::StorageClass(StorageClass::PushConstant)]) > 0;
     let sized = forms::shader("return textureSample(t, s, uv) * f32(textureDimensions(t).x);");
-    assert!(spirv_uses_target_size(&compile(&sized, T)));
-    assert!(!spirv_uses_target_size(&compile(&sized, &[])));
-    assert!(!spirv_uses_target_size(&compile(&forms::shader("return fetch_clamped(t, pixel(in));"), T)));
+    assert!(is_pushed(&compile(&sized, T)));
+    assert!(!is_pushed(&compile(&sized, &[])));
+    assert!(!is_pushed(&compile(&forms::shader("return fetch_clamped(t, pixel(in));"), T)));
 }
 
 #[test]
