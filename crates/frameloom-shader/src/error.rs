@@ -16,7 +16,7 @@ pub struct ShaderError {
 
 impl ShaderError {
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
-        Self { message: message.as_ref().split_whitespace().collect::<Vec<_>>().join(" "), offset: None }
+        Self { message: one_line(message.as_ref()), offset: None }
     }
 
     pub(crate) fn at(self, span: naga::Span) -> Self {
@@ -42,6 +42,10 @@ impl ShaderError {
         // Spans narrow from the function to the expression.
         Self::from_chain(error.as_inner()).at(error.spans().last().map(|(span, _)| *span).unwrap_or_default())
     }
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Names for a message: "`a`, `b`", or "none".

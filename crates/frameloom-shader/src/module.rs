@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::OnceLock};
 
-use crate::error::{ShaderError, listed};
+use crate::error::{ShaderError, listed, one_line};
 use crate::{Entry, constants, ir, reflect};
 
 /// The pipeline stage of an entry point.
@@ -117,8 +117,21 @@ impl Module {
         Ok(module)
     }
 
-    pub(crate) fn line(&self, span: naga::Span) -> u32 {
-        span.location(&self.source).line_number
+    /// The call at `span`, on one short line. A line number would mislead where the source joins several files.
+    pub(crate) fn quote(&self, span: naga::Span) -> String {
+        const MOST_CHARS: usize = 60;
+        // naga's span of a call ends before its arguments.
+        let rest = span.to_range().and_then(|range| self.source.get(range.start..)).unwrap_or_default();
+        let mut depth = 0;
+        let closes = |character| {
+            depth += i32::from(character == '(') - i32::from(character == ')');
+            character == ')' && depth == 0
+        };
+        let code = one_line(rest.split_inclusive(closes).next().unwrap_or_default());
+        match code.char_indices().nth(MOST_CHARS) {
+            Some((end, _)) => format!("{}...", &code[..end]),
+            None => code,
+        }
     }
 }
 

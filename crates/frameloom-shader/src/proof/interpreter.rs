@@ -198,9 +198,10 @@ impl Frame<'_, '_> {
             }
             Statement::Return { value: Some(value) } => {
                 let value = self.value(value);
-                // A texel may have chosen between two returns, even if both are plain.
-                let agrees = self.returned.as_ref().is_none_or(|earlier| *earlier == value && value != Value::Plain);
-                self.returned = Some(if agrees { value } else { Value::Unknown });
+                self.returned = Some(match &self.returned {
+                    Some(earlier) => earlier.either(&value),
+                    None => value,
+                });
             }
             _ => {}
         }

@@ -16,7 +16,7 @@ use crate::reflect::interface::Varying;
 
 type Texture = Handle<GlobalVariable>;
 
-/// What a line of the shader does that the proof cannot accept.
+/// What a call does that the proof cannot accept.
 #[derive(Clone, Copy)]
 struct Refusal {
     span: Span,
@@ -66,7 +66,7 @@ impl<'a> Verdicts<'a> {
             return Err(why.into());
         }
         match self.with_uv.as_ref().unwrap_or(&self.by_position).against(texture) {
-            Some(Refusal { span, why }) => Err(format!("line {} {why}", self.module.line(span))),
+            Some(Refusal { span, why }) => Err(format!("`{}` {why}", self.module.quote(span))),
             None => Ok(()),
         }
     }

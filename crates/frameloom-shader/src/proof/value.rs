@@ -80,6 +80,17 @@ impl Value {
         if operands.iter().any(Self::may_hold_texels) { Self::Unknown } else { Self::Plain }
     }
 
+    /// One of two values. A texel may have chosen between them, so what is plain in both is plain no longer.
+    pub fn either(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Parts(these), Self::Parts(those)) => {
+                Self::parts(these.iter().zip(those.iter()).map(|(this, that)| this.either(that)))
+            }
+            _ if self == other && *self != Self::Plain => self.clone(),
+            _ => Self::Unknown,
+        }
+    }
+
     pub fn may_hold_texels(&self) -> bool {
         match self {
             Self::Unknown => true,

@@ -29,7 +29,7 @@ pub struct Binding {
     /// For a texture, the names of the samplers that sample it, sorted.
     pub sampled_with: Vec<String>,
     /// `Ok` if this 2D texture is read only at the fragment's own pixel, provided that it has the target's size and
-    /// that the full-screen stage feeds the shader. `Err` says why not, with the line.
+    /// that the full-screen stage feeds the shader. `Err` says why not, and quotes the call.
     pub own_pixel: Result<(), String>,
     /// Whether `@builtin(position)` alone shows that, so that it holds under any vertex stage.
     pub own_pixel_by_position: bool,

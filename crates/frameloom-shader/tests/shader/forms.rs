@@ -49,9 +49,12 @@ pub const BY_UV: &[&str] = &[
 
 /// Each with a part of the reason.
 pub const REFUSED: &[(&str, &str)] = &[
-    ("return textureLoad(t, vec2i(pos.xy) + vec2i(1, 0), 0);", "line 2 loads"),
-    ("return textureLoad(t, vec2i(pos.yx), 0);", "line 2 loads"),
-    ("return textureLoad(t, vec2i(i32(pos.x)), 0);", "line 2 loads"),
+    (
+        "return textureLoad(t, vec2i(pos.xy) + vec2i(1, 0), 0);",
+        "`textureLoad(t, vec2i(pos.xy) + vec2i(1, 0), 0)` loads",
+    ),
+    ("return textureLoad(t, vec2i(pos.yx), 0);", "`textureLoad(t, vec2i(pos.yx), 0)` loads"),
+    ("return textureLoad(t, vec2i(i32(pos.x)), 0);", "`textureLoad(t, vec2i(i32(pos.x)), 0)` loads"),
     ("return textureLoad(t, vec2i(pos.zw), 0);", "loads"),
     ("return textureLoad(t, vec2i(uv), 0);", "loads"),
     ("return textureLoad(t, vec2i(), 0);", "loads"),
@@ -84,6 +87,7 @@ pub const REFUSED: &[(&str, &str)] = &[
     ("return vec4f(f32(textureDimensions(t, 1).x));", "size of a mip"),
     ("return fwidth(textureSample(t, s, uv));", "derivative"),
     ("var edge = 0.0; if textureSample(t, s, uv).r > 0.5 { edge = 1; } return vec4f(dpdy(edge));", "derivative"),
+    ("return vec4f(dpdx(z_or_w(pos, textureSample(t, s, uv).r).y));", "derivative"),
     ("return fetch(t, pixel(in)) + fetch(t, pixel(in) + 1);", "loads"),
     ("return fetch_global(vec2i()) + fetch_global(pixel(in));", "loads"),
     ("return fetch(t, pixel_or_origin(in));", "loads"),

@@ -20,6 +20,13 @@ fn pixel_or_origin(in: In) -> vec2i {
     return pixel(in);
 }
 
+fn z_or_w(pos: vec4f, choice: f32) -> vec2f {
+    if choice > 0.5 {
+        return pos.xz;
+    }
+    return pos.xw;
+}
+
 fn nudge(p: ptr<function, vec2i>) {
     (*p).x += 1;
 }

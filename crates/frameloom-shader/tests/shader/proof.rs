@@ -44,6 +44,17 @@ fn other_reads_are_refused_with_a_reason() {
 }
 
 #[test]
+fn a_reason_quotes_the_call_on_one_short_line() {
+    let reason = |source: &str| verdict(source).0.unwrap_err();
+    let helper = forms::shader("return fetch(t, vec2i(shift));") + "override shift = 1;";
+    assert!(reason(&format!("\u{feff}{helper}")).starts_with("`textureLoad(image, p, 0)` loads it"));
+    let name = "ö".repeat(60);
+    let long = reason(&forms::shader(&format!("let {name} = vec2i(); return textureLoad(t,\r\n    {name}, 0);")));
+    assert!(long.starts_with(&format!("`textureLoad(t, {}...` loads it", "ö".repeat(45))), "{long}");
+    assert!(reason(&forms::shader("return fwidth(tap(t, s, uv));")).starts_with("`fwidth(tap(t, s, uv))` takes"));
+}
+
+#[test]
 fn a_shared_helper_is_judged_for_each_texture_it_is_given() {
     let module = parse(&forms::shader("return fetch(other, vec2i()) + fetch(t, pixel(in));"));
     assert_eq!(binding(fragment(&module), "t").own_pixel, Ok(()));
@@ -106,6 +117,7 @@ fn calls_too_deep_or_too_varied_are_refused() {
         format!("up{below}(p, n) + up{below}(p, N({}))", members.collect::<Vec<_>>().join(", "))
     });
     for source in [deep, varied] {
-        assert!(verdict(&source).0.unwrap_err().contains("too many or too deep"));
+        let why = verdict(&source).0.unwrap_err();
+        assert!(why.contains("too many or too deep") && why.starts_with("`up"), "{why}");
     }
 }
