@@ -28,6 +28,8 @@ pub struct Particles {
     state: BufferHandle,
     /// The emitters and the particles that the nodes were declared for.
     declared: [u32; 2],
+    /// How many of the particles in `state` belong to each emitter.
+    populations: Vec<u32>,
 }
 
 /// An emitter as shaders see it.
@@ -64,7 +66,8 @@ impl Particles {
 
     /// Draws over `color`, behind what `depth` holds. They may be multisampled. It has no emitters yet.
     pub fn new(color: TextureHandle, depth: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
-        Self { emitters: Vec::new(), color, depth, camera, uploaded: None, state: Default::default(), declared: [0; 2] }
+        let (emitters, uploaded, state, declared, populations) = Default::default();
+        Self { emitters, color, depth, camera, uploaded, state, declared, populations }
     }
 
     /// Sets the emitters.
@@ -121,6 +124,10 @@ impl<D: FrameData> Pass<D> for Particles {
             return Ok(());
         }
         let Some(uploaded) = &mut self.uploaded else { return Ok(()) };
+        if !self.emitters.iter().map(population).eq(self.populations.iter().copied()) {
+            self.populations = self.emitters.iter().map(population).collect();
+            p.reset(self.state);
+        }
         let mut first = 0;
         for (index, emitter) in self.emitters.iter().enumerate() {
             let source = Source::new(emitter, first);
@@ -128,12 +135,7 @@ impl<D: FrameData> Pass<D> for Particles {
             match uploaded.get(index) {
                 None => uploaded.push(source),
                 Some(old) if *old == source => {}
-                Some(old) => {
-                    if old.particles != source.particles {
-                        p.reset(self.state);
-                    }
-                    uploaded.get_mut(index).into_iter().for_each(|old| *old = source);
-                }
+                Some(_) => uploaded.get_mut(index).into_iter().for_each(|old| *old = source),
             }
         }
         Ok(uploaded.upload(p)?)

@@ -71,6 +71,14 @@ fn a_cloud_fills_its_ball_the_same_way_every_time() {
 }
 
 #[test]
+fn an_emitter_that_splits_in_two_hands_on_none_of_its_particles() {
+    let (mut rig, pass) = rig(1, [Emitter { rate: 2.0, ..dot(Vec3::X * -8.0, Vec3::X) }]);
+    assert!(middle(&rig.render()).distance(Vec2::X * -8.0) < 0.05);
+    rig.graph[pass].emitters = vec![dot(Vec3::X * 4.0, Vec3::X); 2];
+    assert!(middle(&rig.render()).distance(Vec2::X * 4.0) < 0.05);
+}
+
+#[test]
 fn emitters_come_and_go_and_bad_ones_are_refused() {
     let (mut rig, pass) = rig(1, []);
     let good = dot(Vec3::X * 4.0, Vec3::X);
