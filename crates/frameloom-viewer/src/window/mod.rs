@@ -75,6 +75,8 @@ pub struct App<P> {
     /// Whether the stage has yet to get the scene.
     scene_is_new: bool,
     loading: Option<(Options, Loading)>,
+    /// Switches that came before there was a device.
+    early_effects: Vec<(String, bool)>,
     controls: Controls,
     hud: Hud,
     hidden: bool,
@@ -99,6 +101,7 @@ impl<P: Platform> App<P> {
             scene: None,
             scene_is_new: false,
             loading: None,
+            early_effects: Vec::new(),
             controls: Controls::default(),
             hud: Hud::default(),
             hidden: false,
@@ -160,6 +163,13 @@ impl<P: Platform> App<P> {
         Ok(())
     }
 
+    fn set_effect(&mut self, name: String, enabled: bool) {
+        let Some(stage) = &mut self.stage else { return self.early_effects.push((name, enabled)) };
+        if let Err(error) = stage.renderer.set_effect(&name, enabled) {
+            self.tell("error", &error.to_string());
+        }
+    }
+
     fn tell(&mut self, kind: &str, text: &str) {
         self.platform.say(&format!("{kind}: {text}"));
         self.hud.warn(text.to_owned());
@@ -181,11 +191,7 @@ impl<P: Platform> App<P> {
     fn receive(&mut self, news: News) -> Result<()> {
         match (news, self.window.clone()) {
             (News::Open(path), _) => self.open(path),
-            (News::Effect(name, enabled), _) => {
-                if let Some(Err(error)) = self.stage.as_mut().map(|stage| stage.renderer.set_effect(&name, enabled)) {
-                    self.tell("error", &error.to_string());
-                }
-            }
+            (News::Effect(name, enabled), _) => self.set_effect(name, enabled),
             (News::Loaded(loading, model), _) => {
                 if let Some((options, _)) = self.loading.take_if(|(_, latest)| *latest == loading) {
                     self.loaded(options, *model)?;
@@ -197,6 +203,7 @@ impl<P: Platform> App<P> {
                     None => self.stage = Some(Stage::new(window, &self.options, (*connection)?)?),
                 }
                 self.scene_is_new = true;
+                std::mem::take(&mut self.early_effects).into_iter().for_each(|(name, on)| self.set_effect(name, on));
             }
             (News::Connected(_), None) => {}
         }
