@@ -1,12 +1,14 @@
 //! CPU and GPU time of whole frames: the given files, and random frames.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
-use super::{Bench, Row, Target};
+use super::{Bench, Row, Standings, Target};
 use crate::{
     frames::{Plain, Setup, Stage},
     gpu::Executor,
-    timing::Field,
+    timing::{Effort, Field},
     workload::PASS_EACH,
 };
 
@@ -47,19 +49,17 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
 /// What `Settings::timings` costs.
 pub(super) fn timings(bench: &Bench) -> Result<Vec<Row>> {
     let ((name, spec), [off, on]) = (bench.random_frame(0), ["timings off", "timings on"]);
+    // A difference of 5% shows only over every round, and a small output keeps the wait for the GPU short.
+    let (size, effort) = ([64, 36], Effort { budget: Duration::MAX, ..bench.effort });
     let row = |&executor: &Executor| {
         let mut field: Field = Vec::new();
         for contender in [off, on] {
-            let mut stage = Stage::new(&bench.device, &spec, Setup::on(executor), bench.size())?;
+            let mut stage = Stage::new(&bench.device, &spec, Setup::on(executor), size)?;
             stage.graph.settings_mut().timings = contender == on;
             field.push((contender, Box::new(stage)));
         }
-        bench.cpu(&mut field)?.row(
-            &format!("{name} on {}, CPU", executor.contender()),
-            on,
-            &[off],
-            Target::AtMost(1.05),
-        )
+        let standings = Standings(effort.race(&bench.device, &mut field, None)?);
+        standings.row(&format!("{name} on {}, CPU", executor.contender()), on, &[off], Target::AtMost(1.05))
     };
     bench.executors.iter().map(row).collect()
 }
