@@ -19,7 +19,7 @@ use crate::{
 #[derive(Default)]
 struct Whereabouts {
     home: Option<ImageId>,
-    /// Parts that live in a transient image of their own, so that a ping-pong needs no copy.
+    /// Parts that live in a transient image of their own, so that a ping-pong needs no copy and an import no more usage.
     away: Vec<(Region, ImageId)>,
     /// A history's last version.
     previous: Option<ImageId>,
@@ -212,7 +212,8 @@ impl Lowering<'_> {
             }
             return;
         }
-        let can_leave = self.touches.summaries[touch.resource].ping_pongs
+        let summary = &self.touches.summaries[touch.resource];
+        let can_leave = (summary.ping_pongs || summary.lacks_usage)
             && touch.region == touch.region.with_aspects_of(whole)
             && !state.away.iter().any(|&(region, _)| region.overlaps(touch.region));
         let home_is_read = touch.ping_pong && !was_away;
@@ -220,7 +221,8 @@ impl Lowering<'_> {
             && match self.touches.fate(touch) {
                 Fate::Mingled => false,
                 Fate::PingPong => true,
-                Fate::Replaced => home_is_read,
+                // Otherwise culling the ping-pong that ended this version would turn the frame into an error.
+                Fate::Replaced => home_is_read || summary.lacks_usage,
                 Fate::Final => home_is_read && transient,
             };
         if leaves {

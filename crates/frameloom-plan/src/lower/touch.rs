@@ -3,7 +3,7 @@
 use std::{iter::successors, ops::Range};
 
 use crate::{
-    Access, Few, Frame, NodeId, ResourceId, Write,
+    Access, Few, Frame, Lifetime, NodeId, ResourceId, Write,
     cull::Survivors,
     defaults,
     fuse::Fusion,
@@ -35,6 +35,8 @@ pub(super) struct Unit {
 pub(super) struct Summary {
     pub ping_pongs: bool,
     pub written: bool,
+    /// Whether it is an import that was not created for one of them.
+    pub lacks_usage: bool,
     /// Whether last frame's version is still needed when this frame's is first written.
     pub overlaps_previous: bool,
     last: Option<usize>,
@@ -97,8 +99,12 @@ impl Touches {
     #[inline(always)]
     fn push(&mut self, frame: &Frame, id: AccessId, access: &Access, write: Option<Write>, unit_start: usize) {
         let (resource, previous) = (access.resource, access.previous);
-        let region = Region::of(&access.part, &frame.resources[resource].shape);
+        let declared = &frame.resources[resource];
+        let region = Region::of(&access.part, &declared.shape);
         let summary = &mut self.summaries[resource];
+        if let Lifetime::Imported { usage, .. } = declared.lifetime {
+            summary.lacks_usage |= !usage.contains(access.role.usage().for_shape(&declared.shape));
+        }
         let is_read_here = |touch: &Touch| {
             touch.resource == resource && touch.write.is_none() && !touch.previous && touch.region.overlaps(region)
         };

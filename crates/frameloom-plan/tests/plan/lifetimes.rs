@@ -35,6 +35,23 @@ fn effects_on_a_surface_need_only_its_attachment_usage() {
 }
 
 #[test]
+fn a_replaced_version_of_a_surface_can_be_sampled_whether_or_not_its_ping_pong_is_culled() {
+    let mut scene = Scene::new();
+    let (surface, [copy]) = (scene.kept("surface", Rgba8Unorm, SURFACE), scene.textures(["copy"]));
+    scene.draw("scene", &[(surface, color(CLEAR))]);
+    scene.pixel("grab", &[(copy, color(OVERWRITE)), (surface, SAMPLE)]);
+    blur(&mut scene, surface);
+    scene.pixel("show", &[(surface, color(OVERWRITE)), (copy, SAMPLE)]);
+    scene.optimizations.cull = false;
+    assert_eq!(scene.plan().culled, []);
+    scene.optimizations.cull = true;
+    assert_eq!(scene.steps(), ["scene", "grab", "show"]);
+    scene.frame.nodes[3].accesses[0].role = color(KEEP);
+    scene.frame.nodes.remove(2);
+    scene.refuses(&["grab", "surface", "TEXTURE_BINDING"]);
+}
+
+#[test]
 fn ping_pong_on_one_mip_leaves_the_others_alone() {
     let mut scene = Scene::new();
     let chain = scene.kept("chain", Rgba8Unorm, IMPORT);
