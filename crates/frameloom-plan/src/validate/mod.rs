@@ -97,6 +97,10 @@ fn check_pair(context: Context, id: NodeId, first: usize, second: usize) -> Resu
     let refuse = |problem: &str| Err(invalid_access(context, id, second, problem.to_owned()));
     let replaces = region_a.overlaps(region_b) && (a.role.writes() || b.role.writes());
     if !replaces {
+        // Depth and stencil share one layout, which cannot be a copy's source and its destination at once.
+        if node.kind == NodeKind::Copy && a.role.writes() != b.role.writes() {
+            return refuse("it copies between the depth and the stencil of one mip and layer: go through a buffer");
+        }
         let bound_and_attached = a.role.is_attachment() != b.role.is_attachment();
         if bound_and_attached && !context.capabilities.downlevel.contains(DownlevelFlags::READ_ONLY_DEPTH_STENCIL) {
             return refuse(

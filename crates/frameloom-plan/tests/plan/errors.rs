@@ -103,6 +103,15 @@ fn multisampled_depth_has_to_be_bound_multisampled() {
 }
 
 #[test]
+fn a_copy_from_the_depth_of_a_texture_to_its_own_stencil_is_refused() {
+    let mut scene = Scene::native();
+    let z = scene.kept("z", Depth24PlusStencil8, Lifetime::Persistent);
+    let node = scene.node("mask", NodeKind::Copy, &[(z, Role::CopySource), (z, Role::CopyDestination(KEEP))]);
+    (node.accesses[0].part.aspect, node.accesses[1].part.aspect) = (Aspect::Depth, Aspect::Stencil);
+    scene.refuses(&["mask", "\"z\"", "through a buffer"]);
+}
+
+#[test]
 fn downlevel_devices_refuse_compute_and_sampling_attached_depth() {
     let mut scene = Scene::new();
     scene.device.downlevel = DownlevelFlags::empty();
