@@ -1,12 +1,10 @@
 //! The stages of `cargo xtask test`.
 
-use crate::command::{cargo, output, root, run, target_folder, tool};
+use crate::command::{cargo, run, target_folder};
 use crate::{cross, setup, web};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use std::time::Instant;
-
-const CLIPPY: &str = "clippy --workspace --all-targets";
 
 /// The cases that use what GL lacks. The planner's own tests check that it says so.
 const BEYOND_GL: [&str; 8] = [
@@ -54,8 +52,8 @@ fn one(stage: Stage) -> Result<()> {
         Stage::Lint => {
             setup::components(&["rustfmt", "clippy"])?;
             run(&mut cargo("fmt --all --check"))?;
-            run(&mut cargo(&format!("{CLIPPY} -- -D warnings")))?;
-            inspector_without_egui()?;
+            run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
+            run(&mut cargo("clippy --profile quick --package frameloom-inspect --no-default-features -- -D warnings"))?;
             run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
         }
         Stage::Native => {
@@ -74,24 +72,6 @@ fn one(stage: Stage) -> Result<()> {
         }
         Stage::Targets => cross::check(),
     }
-}
-
-/// Lints `frameloom-inspect` with no features, against the library that clippy has just checked. Cargo would pick other
-/// features for wgpu's dependencies, and take over a minute to check them all again.
-fn inspector_without_egui() -> Result<()> {
-    let messages = output(&mut cargo(&format!("{CLIPPY} --message-format=json -- -D warnings"))).unwrap_or_default();
-    let mut strings =
-        messages.lines().filter(|line| line.contains(r#""test":false}"#)).flat_map(|line| line.split('"'));
-    let library = strings.find(|file| file.contains("libframeloom-") && file.ends_with(".rmeta"));
-    let library = library.context("cargo does not say where it has checked frameloom")?;
-    let (source, target) = (root().join("crates/frameloom-inspect"), target_folder());
-    let mut clippy = tool("clippy-driver", "--edition 2024 --crate-type lib --emit metadata -D warnings");
-    clippy.args(["--extern", &format!("frameloom={library}"), "-L"]).arg(target.join("debug/deps"));
-    run(clippy
-        .arg("--out-dir")
-        .arg(target.join("tmp"))
-        .arg(source.join("src/lib.rs"))
-        .env("CARGO_MANIFEST_DIR", source))
 }
 
 /// Runs a test binary on GL, where wgpu passes on none of the driver's errors: Mesa prints them instead.

@@ -59,7 +59,8 @@ fn build(profile: &str, with_cases: bool) -> Result<PathBuf> {
         modules.push(built.join("examples/browser_cases.wasm"));
     }
     run(&mut build)?;
-    let site = target_folder().join(if with_cases { "web-test" } else { "web" });
+    // `web` is the folder of cargo's profile.
+    let site = target_folder().join(if with_cases { "web-test" } else { "site" });
     run(browser("run").args(["--", "pack"]).arg(&site).args(modules))?;
     std::fs::copy(root().join("crates/frameloom-viewer/src/web/index.html"), site.join("index.html"))?;
     Ok(site)
