@@ -17,7 +17,8 @@ struct Deriver<'a> {
     memory: &'a Memory,
     /// By image.
     needs: Vec<Needs<'a>>,
-    /// Whether the step at hand is recorded natively, and the next one that is.
+    /// The step at hand, whether it is recorded natively, and the next one that is.
+    step: usize,
     native: bool,
     next_native: Option<usize>,
 }
@@ -37,13 +38,15 @@ pub(crate) fn derive(context: Context, program: &Program, steps: &[Batch], memor
         Backing::Transient => Needs::default(),
         _ => Needs::filled(image.whole, None),
     });
-    let mut deriver = Deriver { context, program, memory, needs: needs.collect(), native: false, next_native: None };
+    let mut deriver =
+        Deriver { context, program, memory, needs: needs.collect(), step: 0, native: false, next_native: None };
     // Only attachments have loads and stores, so other images need no tracking.
     let mut attached = vec![false; program.images.len()];
     let render_passes = || steps.iter().filter_map(|step| step.pass.as_deref());
     render_passes().flat_map(|pass| &pass.targets).for_each(|target| attached[target.image] = true);
     let mut passes = Vec::with_capacity(render_passes().count());
     for (index, step) in steps.iter().enumerate().rev() {
+        deriver.step = index;
         deriver.native = context.capabilities.native.is_some() && step.not_native(program).is_none();
         if deriver.native {
             deriver.next_native = Some(index);
@@ -169,11 +172,17 @@ impl<'a> Deriver<'a> {
         let lone_discard = survives(0) || (survives(1) && crate::sync::is_owned(allocation));
         // wgpu would not see a native step write it again, and would still take it for discarded.
         let revived = self.next_native.is_some_and(|step| step < allocation.steps.end);
+        // Nor does it see a write in a later command buffer of the same submit. It then clears the contents in the next
+        // frame, or at once if a read also covers other mips or layers that it takes for unwritten.
+        let has_parts = allocation.shape.texture().is_some_and(|texture| texture.mips > 1 || texture.layers() > 1);
+        let outlives = self.program.images[target.image].backing != Backing::Transient;
+        let rewritten = outlives || (has_parts && self.step + 1 < allocation.steps.end);
+        let outside = self.memory.written_outside_passes[target.image];
         if allocation.backing == Backing::Memoryless {
             None
         } else if !self.context.optimizations.ops {
             Some(Reason::SwitchedOff("ops"))
-        } else if !self.native && (lone_discard || revived || self.memory.written_outside_passes[target.image]) {
+        } else if !self.native && (lone_discard || revived || rewritten || outside) {
             Some(Reason::HiddenClear(self.program.images[target.image].resource))
         } else {
             None

@@ -41,6 +41,15 @@ impl Replay<'_> {
             let through_wgpu = !self.plan.steps[self.step].native;
             let placed = through_wgpu && matches!(self.plan.allocations[id].backing, Backing::Placed { .. });
             ensure!(!placed || dropped.is_empty() || kept.is_empty(), "one aspect of a placed texture is discarded");
+            let Allocation { backing, shape, steps, .. } = &self.plan.allocations[id];
+            let is_misjudged = match (backing, shape.texture()) {
+                (Backing::Kept(_) | Backing::Next(_) | Backing::Imported(_), _) => true,
+                (_, texture) => texture.is_some_and(|it| it.mips * it.layers() > 1) && steps.end > self.step + 1,
+            };
+            ensure!(
+                !through_wgpu || dropped.is_empty() || !is_misjudged,
+                "allocation {id} is discarded, and wgpu could clear it after a write in another command buffer"
+            );
             self.discarded[id] |= through_wgpu && !dropped.is_empty();
             dropped.into_iter().for_each(|cell| self.set(id, cell, Origin::Garbage.into()));
         }

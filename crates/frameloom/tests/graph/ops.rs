@@ -31,6 +31,47 @@ fn an_import_keeps_its_picture_and_each_frames_drawing() {
     });
 }
 
+/// A raw node that only clears. As a side effect it runs even if nothing reads what it leaves.
+fn wipe(rig: &mut Rig, texture: TextureHandle, color: [f32; 4]) {
+    rig.add_raw_render(Raw::new("wipe").color(texture.clear_to(color)).side_effect(), |_, _| Ok(()));
+}
+
+/// Gives each step a command buffer of its own.
+fn record_apart(rig: &mut Rig) {
+    rig.set_thread_pool(16, |count, job| (0..count).for_each(job));
+}
+
+#[test]
+fn an_import_that_is_drawn_twice_keeps_the_second_picture_across_command_buffers() {
+    each_variant(|rig| {
+        record_apart(rig);
+        let (out, other) = (rig.out, rig.color("other"));
+        rig.add_raw_render(Raw::new("first").color(other.clear()).color(out.clear()).side_effect(), |_, _| Ok(()));
+        wipe(rig, out, GREEN);
+        (0..3).for_each(|_| rig.expect("gggg"));
+    });
+}
+
+#[test]
+fn a_layer_that_served_as_scratch_keeps_its_later_picture_across_command_buffers() {
+    each_variant(|rig| {
+        record_apart(rig);
+        let (out, other, layered) = (rig.out, rig.color("other"), rig.texture("layered", color().layers(3)));
+        let scratch = |rig: &mut Rig, layer| {
+            let node = Raw::new("scratch").color(other.clear()).color(layered.layer(layer).clear());
+            rig.add_raw_render(node.side_effect(), |_, _| Ok(()));
+        };
+        scratch(rig, 1);
+        (0..3).for_each(|layer| wipe(rig, layered.layer(layer), GREEN));
+        let array = "@group(0) @binding(0) var layered: texture_2d_array<f32>;";
+        rig.add_pass(
+            Pixel::new("show", fragment(array, "textureLoad(layered, at, 1, 0)")).bind("layered", layered).to(out),
+        );
+        [0, 2].into_iter().for_each(|layer| scratch(rig, layer));
+        (0..3).for_each(|_| rig.expect("gggg"));
+    });
+}
+
 #[test]
 fn ops_are_derived_for_each_use() {
     each_variant(|rig| {
