@@ -85,7 +85,7 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
         some.switches().into_iter().for_each(|(_, on)| *on = dice.percent(60));
         let poisons_all = dice.percent(50);
         for (optimizations, poison) in [(Optimizations::ALL, poisons_all), (some, !poisons_all)] {
-            let (tile, threads) = (dice.percent(50), dice.pick([1, 1, 3]));
+            let (tile, threads) = (dice.percent(50), dice.pick([1, 3, 8]));
             let setup = Setup { executor, optimizations, tile, poison, threads };
             let mut stage = Stage::new(device, &spec, setup, shots[0].size)?;
             let compared = film(&mut stage, &shots).and_then(|ours| compare_films(&ours, &expected));
