@@ -63,7 +63,7 @@ impl Overlay {
         let screen = self.complete(graph, &mut input);
         let holds = |(painted, until)| painted == screen && self.now < until;
         // egui would ask for another picture after any movement that it sees.
-        if !input.events.iter().any(|event| self.concerns(event)) {
+        if self.open && !input.events.iter().any(|event| self.concerns(event)) {
             input.events.clear();
         }
         if self.open
