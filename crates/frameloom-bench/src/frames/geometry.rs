@@ -24,12 +24,17 @@ impl<B> Geometry<B> {
     pub const PLAIN: Self = Self { instance: None, indices: None, counts: None };
 
     /// A draw that must cover its target takes neither indices nor counts.
-    pub fn of<E>(spec: &Spec, pass: &PassSpec, buffer: impl Fn(&Access) -> Result<B, E>) -> Result<Self, E> {
+    pub fn of(spec: &Spec, pass: &PassSpec, buffer: impl Fn(&Access) -> B) -> Self {
         let free = pass.kind == Kind::Draw && !state::covers(pass);
         let find = |role| {
             let is_usable = |access: &Access| role == Role::Vertex || (free && spec.of(access).arguments);
-            pass.accesses.iter().find(|access| access.role == role && is_usable(access)).map(&buffer).transpose()
+            pass.accesses.iter().find(|access| access.role == role && is_usable(access)).map(&buffer)
         };
-        Ok(Self { instance: find(Role::Vertex)?, indices: find(Role::Index)?, counts: find(Role::Indirect)? })
+        Self { instance: find(Role::Vertex), indices: find(Role::Index), counts: find(Role::Indirect) }
+    }
+
+    pub fn try_map<T, E>(self, convert: impl Fn(B) -> Result<T, E>) -> Result<Geometry<T>, E> {
+        let one = |buffer: Option<B>| buffer.map(&convert).transpose();
+        Ok(Geometry { instance: one(self.instance)?, indices: one(self.indices)?, counts: one(self.counts)? })
     }
 }

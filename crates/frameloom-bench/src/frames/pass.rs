@@ -67,6 +67,7 @@ pub struct SpecPass {
     node: NodeHandle,
     salt: u32,
     writes_cached: bool,
+    geometry: Geometry<BufferHandle>,
     /// The area that its shader works over.
     area: [u32; 2],
     own: Option<(Program, wgpu::BindGroupLayout)>,
@@ -99,7 +100,7 @@ impl SpecPass {
         let pass = &spec.passes[position];
         let (salt, writes_cached) = (pass.salt(), spec.writes_cached(pass));
         let (fault, params, node, area, own) = Default::default();
-        Self { fault, spec, position, handles, params, node, salt, writes_cached, area, own }
+        Self { fault, spec, position, handles, params, node, salt, writes_cached, geometry: Geometry::PLAIN, area, own }
     }
 
     fn pass(&self) -> &PassSpec {
@@ -203,7 +204,8 @@ impl SpecPass {
                     if this.fail(Phase::Execute)? {
                         recorder.set_pipeline(1);
                     }
-                    this.draw(recorder)
+                    this.draw(recorder);
+                    Ok(())
                 })
             }
             Kind::Compute => {
@@ -227,13 +229,13 @@ impl SpecPass {
         }
     }
 
-    fn draw(&self, recorder: &mut Recorder) -> PassResult {
+    fn draw(&self, recorder: &mut Recorder) {
         if self.pass().stateful {
             let [x, y, width, height] = state::scissor(recorder.size());
             recorder.set_scissor(x, y, width, height);
             recorder.set_stencil_reference(state::REFERENCE);
         }
-        let geometry = Geometry::of(&self.spec, self.pass(), |access| anyhow::Ok(self.buffer(access)))?;
+        let geometry = self.geometry;
         geometry.instance.inspect(|&buffer| recorder.set_vertex_buffer(0, buffer, 0));
         let format = wgpu::IndexFormat::Uint32;
         let indices = geometry.indices.inspect(|&buffer| recorder.set_index_buffer(buffer, INDICES_OFFSET, format));
@@ -243,7 +245,6 @@ impl SpecPass {
             (None, Some(counts)) => recorder.draw_indirect(counts, 0, 1),
             (Some(_), Some(counts)) => recorder.draw_indexed_indirect(counts, 0, 1),
         }
-        Ok(())
     }
 
     fn declare_raw(&self, d: &mut Declare<Self, Tick>) -> NodeHandle {
@@ -266,7 +267,7 @@ impl SpecPass {
         match pass.kind {
             Kind::Draw | Kind::Pixel => d.raw_render(node, |this, render, frame| {
                 let (program, group) = this.bind_raw(frame)?;
-                let geometry = Geometry::of(&this.spec, this.pass(), |access| frame.buffer(this.buffer(access)))?;
+                let geometry = this.geometry.try_map(|buffer| frame.buffer(buffer))?;
                 program.draw(render, &group, this.pass().stateful.then_some(this.area), geometry);
                 if this.fail(Phase::Execute)? {
                     render.set_scissor_rect(0, 0, 1 << 20, 1);
@@ -324,6 +325,7 @@ impl Pass<Tick> for SpecPass {
 
     fn declare(&mut self, d: &mut Declare<Self, Tick>) -> PassResult {
         self.fail(Phase::Declare)?;
+        self.geometry = Geometry::of(&self.spec, self.pass(), |access| self.buffer(access));
         self.params = d.uniform("params", [0; 4]);
         self.node = if self.pass().is_raw() { self.declare_raw(d) } else { self.declare_described(d) };
         Ok(())
