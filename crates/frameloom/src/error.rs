@@ -92,6 +92,9 @@ pub enum Error {
     /// A target or setting does not suit the graph.
     #[error("{0}")]
     Setup(String),
+    /// frameloom broke one of its own rules.
+    #[error("a bug in frameloom, please report it: {0}")]
+    Internal(String),
 }
 
 impl std::fmt::Debug for Error {
@@ -106,6 +109,10 @@ impl Error {
 
     pub(crate) fn misuse(pass: &str, problem: impl Into<String>) -> Self {
         Self::Misuse { pass: pass.into(), problem: problem.into() }
+    }
+
+    pub(crate) fn internal(problem: impl Into<String>) -> Self {
+        Self::Internal(problem.into())
     }
 
     pub(crate) fn stale(user: &str) -> Self {

@@ -50,6 +50,7 @@
 
 #![deny(unsafe_code)]
 
+mod device;
 mod error;
 mod exec;
 mod graph;
@@ -60,7 +61,6 @@ mod resources;
 mod settings;
 mod shaders;
 mod slots;
-mod target;
 
 /// The planner's types, for tools that read a [`Report`].
 pub use frameloom_plan as plan;
@@ -68,18 +68,18 @@ pub use frameloom_plan::{Optimizations, PlanError, Report};
 pub use wgpu;
 
 pub use crate::{
+    device::{Sampler, Surface, Swapchain, Target, TargetInfo},
     error::{Error, PassResult},
-    exec::{BufferSource, JobTiming, Recorder, StepTiming, Timings},
-    graph::{Graph, Inspection, Outcome, PassHandle, PassId, PassInfo, Recorded},
-    nodes::{
-        Binding, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline, Pixel, Raw, Readback, ReadbackData, Transfer,
+    exec::{JobTiming, StepTiming, Timings},
+    graph::{Graph, Inspection, Outcome, PassInfo, Recorded},
+    nodes::{Binding, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline, Pixel, Raw, Transfer},
+    pass::{
+        BufferSource, Declare, FnPass, Frame, FrameData, Pass, PassHandle, PassId, Prepare, Readback, ReadbackData,
+        Recorder,
     },
-    pass::{Declare, FnPass, Frame, FrameData, Pass, Prepare},
     resources::{
-        Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Sampler, Texture, TextureHandle, TextureInfo, Uniform,
-        Value,
+        Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Texture, TextureHandle, TextureInfo, Uniform, Value,
     },
     settings::Settings,
     shaders::Shader,
-    target::{Surface, Swapchain, Target, TargetInfo},
 };

@@ -16,6 +16,12 @@ pub(crate) struct Id {
 }
 
 impl Id {
+    /// Its slot, which a later id may have too.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index
+    }
+
     pub fn stamp(self) -> u64 {
         self.stamp
     }

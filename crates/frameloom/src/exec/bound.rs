@@ -6,12 +6,13 @@ use frameloom_plan::{AllocationId, Backing, Few, Lifetime, Usage};
 use smallvec::SmallVec;
 use wgpu::BindingResource;
 
-use super::{Gpu, LayoutKey, Object, Pool, memory, recent::RecentGroups};
+use super::{Pool, memory};
 use crate::{
     Error, Resources, Settings,
+    device::{Gpu, LayoutKey, Object, RecentGroups, catch},
     error::Failure,
     program::{Program, SetEntry},
-    resources::{Kind, uniform_binding},
+    resources::uniform_binding,
     slots::Id,
 };
 
@@ -114,7 +115,7 @@ impl Bound {
     /// changed. After an error it must be dropped.
     pub fn refresh(&mut self, gpu: &Gpu, resources: &mut Resources, program: &Program) -> Result<(), Failure> {
         if resources.uniforms.needs_buffer() {
-            super::catch(&gpu.device, || resources.uniforms.reserve(&gpu.device))
+            catch(&gpu.device, || resources.uniforms.reserve(&gpu.device))
                 .inspect_err(|_| resources.uniforms.drop_buffer())?;
         }
         if self.uniforms.as_ref() != resources.uniforms.buffer() {
@@ -127,18 +128,14 @@ impl Bound {
             let Volatile { allocation, id, .. } = self.volatile[position];
             let planned = &program.plan.allocations[allocation];
             let next = matches!(planned.backing, Backing::Next(_));
-            let entry = resources.entries.get_mut(id).ok_or_else(|| Error::stale("a plan"))?;
-            entry.last_used = now;
-            let current = match &entry.kind {
-                Kind::Import(object) => Some(object),
-                Kind::Output(output) => output.texture.as_ref(),
-                _ if next => entry.contents.next.as_ref(),
-                _ => entry.contents.kept.as_ref(),
-            };
+            let current = resources.object_in_use(id, next);
             let imported = matches!(planned.backing, Backing::Imported(_));
             if current != self.objects[allocation].as_ref() || (current.is_none() && !imported) {
-                let object =
-                    if imported { current.cloned() } else { Some(memory::keep(gpu, resources, id, next, planned)?) };
+                let object = if imported {
+                    current.cloned()
+                } else {
+                    Some(resources.allocate_kept(gpu, id, next, &planned.shape, planned.usage)?)
+                };
                 self.replace(position, object);
             }
         }

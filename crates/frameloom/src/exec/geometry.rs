@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use frameloom_plan::Role;
 
-use super::RenderStages;
+use crate::program::RenderStages;
 
 /// What a node has set to draw from.
 #[derive(Default)]

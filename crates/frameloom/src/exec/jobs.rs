@@ -2,11 +2,11 @@
 
 use super::{
     Run,
-    recorder::Recorder,
+    draw::CheckedDraws,
     sink::{PassState, RenderSink},
 };
 use crate::{
-    Error,
+    Error, Recorder,
     pass::Recording,
     program::{Groups, Job, JobWork},
 };
@@ -25,9 +25,9 @@ impl Run<'_> {
                 Ok(())
             }
             JobWork::Draw(pipelines) => {
-                let mut recorder = Recorder::new(sink, state, self, &self.program.nodes[job.node], pipelines);
-                self.execute(job, Recording::Draw(&mut recorder))?;
-                recorder.finish()
+                let mut draws = CheckedDraws::new(sink, state, self, &self.program.nodes[job.node], pipelines);
+                self.execute(job, Recording::Draw(&mut Recorder { commands: &mut draws }))?;
+                draws.finish()
             }
             _ => Ok(()),
         }
@@ -36,7 +36,7 @@ impl Run<'_> {
     /// A dispatch's size in this frame.
     #[inline]
     pub(super) fn groups(&self, job: &Job, declared: Groups) -> Result<Groups, Error> {
-        let groups = self.program.nodes[job.node].node.groups().map_or(declared, Groups::Direct);
+        let groups = self.state.groups(self.program.nodes[job.node].key()).map_or(declared, Groups::Direct);
         let most = self.gpu.limits.max_compute_workgroups_per_dimension;
         match groups {
             Groups::Direct(counts) if counts.iter().any(|&count| count > most) => Err(Error::misuse(

@@ -1,13 +1,16 @@
-//! Where a plan's allocations come from: a pool of transients that plans share, and each kept resource's contents.
+//! Where a plan's allocations come from: a pool of transients that plans share, and constants.
 
 use std::sync::{Arc, Weak};
 
-use frameloom_plan::{Allocation, ClearValue, Shape, Usage};
+use frameloom_plan::{Shape, Usage};
 use rustc_hash::FxHashMap;
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::{Gpu, Object, Subject, about, catch};
-use crate::{Error, Resources, program::Constant, slots::Id};
+use crate::{
+    Error,
+    device::{Gpu, Initial, Object, catch},
+    program::Constant,
+};
 
 /// Transient textures and buffers. One lives for as long as some program is bound to it.
 #[derive(Default)]
@@ -57,42 +60,6 @@ impl Pool {
     }
 }
 
-/// What an object needs so that it can be given a value, read back and moved to another.
-fn housekeeping(gpu: &Gpu, shape: &Shape) -> Usage {
-    let Shape::Texture(texture) = shape else {
-        return Usage { buffer: BufferUsages::COPY_SRC | BufferUsages::COPY_DST, ..Usage::NONE };
-    };
-    let mut wanted = TextureUsages::COPY_SRC | TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING;
-    wanted.set(TextureUsages::RENDER_ATTACHMENT, texture.dimension == wgpu::TextureDimension::D2);
-    // With any other usage, wgpu's GL back end loses every draw to a multisampled texture.
-    if texture.samples > 1 && gpu.device.adapter_info().backend == wgpu::Backend::Gl {
-        wanted = TextureUsages::RENDER_ATTACHMENT;
-    }
-    let allowed =
-        gpu.format_features(texture.format).map_or(TextureUsages::empty(), |features| features.allowed_usages);
-    Usage { texture: wanted & allowed, ..Usage::NONE }
-}
-
-/// Creates an object and submits its first contents at once, so that a frame that fails has nothing to undo.
-fn create(
-    gpu: &Gpu,
-    label: &str,
-    shape: &Shape,
-    usage: Usage,
-    start: Result<&Object, ClearValue>,
-) -> Result<Object, Error> {
-    let object = catch(&gpu.device, || Object::new(&gpu.device, label, shape, usage | housekeeping(gpu, shape)))?;
-    catch(&gpu.device, || {
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        match start {
-            Ok(earlier) => object.copy_from(&mut encoder, earlier),
-            Err(value) => object.fill(gpu, &mut encoder, value),
-        }
-        gpu.queue.submit([encoder.finish()]);
-    })?;
-    Ok(object)
-}
-
 pub(super) fn constant(gpu: &Gpu, constant: &Constant) -> Result<Object, Error> {
     match constant {
         Constant::Fallback(shape, value) => {
@@ -110,7 +77,7 @@ pub(super) fn constant(gpu: &Gpu, constant: &Constant) -> Result<Object, Error> 
                 texture: if storable { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() },
                 buffer: readable,
             };
-            create(gpu, "frameloom fallback", shape, usage.for_shape(shape), Err(*value))
+            Object::with_contents(gpu, "frameloom fallback", shape, usage.for_shape(shape), Initial::Clear(*value))
         }
         Constant::Texels { texel, bytes } => {
             let usage = Usage { buffer: BufferUsages::COPY_SRC | BufferUsages::COPY_DST, ..Usage::NONE };
@@ -123,34 +90,4 @@ pub(super) fn constant(gpu: &Gpu, constant: &Constant) -> Result<Object, Error> 
             })
         }
     }
-}
-
-/// Makes a kept resource's object, or with `next` a history's second one, suit an allocation.
-///
-/// One that lacks a usage moves to a new object with its contents. One of another size starts again.
-pub(super) fn keep(
-    gpu: &Gpu,
-    resources: &mut Resources,
-    id: Id,
-    next: bool,
-    allocation: &Allocation,
-) -> Result<Object, Error> {
-    let Allocation { shape, usage, .. } = allocation;
-    let entry = resources.entries.get_mut(id).ok_or_else(|| Error::stale("a plan"))?;
-    let (mut contents, clear) = (entry.contents.clone(), entry.clear());
-    if contents.kept.as_ref().is_some_and(|kept| !kept.has_shape(shape)) {
-        contents = Default::default();
-    }
-    // A history's two objects trade places, so each takes the other's usage too.
-    let usage = contents.kept.iter().chain(&contents.next).fold(*usage, |usage, object| usage | object.usage());
-    let held = if next { &mut contents.next } else { &mut contents.kept };
-    let object = match held.as_ref().filter(|held| held.has_shape(shape)) {
-        Some(held) if held.allows(allocation.usage) => return Ok(held.clone()),
-        earlier => about(Subject::Contents, id, || {
-            create(gpu, &entry.name, shape, usage, earlier.filter(|_| !next).ok_or(clear))
-        })?,
-    };
-    *held = Some(object.clone());
-    resources.displaced.push((id, std::mem::replace(&mut entry.contents, contents)));
-    Ok(object)
 }

@@ -1,18 +1,10 @@
 //! Runs a [`Program`]: gives it memory and GPU objects, and records its steps.
 
 mod bound;
-mod cache;
+mod draw;
 mod geometry;
-mod gpu;
 mod jobs;
-#[cfg(target_family = "wasm")]
-pub(crate) mod late;
 mod memory;
-mod object;
-mod pipeline;
-mod recent;
-mod recorder;
-mod scope;
 mod sink;
 mod timer;
 mod timings;
@@ -25,25 +17,13 @@ use std::ops::Range;
 
 use frameloom_plan::Role;
 
-use self::cache::Cache;
-pub(crate) use self::{
-    bound::Bound,
-    gpu::{Gpu, downlevel, has_transient_attachments},
-    memory::Pool,
-    object::{Object, copy_info, copy_to_buffer, wgpu_aspect},
-    pipeline::{Layout, LayoutKey, Pipeline, PipelineKey, RenderStages, Stages, multiview_mask},
-    recent::RECENT_FRAMES,
-    scope::{Subject, about, catch},
-    timer::Timer,
-};
-pub use self::{
-    recorder::{BufferSource, Recorder},
-    timings::{JobTiming, StepTiming, Timings},
-};
+pub use self::timings::{JobTiming, StepTiming, Timings};
+pub(crate) use self::{bound::Bound, memory::Pool, timer::Timer};
 use crate::{
-    Error, Handle, PassResult, Resources, Settings,
+    BufferHandle, Error, Handle, PassResult, Resources, Settings, TextureHandle,
+    device::{Gpu, RecentGroups, copy_info},
     error::Failure,
-    pass::Recording,
+    pass::{FrameState, NodeKey, NodeObjects, Recording},
     program::{Job, Planned, Program, Reached},
 };
 
@@ -51,7 +31,7 @@ pub(crate) type CommandBuffers = smallvec::SmallVec<[::wgpu::CommandBuffer; 4]>;
 
 /// Runs the passes' own code, so that executors need not know the type of the frame's data.
 pub(crate) trait Host: ::wgpu::WasmNotSync {
-    fn execute(&self, run: &Run, node: &Planned, recording: Recording) -> PassResult;
+    fn execute(&self, node: NodeKey, objects: &dyn NodeObjects, recording: Recording) -> PassResult;
 }
 
 /// One recording of a frame. Threads share it.
@@ -64,8 +44,7 @@ pub(crate) struct Run<'a> {
     pub bound: &'a Bound,
     pub host: &'a dyn Host,
     pub timer: Option<&'a Timer>,
-    /// The round of `prepare` whose skips apply.
-    pub round: u64,
+    pub state: &'a FrameState,
     /// If set, every other node is skipped: see [`Run::find_culprit`].
     pub only: Option<usize>,
 }
@@ -85,13 +64,14 @@ impl<'a> Run<'a> {
 
     #[inline]
     fn runs(&self, job: &Job) -> bool {
-        !(job.skippable && self.program.nodes[job.node].node.is_skipped(self.round))
+        !(job.skippable && self.state.is_skipped(self.program.nodes[job.node].key()))
             && self.only.is_none_or(|only| only == job.node)
     }
 
     fn execute(&self, job: &Job, recording: Recording) -> Result<(), Error> {
+        let node = &self.program.nodes[job.node];
         self.host
-            .execute(self, &self.program.nodes[job.node], recording)
+            .execute(node.key(), &BoundNode { run: self, node }, recording)
             .map_err(|cause| Error::from_pass(&job.label, cause))
     }
 
@@ -120,5 +100,31 @@ impl<'a> Run<'a> {
         });
         best.and_then(|(_, reached)| reached.as_ref())
             .ok_or_else(|| self.resources.undeclared(handle.id(), &node.node.name))
+    }
+}
+
+struct BoundNode<'a> {
+    run: &'a Run<'a>,
+    node: &'a Planned,
+}
+
+impl NodeObjects for BoundNode<'_> {
+    fn view(&self, texture: TextureHandle) -> Result<&::wgpu::TextureView, Error> {
+        let view = self.run.reach(self.node, texture.into(), |_| true)?.view;
+        let undeclared = || self.run.resources.undeclared(texture.id, &self.node.node.name);
+        view.map(|view| self.run.bound.view(view)).ok_or_else(undeclared)
+    }
+
+    fn texture(&self, texture: TextureHandle) -> Result<::wgpu::TexelCopyTextureInfo<'_>, Error> {
+        let location = &self.run.reach(self.node, texture.into(), |_| true)?.location;
+        Ok(copy_info(self.run.bound.texture(location.allocation), &location.part))
+    }
+
+    fn buffer(&self, buffer: BufferHandle) -> Result<&::wgpu::Buffer, Error> {
+        Ok(self.run.bound.buffer(self.run.reach(self.node, buffer.into(), |_| true)?.location.allocation))
+    }
+
+    fn recent_groups(&self) -> &RecentGroups {
+        &self.run.bound.recent[self.node.id]
     }
 }

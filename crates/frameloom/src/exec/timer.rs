@@ -13,10 +13,14 @@ use web_time::Instant;
 use wgpu::BufferUsages;
 
 use super::{
-    Gpu, Timings, catch,
+    Timings,
     timings::{Reading, Sample},
 };
-use crate::{Error, program::Program};
+use crate::{
+    Error,
+    device::{Gpu, catch},
+    program::Program,
+};
 
 /// A step or a job, while threads record it.
 struct Mark {

@@ -2,27 +2,11 @@
 
 use std::{
     any::{Any, TypeId},
-    marker::PhantomData,
     ops::{Index, IndexMut},
 };
 
 use super::passes::Slot;
-use crate::{Declare, Error, FnPass, FrameData, Graph, Pass, PassResult, resources::typed_id, slots::Id};
-
-typed_id! {
-    /// Names a pass of type `T`. `graph[handle]` is that pass.
-    PassHandle
-}
-
-/// Names a pass of any type, together with its wrappers. A [`PassHandle`] converts into it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct PassId(pub(crate) Id);
-
-impl<P> From<PassHandle<P>> for PassId {
-    fn from(handle: PassHandle<P>) -> Self {
-        Self(handle.id)
-    }
-}
+use crate::{Declare, Error, FnPass, FrameData, Graph, Pass, PassHandle, PassId, PassResult};
 
 /// What [`Graph::passes`] tells of a pass.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use frameloom_plan::Backing;
 use web_time::Instant;
 
 use super::record::Commands;
-use crate::{Error, FrameData, Graph, Target, TextureHandle, error::Failure, exec::catch};
+use crate::{Error, FrameData, Graph, Target, TextureHandle, device::catch, error::Failure};
 
 /// What became of a frame that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -188,7 +188,7 @@ impl<D: FrameData> Graph<D> {
                 }
             }
             for id in program.plan.rebuilt.iter().map(|&resource| program.ids[resource]) {
-                let skipped = program.nodes.iter().filter(|planned| planned.node.is_skipped(passes.round));
+                let skipped = program.nodes.iter().filter(|planned| passes.state.is_skipped(planned.key()));
                 let incomplete = skipped
                     .flat_map(|planned| &planned.node.uses)
                     .any(|used| used.handle.id() == id && used.role.write().is_some());

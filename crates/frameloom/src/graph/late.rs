@@ -16,11 +16,11 @@ use frameloom_plan::Lifetime;
 use super::programs::Programs;
 use crate::{
     Error, FrameData, Graph,
-    error::Failure,
-    exec::{
+    device::{
         Gpu, Subject,
         late::{Question, claim},
     },
+    error::Failure,
     resources::Contents,
     slots::Id,
 };

@@ -10,6 +10,7 @@ mod late;
 mod passes;
 mod programs;
 mod record;
+mod single;
 mod targets;
 mod threads;
 
@@ -18,17 +19,14 @@ use std::ops::{Deref, DerefMut};
 use smallvec::SmallVec;
 
 pub use self::{
-    editing::{PassHandle, PassId, PassInfo},
+    editing::PassInfo,
     frame::{Outcome, Recorded},
     inspect::Inspection,
 };
 use self::{passes::Passes, programs::Programs, threads::Threads};
 use crate::{
-    Error, FrameData, Optimizations, Resources, Settings,
-    exec::{Gpu, Timer},
-    resources::forward_to_resources,
-    shaders::ShaderCache,
-    slots::Id,
+    Error, FrameData, Optimizations, Resources, Settings, device::Gpu, exec::Timer, resources::forward_to_resources,
+    shaders::ShaderCache, slots::Id,
 };
 
 /// A render graph on your device and queue. `D` names the data that each frame hands to the passes.

@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Error, Frame, FrameData, PassResult, Prepare, Resources,
+    device::{Gpu, Subject, about, catch},
     error::Failure,
-    exec::{Host, Run, Subject, about, catch},
+    exec::Host,
     nodes::Context,
-    pass::{AnyPass, Declaration, Recording},
-    program::{Member, Planned},
+    pass::{AnyPass, Declaration, FrameState, NodeKey, NodeObjects, Recording},
+    program::Member,
     resources::{Kind, Look},
     slots::{Id, Slots, unique},
 };
@@ -93,8 +94,9 @@ impl<D: FrameData> Slot<D> {
         id: Id,
         resources: &mut Resources,
         data: &D::Data<'_>,
-        (round, resized): (u64, bool),
+        (state, resized): (&mut FrameState, bool),
     ) -> Result<(), Error> {
+        let round = state.round();
         for position in 0..self.declaration.reads.len() {
             let value = self.declaration.reads[position].0;
             self.declaration.reads[position].1 = resources.publisher(value, round, self.name())?;
@@ -109,7 +111,7 @@ impl<D: FrameData> Slot<D> {
                 first_own,
                 reads,
                 publishes,
-                round,
+                state,
                 resized,
                 declare_again: false,
             };
@@ -152,14 +154,13 @@ pub(super) struct Passes<D: FrameData> {
     pub undeclared: bool,
     /// The stamps of declarations that are gone for good.
     pub retired: Vec<u64>,
-    /// The number of the latest round of `prepare`.
-    pub round: u64,
+    pub state: FrameState,
 }
 
 impl<D: FrameData> Default for Passes<D> {
     fn default() -> Self {
-        let (slots, order, by_type, undeclared, retired, round) = Default::default();
-        Self { slots, order, by_type, undeclared, retired, round }
+        let (slots, order, by_type, undeclared, retired, state) = Default::default();
+        Self { slots, order, by_type, undeclared, retired, state }
     }
 }
 
@@ -232,6 +233,7 @@ impl<D: FrameData> Passes<D> {
             let earlier = slot.stamp;
             about(Subject::Pass, id, || slot.declare(id, context)).map_err(|error| error.blame(id))?;
             self.retired.push(earlier);
+            self.state.forget(id);
             self.dirty_cached_outputs(id, context.resources);
             context.resources.stale = true;
         }
@@ -264,12 +266,12 @@ impl<D: FrameData> Passes<D> {
         resized: bool,
         scoped: Option<&wgpu::Device>,
     ) -> Result<(), Failure> {
-        self.round += 1;
+        self.state.begin_round();
         for &id in &self.order {
             let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && slot.declared && !slot.idle) else {
                 continue;
             };
-            let mut prepare = || slot.prepare(id, resources, data, (self.round, resized));
+            let mut prepare = || slot.prepare(id, resources, data, (&mut self.state, resized));
             let prepared = match scoped {
                 None => prepare(),
                 Some(device) => about(Subject::Pass, id, || catch(device, prepare))
@@ -331,12 +333,20 @@ impl<D: FrameData> Passes<D> {
 }
 
 /// The passes with one frame's data.
-pub(super) struct WithData<'a, 'b, D: FrameData>(pub &'a Passes<D>, pub &'a D::Data<'b>);
+pub(super) struct WithData<'a, 'b, D: FrameData> {
+    pub passes: &'a Passes<D>,
+    pub data: &'a D::Data<'b>,
+    pub gpu: &'a Gpu,
+    pub resources: &'a Resources,
+}
 
 impl<D: FrameData> Host for WithData<'_, '_, D> {
-    fn execute(&self, run: &Run, node: &Planned, recording: Recording) -> PassResult {
-        let slot = self.0.slots.get(node.pass).ok_or_else(|| Error::stale(&node.node.name))?;
-        let (layer, Some(code)) = &slot.declaration.code[node.index] else { return Ok(()) };
-        code(&*slot.layers[*layer].pass, recording, &Frame { data: self.1, run, node, reads: &slot.declaration.reads })
+    fn execute(&self, node: NodeKey, objects: &dyn NodeObjects, recording: Recording) -> PassResult {
+        let Self { passes, data, gpu, resources } = *self;
+        let slot = passes.slots.get(node.pass).ok_or_else(|| Error::internal("a plan outlived one of its passes"))?;
+        let Declaration { nodes, code, reads, .. } = &slot.declaration;
+        let (layer, Some(code)) = &code[node.index] else { return Ok(()) };
+        let frame = Frame { data, name: &nodes[node.index].name, gpu, resources, objects, reads };
+        code(&*slot.layers[*layer].pass, recording, &frame)
     }
 }

@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 use super::passes::Passes;
 use crate::{
     FrameData, Resources, Settings, TargetInfo,
-    exec::{Bound, Gpu, Pool, RECENT_FRAMES},
-    program::Program,
+    device::{Gpu, RECENT_FRAMES},
+    exec::{Bound, Pool},
+    program::{Pipelines, Program},
     resources::{Contents, Kind},
     slots::Id,
 };
@@ -58,6 +59,7 @@ pub(super) struct Programs {
     /// The most recently chosen one is last.
     list: Vec<Cached>,
     pub pool: Pool,
+    pub pipelines: Pipelines,
     /// How often another program was chosen.
     pub revision: u64,
 }

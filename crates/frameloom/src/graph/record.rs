@@ -5,8 +5,9 @@ use std::ops::Range;
 use super::{passes::WithData, programs::Key};
 use crate::{
     Error, FrameData, Graph, Target, TextureHandle,
+    device::{Subject, about, catch},
     error::Failure,
-    exec::{Bound, Run, Subject, Timer, about, catch},
+    exec::{Bound, Run, Timer},
     nodes::Context,
     program::{Described, Program},
 };
@@ -72,9 +73,11 @@ impl<D: FrameData> Graph<D> {
                 let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
                 log::warn!("{name:?} has a target, but no enabled pass draws to it");
             }
-            let program = Program::new(described, &self.resources, &self.gpu, &mut self.shaders)?;
+            let program =
+                Program::new(described, &self.resources, &self.gpu, &mut self.shaders, &self.programs.pipelines)?;
             self.programs.add(key, program, self.resources.frames, &self.settings);
             self.programs.pool.trim();
+            self.programs.pipelines.trim();
             self.gpu.trim();
             self.shaders.trim();
         }
@@ -134,7 +137,7 @@ impl<D: FrameData> Graph<D> {
             return Ok(());
         };
         let Self { gpu, resources, settings, passes, timer, threads, .. } = self;
-        let host = &WithData(passes, data);
+        let host = &WithData { passes, data, gpu, resources };
         let run = Run {
             gpu,
             resources,
@@ -143,7 +146,7 @@ impl<D: FrameData> Graph<D> {
             bound,
             host,
             timer: timer.as_ref(),
-            round: passes.round,
+            state: &passes.state,
             only: None,
         };
         #[cfg(target_family = "wasm")]

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Error, FrameData, Graph, Target, TextureHandle, error::Failure, exec::Object, resources::Kind};
+use crate::{Error, FrameData, Graph, Target, TextureHandle, device::Object, error::Failure, resources::Kind};
 
 impl<D: FrameData> Graph<D> {
     /// Gives the outputs their targets, and says whether there is anything to draw on.

@@ -169,31 +169,19 @@ macro_rules! single_node_pass {
             pub fn set_skipped(&mut self, skipped: bool) {
                 self.skipped = skipped;
             }
-        }
 
-        impl<D: crate::FrameData> crate::Pass<D> for $type {
-            fn name(&self) -> &str {
+            pub(crate) fn name(&self) -> &str {
                 &self.outline.name
             }
 
-            fn declare(&mut self, declare: &mut crate::Declare<Self, D>) -> crate::PassResult {
-                declare.add(|context| self.resolve(context), None);
-                Ok(())
-            }
-
+            /// Hands over the values that were [`set`](Self::set).
             #[inline]
-            fn prepare(&mut self, prepare: &mut crate::Prepare, _: &D::Data<'_>) -> crate::PassResult {
-                if self.skipped {
-                    prepare.skip_own();
-                }
-                Ok(self.bindings.upload(prepare, &self.outline.name)?)
-            }
-
-            fn is_idle(&self) -> bool {
-                !self.skipped
+            pub(crate) fn upload(&mut self, resources: &mut crate::Resources) -> Result<(), crate::Error> {
+                self.bindings.upload(resources, &self.outline.name)
             }
         }
     };
 }
 
-pub(super) use {binding_methods, single_node_pass};
+pub(super) use binding_methods;
+pub(super) use single_node_pass;

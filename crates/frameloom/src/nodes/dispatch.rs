@@ -34,7 +34,7 @@ use crate::{BufferHandle, Error, Handle, Resources, Shader, TextureHandle};
 pub struct Dispatch {
     outline: Outline,
     bindings: Bindings,
-    skipped: bool,
+    pub(crate) skipped: bool,
     shader: Shader,
     entry: Option<String>,
     extent: Option<Extent>,

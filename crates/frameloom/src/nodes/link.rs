@@ -162,7 +162,7 @@ impl Bindings {
         declared: &mut TextureSampleType,
     ) -> Result<(), String> {
         use TextureSampleType::{Depth, Float};
-        let aspect = aspect.map(crate::exec::wgpu_aspect);
+        let aspect = aspect.map(crate::device::wgpu_aspect);
         let Some(offered) = format.sample_type(aspect, Some(context.gpu.features)) else { return Ok(()) };
         let filterable = match (offered, *declared) {
             (Float { .. }, Float { .. }) => context

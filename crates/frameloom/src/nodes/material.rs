@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Error,
-    exec::{Gpu, Layout},
+    device::{Gpu, Layout},
 };
 
 /// Static assets that change from draw to draw, bound by name: texture views, buffers and samplers.

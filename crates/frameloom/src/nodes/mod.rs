@@ -10,22 +10,12 @@ mod outline;
 mod pipeline;
 mod pixel;
 mod raw;
-mod readback;
 mod transfer;
-
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use frameloom_plan::{Name, NodeKind, Role};
 
 pub use self::{
-    binding::Binding,
-    dispatch::Dispatch,
-    draw::Draw,
-    material::Material,
-    pipeline::Pipeline,
-    pixel::Pixel,
-    raw::Raw,
-    readback::{Readback, ReadbackData},
+    binding::Binding, dispatch::Dispatch, draw::Draw, material::Material, pipeline::Pipeline, pixel::Pixel, raw::Raw,
     transfer::Transfer,
 };
 pub(crate) use self::{
@@ -80,10 +70,6 @@ pub(crate) struct Node {
     pub uses: Vec<Use>,
     pub work: Work,
     pub flags: Flags,
-    /// The round of `prepare` that skipped it.
-    skipped_in: AtomicU64,
-    /// Workgroups that `prepare` set in place of the declared ones.
-    groups: [AtomicU32; 3],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,12 +96,6 @@ pub(crate) enum Work {
 }
 
 impl Node {
-    const UNSET: u32 = u32::MAX;
-
-    pub fn new(name: Name, uses: Vec<Use>, work: Work, flags: Flags) -> Self {
-        Self { name, uses, work, flags, skipped_in: 0.into(), groups: [Self::UNSET; 3].map(AtomicU32::new) }
-    }
-
     pub fn kind(&self) -> NodeKind {
         match &self.work {
             Work::Pixel { raster, scissor } => NodeKind::Pixel(pixel::facts(self, raster, scissor.is_some())),
@@ -151,23 +131,5 @@ impl Node {
             tool: self.flags.tool,
             uses,
         }
-    }
-
-    pub fn skip(&self, round: u64) {
-        self.skipped_in.store(round, Relaxed);
-    }
-
-    #[inline]
-    pub fn is_skipped(&self, round: u64) -> bool {
-        self.skipped_in.load(Relaxed) == round
-    }
-
-    pub fn set_groups(&self, groups: [u32; 3]) {
-        self.groups.iter().zip(groups).for_each(|(held, count)| held.store(count.min(Self::UNSET - 1), Relaxed));
-    }
-
-    #[inline]
-    pub fn groups(&self) -> Option<[u32; 3]> {
-        Some(self.groups.each_ref().map(|count| count.load(Relaxed))).filter(|groups| groups[0] != Self::UNSET)
     }
 }

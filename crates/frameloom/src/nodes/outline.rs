@@ -3,7 +3,7 @@
 use frameloom_plan::{Aspect, Name, Reach, Role};
 
 use super::{Flags, Node, Use, Work};
-use crate::{Error, Handle, Resources, TextureHandle, exec::Gpu, resources::Start, shaders::ShaderCache};
+use crate::{Error, Handle, Resources, TextureHandle, device::Gpu, resources::Start, shaders::ShaderCache};
 
 /// What turning a description into a [`Node`] needs.
 pub(crate) struct Context<'a> {
@@ -69,7 +69,7 @@ impl Outline {
     }
 
     pub fn finish(&self, uses: Uses, work: Work) -> Node {
-        Node::new(self.name.clone(), uses.list, work, self.flags)
+        Node { name: self.name.clone(), uses: uses.list, work, flags: self.flags }
     }
 }
 
@@ -231,4 +231,6 @@ macro_rules! geometry_methods {
     };
 }
 
-pub(super) use {attachment_methods, flag_methods, geometry_methods};
+pub(super) use attachment_methods;
+pub(super) use flag_methods;
+pub(super) use geometry_methods;

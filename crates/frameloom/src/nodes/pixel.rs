@@ -30,7 +30,7 @@ use crate::{Error, Shader};
 pub struct Pixel {
     outline: Outline,
     bindings: Bindings,
-    skipped: bool,
+    pub(crate) skipped: bool,
     shader: Shader,
     entry: Option<String>,
     state: State,

@@ -4,7 +4,7 @@ use super::{
     Context, Node, Work,
     outline::{Intent, Outline, flag_methods},
 };
-use crate::{Declare, Error, FrameData, Handle, Pass, PassResult, Prepare};
+use crate::{Error, Handle};
 
 /// Copies and clears. It is a pass by itself, or a node for [`Declare::transfer`](crate::Declare::transfer).
 ///
@@ -15,7 +15,7 @@ pub struct Transfer {
     outline: Outline,
     /// Each source, if it is a copy, with its destination.
     operations: Vec<(Option<Handle>, Handle)>,
-    skipped: bool,
+    pub(crate) skipped: bool,
 }
 
 /// Positions in the node's uses.
@@ -56,6 +56,10 @@ impl Transfer {
         self.skipped = skipped;
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.outline.name
+    }
+
     pub(crate) fn resolve(&self, context: &mut Context) -> Result<Node, Error> {
         use frameloom_plan::Write;
         let (resources, name) = (&*context.resources, &*self.outline.name);
@@ -89,27 +93,5 @@ impl Transfer {
             }
         }
         Ok(self.outline.finish(uses, Work::Transfer(operations)))
-    }
-}
-
-impl<D: FrameData> Pass<D> for Transfer {
-    fn name(&self) -> &str {
-        &self.outline.name
-    }
-
-    fn declare(&mut self, declare: &mut Declare<Self, D>) -> PassResult {
-        declare.add(|context| self.resolve(context), None);
-        Ok(())
-    }
-
-    fn prepare(&mut self, prepare: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        if self.skipped {
-            prepare.skip_own();
-        }
-        Ok(())
-    }
-
-    fn is_idle(&self) -> bool {
-        !self.skipped
     }
 }

@@ -11,7 +11,7 @@ use wgpu::WasmNotSendSync;
 use crate::{
     Dispatch, Draw, Error, Frame, FrameData, NodeHandle, NodeInfo, PassResult, Pixel, Raw, Recorder, Resources,
     Transfer, Value,
-    exec::Gpu,
+    device::Gpu,
     nodes::{Context, Node},
     resources::forward_to_resources,
     shaders::ShaderCache,

@@ -1,16 +1,32 @@
 //! The trait that users implement, and what each of its phases is given.
 
 mod declare;
+mod described;
 mod frame;
+mod handle;
 mod prepare;
-mod single;
+mod readback;
+mod recorder;
+mod state;
 
 use std::any::Any;
 
 use wgpu::{WasmNotSendSync, WasmNotSync};
 
-pub(crate) use self::declare::{Declaration, Recording};
-pub use self::{declare::Declare, frame::Frame, prepare::Prepare};
+pub use self::{
+    declare::Declare,
+    frame::Frame,
+    handle::{PassHandle, PassId},
+    prepare::Prepare,
+    readback::{Readback, ReadbackData},
+    recorder::{BufferSource, Recorder},
+};
+pub(crate) use self::{
+    declare::{Declaration, Recording},
+    frame::NodeObjects,
+    recorder::DrawCommands,
+    state::{FrameState, NodeKey},
+};
 use crate::{PassResult, nodes::Context};
 
 /// Names the type that [`Graph::render`](crate::Graph::render) hands to every pass. That type may borrow.

@@ -3,6 +3,7 @@ use std::{
     sync::Arc,
 };
 
+use super::{FrameState, NodeKey};
 use crate::{
     Error, NodeHandle, Resources, Value,
     nodes::{Node, Work},
@@ -19,12 +20,12 @@ pub struct Prepare<'a> {
     pub(crate) first_own: usize,
     pub(crate) reads: &'a [(Id, Id)],
     pub(crate) publishes: &'a [Id],
-    pub(crate) round: u64,
+    pub(crate) state: &'a mut FrameState,
     pub(crate) resized: bool,
     pub(crate) declare_again: bool,
 }
 
-impl<'a> Prepare<'a> {
+impl Prepare<'_> {
     /// Whether the output or render size differs from that of the last submitted frame.
     pub fn resized(&self) -> bool {
         self.resized
@@ -38,7 +39,7 @@ impl<'a> Prepare<'a> {
     /// Leaves a skippable node out of this frame.
     pub fn skip(&mut self, node: NodeHandle) {
         if let Some(node) = self.node(node, |node| node.flags.skippable, "it is skipped: declare it `.skippable()`") {
-            node.skip(self.round);
+            self.state.skip(node);
         }
     }
 
@@ -48,21 +49,20 @@ impl<'a> Prepare<'a> {
 
     /// Whether a node of this pass, or of the one that it wraps, has been skipped in this frame.
     pub fn is_skipped(&self, node: NodeHandle) -> bool {
-        self.nodes.get(node.0).is_some_and(|node| node.is_skipped(self.round))
+        self.state.is_skipped(NodeKey { pass: self.pass, index: node.0 })
     }
 
     /// Changes how many workgroups a [`Dispatch`](crate::Dispatch) runs, from this frame on and without planning.
     pub fn set_groups(&mut self, node: NodeHandle, groups: [u32; 3]) {
         let is_dispatch = |node: &Node| matches!(node.work, Work::Dispatch { .. });
         if let Some(node) = self.node(node, is_dispatch, "`set_groups` is for dispatch nodes") {
-            self.resources.dispatch_changes += u64::from(node.groups() != Some(groups));
-            node.set_groups(groups);
+            self.state.set_groups(node, groups);
         }
     }
 
-    fn node(&mut self, handle: NodeHandle, suits: impl Fn(&Node) -> bool, problem: &str) -> Option<&'a Node> {
+    fn node(&mut self, handle: NodeHandle, suits: impl Fn(&Node) -> bool, problem: &str) -> Option<NodeKey> {
         let mistake = match self.nodes.get(handle.0) {
-            Some(node) if suits(node) => return Some(node),
+            Some(node) if suits(node) => return Some(NodeKey { pass: self.pass, index: handle.0 }),
             Some(node) => Error::misuse(&node.name, problem),
             None => Error::stale(Error::UNNAMED),
         };

@@ -3,7 +3,7 @@
 use frameloom_plan::{AllocationId, ClearValue, Location, Part, Shape, TextureShape};
 
 use super::{Constant, lower::Lowering};
-use crate::exec::wgpu_aspect;
+use crate::device::wgpu_aspect;
 
 /// One transfer command. A texture's location is one mip.
 pub(crate) enum Copy {

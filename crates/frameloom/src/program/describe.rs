@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use super::copies;
 use crate::{
     Error, Handle, Resources, Settings,
+    device::Gpu,
     error::Failure,
-    exec::Gpu,
     nodes::{Node, Operation, Work},
     slots::Id,
 };
@@ -86,7 +86,7 @@ impl Described {
             limits: gpu.limits.clone(),
             downlevel: gpu.downlevel,
             format_features: &|format| gpu.format_features(format),
-            transient_attachments: crate::exec::has_transient_attachments(),
+            transient_attachments: crate::device::has_transient_attachments(),
             tile_based: settings.tile_based,
             native,
         };

@@ -10,13 +10,13 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{
-    Constant, Described, Groups, Job, JobWork, Linked, Planned, Program, Reached, Set, SetEntry, Step, View, ViewShape,
-    copy_extent,
+    Constant, Described, Groups, Job, JobWork, Linked, Pipeline, PipelineKey, Pipelines, Planned, Program, Reached,
+    Set, SetEntry, Stages, Step, View, copy_extent,
 };
 use crate::{
     Error, Handle, Resources,
+    device::{Gpu, LayoutKey, ViewShape},
     error::Failure,
-    exec::{Gpu, LayoutKey, Pipeline, PipelineKey, Stages},
     nodes::{Extent, Operation, Slot, Source, Work},
     resources::Kind,
     shaders::ShaderCache,
@@ -27,6 +27,7 @@ pub(super) struct Lowering<'a> {
     pub resources: &'a Resources,
     pub gpu: &'a Gpu,
     pub shaders: &'a mut ShaderCache,
+    pipeline_cache: &'a Pipelines,
     constants: Vec<Constant>,
     views: IndexSet<View, FxBuildHasher>,
     sets: IndexSet<Set, FxBuildHasher>,
@@ -42,10 +43,20 @@ impl Program {
         resources: &Resources,
         gpu: &Gpu,
         shaders: &mut ShaderCache,
+        pipeline_cache: &Pipelines,
     ) -> Result<Self, Failure> {
         let (constants, views, sets, pipelines) = Default::default();
-        let mut lowering =
-            Lowering { described: &described, resources, gpu, shaders, constants, views, sets, pipelines };
+        let mut lowering = Lowering {
+            described: &described,
+            resources,
+            gpu,
+            shaders,
+            pipeline_cache,
+            constants,
+            views,
+            sets,
+            pipelines,
+        };
         let mut first_mark = 0;
         let mut steps = Vec::with_capacity(described.plan.steps.len());
         for step in &described.plan.steps {
@@ -304,7 +315,7 @@ impl Lowering<'_> {
             layouts.resize(group as usize, None);
             layouts.push(Some(layout));
         }
-        let pipeline = self.gpu.pipeline(PipelineKey { stages, layouts });
+        let pipeline = self.pipeline_cache.get(PipelineKey { stages, layouts });
         self.pipelines.push((pipeline.clone(), node));
         Ok(Linked {
             pipeline,

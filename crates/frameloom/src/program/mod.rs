@@ -5,21 +5,24 @@
 mod copies;
 mod describe;
 mod lower;
+mod pipeline;
 mod raster;
 
 use std::{ops::Range, sync::Arc};
 
-use frameloom_plan::{self as plan, AllocationId, ClearValue, Few, Location, NodeId, Part, Plan, Shape};
+use frameloom_plan::{self as plan, AllocationId, ClearValue, Few, Location, NodeId, Plan, Shape};
 
 pub(crate) use self::{
     copies::{Copy, copy_extent},
     describe::{Described, Member},
+    pipeline::{Pipeline, PipelineKey, Pipelines, RenderStages, Stages, multiview_mask},
 };
 use crate::{
     Error, Sampler,
+    device::{Layout, ViewShape},
     error::Failure,
-    exec::{Layout, Pipeline},
     nodes::Node,
+    pass::NodeKey,
     slots::Id,
 };
 
@@ -55,6 +58,13 @@ pub(crate) struct Planned {
     pub reach: Few<Option<Reached>>,
 }
 
+impl Planned {
+    #[inline]
+    pub fn key(&self) -> NodeKey {
+        NodeKey { pass: self.pass, index: self.index }
+    }
+}
+
 pub(crate) struct Reached {
     pub location: Location,
     pub view: Option<usize>,
@@ -73,13 +83,6 @@ pub(crate) enum Constant {
 pub(crate) struct View {
     pub allocation: AllocationId,
     pub shape: ViewShape,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct ViewShape {
-    pub part: Part,
-    pub format: wgpu::TextureFormat,
-    pub dimension: wgpu::TextureViewDimension,
 }
 
 /// A bind group.

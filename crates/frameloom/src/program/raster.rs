@@ -4,12 +4,11 @@ use frameloom_plan::{Group, NodeId, Place, RenderStep, Role};
 use frameloom_shader::Origin;
 
 use super::{
-    Linked,
+    Linked, RenderStages, Stages,
     lower::{Lowering, Owned},
 };
 use crate::{
     Error,
-    exec::{RenderStages, Stages},
     nodes::{Raster, Slot, Source, Work},
     shaders::{FusedStage, StageRef},
 };
@@ -116,6 +115,6 @@ fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<Stage
         },
         targets: targets.collect(),
         fragment,
-        multiview: step.views.and_then(crate::exec::multiview_mask),
+        multiview: step.views.and_then(super::multiview_mask),
     }))
 }

@@ -5,7 +5,7 @@ use std::{any::Any, ops::Range};
 use frameloom_plan::{self as plan, ClearValue, Lifetime, Name, Shape, SizeClass, TextureShape, Usage};
 
 use super::{Buffer, Resources, Texture, describe::Base};
-use crate::{Error, TargetInfo, exec::Object, slots::Id};
+use crate::{Error, TargetInfo, device::Object, slots::Id};
 
 pub(crate) struct Entry {
     pub name: Name,

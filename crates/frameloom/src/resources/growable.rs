@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::{BufferHandle, Resources, scatter::Scatter};
 use crate::{
     Error,
-    exec::{Subject, about, catch},
+    device::{Subject, about, catch},
 };
 
 /// A `Vec<T>` mirrored on the GPU. It uploads only what changed, and doubles its buffer when it must grow.
@@ -38,7 +38,7 @@ const MOST_WRITES: usize = 32;
 fn create(device: &wgpu::Device, name: &str, size: u64) -> wgpu::Buffer {
     use wgpu::BufferUsages as Usages;
     let mut usage = Usages::STORAGE | Usages::UNIFORM | Usages::VERTEX | Usages::COPY_SRC | Usages::COPY_DST;
-    let downlevel = crate::exec::downlevel(device);
+    let downlevel = crate::device::downlevel(device);
     usage.set(Usages::INDIRECT, downlevel.contains(wgpu::DownlevelFlags::INDIRECT_EXECUTION));
     usage.set(Usages::INDEX, downlevel.contains(wgpu::DownlevelFlags::UNRESTRICTED_INDEX_BUFFER));
     device.create_buffer(&wgpu::BufferDescriptor { label: Some(name), size, usage, mapped_at_creation: false })

@@ -4,9 +4,9 @@ mod describe;
 mod entry;
 mod growable;
 mod handle;
+mod kept;
 mod lifecycle;
 mod private;
-mod sampler;
 mod scatter;
 mod uniforms;
 
@@ -17,7 +17,6 @@ pub use self::{
     describe::{Buffer, Texture, TextureInfo},
     growable::GrowableBuffer,
     handle::{BufferHandle, Handle, TextureHandle, Uniform, Value},
-    sampler::Sampler,
 };
 pub(crate) use self::{
     entry::{Contents, Entry, Kind, Output, Published},
@@ -27,7 +26,7 @@ pub(crate) use self::{
 };
 use crate::{
     Error,
-    exec::Object,
+    device::{Object, catch},
     slots::{Id, Slots},
 };
 
@@ -59,8 +58,6 @@ pub struct Resources {
     pub(crate) stale: bool,
     /// Whether an import or a target is another object than in the last frame.
     pub(crate) rebound: bool,
-    /// How often `prepare` has changed the size of a dispatch.
-    pub(crate) dispatch_changes: u64,
     /// What an unsubmitted frame's allocations replaced.
     pub(crate) displaced: Vec<(Id, Contents)>,
     pub(crate) mistake: Option<Error>,
@@ -83,7 +80,6 @@ impl Resources {
             retyped: false,
             stale: true,
             rebound: false,
-            dispatch_changes: 0,
             displaced: Vec::new(),
             mistake: None,
         };
@@ -124,6 +120,27 @@ impl Resources {
     /// Adds an output, to be given a target in [`Graph::render_to`](crate::Graph::render_to).
     pub fn add_output(&mut self, name: &str, format: wgpu::TextureFormat) -> TextureHandle {
         TextureHandle::new(self.add(name, Kind::Output(Output::new(format))))
+    }
+
+    /// Creates a texture in the main output's format, for frames without a window. It can be drawn to, sampled, and
+    /// copied from and to. A [`Readback`](crate::Readback) of the output brings its pixels to the CPU.
+    pub fn create_target(&self, [width, height]: [u32; 2]) -> Result<wgpu::Texture, Error> {
+        use wgpu::TextureUsages as Usage;
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some("target"),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: self.format(self.output())?,
+            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        };
+        catch(&self.device, || self.device.create_texture(&descriptor)).map_err(|error| match error {
+            Error::Gpu { cause, .. } => Error::Setup(format!("there can be no target of {width}x{height}: {cause}")),
+            other => other,
+        })
     }
 
     /// Creates a texture. It gets memory only while a pass that runs uses it.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Resources;
-use crate::{Error, exec::catch};
+use crate::{Error, device::catch};
 
 pub(super) struct Scatter {
     pipeline: wgpu::ComputePipeline,

@@ -42,7 +42,7 @@ impl StageRef {
         }
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: Some(label), source: wgpu::ShaderSource::Wgsl(module.wgsl().into()) };
-        let created = crate::exec::catch(device, || device.create_shader_module(descriptor))?;
+        let created = crate::device::catch(device, || device.create_shader_module(descriptor))?;
         Ok(gpu.get_or_init(|| created))
     }
 }

@@ -5,10 +5,7 @@ use std::{ffi::CString, sync::Arc};
 use ash::vk;
 
 use super::{Vulkan, barrier::Barrier, device::Device, draw::Assets, pipeline::Pipeline, wiring::Wiring};
-use crate::{
-    exec::{Gpu, sink::RenderSink},
-    program::Linked,
-};
+use crate::{device::Gpu, exec::sink::RenderSink, program::Linked};
 
 const GROUPS: usize = wgpu::hal::MAX_BIND_GROUPS;
 

@@ -4,10 +4,7 @@ use ash::vk::{self, ImageLayout};
 use frameloom_plan::{AllocationId, Backing, Location, Part, Plan};
 
 use super::{barrier, commands::Commands, device::conv, pass::clear_value};
-use crate::{
-    exec::{wgpu::GARBAGE, wgpu_aspect},
-    program::Copy,
-};
+use crate::{device::wgpu_aspect, exec::wgpu::GARBAGE, program::Copy};
 
 /// One end of a copy.
 struct Texels {

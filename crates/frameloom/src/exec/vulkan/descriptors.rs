@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Sampler,
-    exec::{Cache, Layout},
+    device::{Cache, Layout},
 };
 
 /// A layout's entries, with the positions of those that are subpass inputs.

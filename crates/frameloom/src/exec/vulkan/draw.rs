@@ -18,10 +18,8 @@ use super::{
 };
 use crate::{
     Error, Material,
-    exec::{
-        Object,
-        sink::{DrawBuffer, RenderSink, Sunk},
-    },
+    device::Object,
+    exec::sink::{DrawBuffer, RenderSink, Sunk},
     nodes::{MaterialSet, Source},
     program::Linked,
 };

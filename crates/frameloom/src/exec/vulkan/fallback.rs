@@ -6,7 +6,7 @@ use wgpu::hal::vulkan::TextureMemory;
 use super::{device::Api, foreign::identity, zeroing};
 use crate::{
     Resources,
-    exec::Object,
+    device::Object,
     nodes::{Node, Source, Work},
     plan::Role,
     resources::Kind,

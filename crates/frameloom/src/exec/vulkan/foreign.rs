@@ -6,7 +6,7 @@ use ash::vk;
 use wgpu::{BufferTransition, BufferUses, TextureTransition, TextureUses, wgc::resource::ParentDevice};
 
 use super::device::{Api, Device};
-use crate::{Error, exec::Object};
+use crate::{Error, device::Object};
 
 #[cold]
 fn unusable(kind: &str) -> Error {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error, Settings,
-    exec::{Cache, Gpu, catch, object::texture_descriptor},
+    device::{Cache, Gpu, catch, texture_descriptor},
     program::Program,
 };
 

@@ -48,8 +48,14 @@ use self::{
     zeroing::Zeroing,
 };
 pub(crate) use self::{draw::NativeMaterial, fallback::not_native, uniforms::carried};
-use super::{Bound, Cache, Gpu, Object};
-use crate::{Resources, Settings, error::Failure, program::Program, slots::Id};
+use super::Bound;
+use crate::{
+    Resources, Settings,
+    device::{Cache, Gpu, Object},
+    error::Failure,
+    program::Program,
+    slots::Id,
+};
 
 /// All that outlives a plan.
 pub(crate) struct Vulkan {

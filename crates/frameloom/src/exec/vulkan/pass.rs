@@ -12,10 +12,7 @@ use super::{
     barrier,
     device::{Device, Owned},
 };
-use crate::{
-    Error,
-    exec::{multiview_mask, wgpu::GARBAGE},
-};
+use crate::{Error, exec::wgpu::GARBAGE, program::multiview_mask};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Image {

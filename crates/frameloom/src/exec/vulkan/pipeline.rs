@@ -17,7 +17,8 @@ use super::{
 };
 use crate::{
     Error,
-    exec::{Cache, PipelineKey, RenderStages, Stages},
+    device::Cache,
+    program::{PipelineKey, RenderStages, Stages},
     shaders::StageRef,
 };
 

@@ -12,8 +12,9 @@ use super::{
 };
 use crate::{
     Error,
+    device::{Object, catch},
     error::Failure,
-    exec::{CommandBuffers, Object, Run, Timer, bound::blame_set, catch},
+    exec::{CommandBuffers, Run, Timer, bound::blame_set},
 };
 
 impl Native {

@@ -44,7 +44,7 @@ impl Recording<'_> {
         let mut slot = wiring.replays[index].lock().unwrap_or_else(PoisonError::into_inner);
         let held = slot.replay.take();
         let mut same = slot.groups.len() == jobs.len() && slot.labels == run.settings.labels;
-        if !(same && slot.fixed_at == Some(run.resources.dispatch_changes)) {
+        if !(same && slot.fixed_at == Some(run.state.dispatch_changes())) {
             slot.groups.resize(jobs.len(), None);
             for (job, known) in jobs.iter().zip(&mut slot.groups) {
                 let groups = match job.work {
@@ -56,7 +56,7 @@ impl Recording<'_> {
                 same &= std::mem::replace(known, groups) == groups;
             }
             slot.labels = run.settings.labels;
-            slot.fixed_at = jobs.iter().all(|job| !job.skippable).then_some(run.resources.dispatch_changes);
+            slot.fixed_at = jobs.iter().all(|job| !job.skippable).then_some(run.state.dispatch_changes());
         }
         if same {
             let replay = slot.replay.insert(held.map_or_else(|| self.record_replay(index), Ok)?);

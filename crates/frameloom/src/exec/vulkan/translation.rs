@@ -19,8 +19,9 @@ use super::{
 };
 use crate::{
     Error,
+    device::Object,
     error::Failure,
-    exec::{Bound, Object, bound::blame_set},
+    exec::{Bound, bound::blame_set},
     nodes::{Source, Work},
     program::{self, Linked, Program, SetEntry},
 };

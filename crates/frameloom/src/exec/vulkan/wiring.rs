@@ -15,11 +15,11 @@ use super::{
 };
 use crate::{
     Error,
+    device::{Gpu, Object, catch},
     error::Failure,
     exec::{
-        Bound, Gpu, Object,
+        Bound,
         bound::{allocation_of, blame_set},
-        catch,
     },
     program::{JobWork, Program, SetEntry},
     resources::uniform_binding,

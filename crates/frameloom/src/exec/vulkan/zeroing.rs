@@ -14,10 +14,8 @@ use wgpu::{BindingResource, BindingType, BufferBindingType, BufferUsages, Textur
 use super::foreign::identity;
 use crate::{
     Error,
-    exec::{
-        Cache, Gpu, Object, catch,
-        object::{clear_view, layer_view},
-    },
+    device::{Cache, Gpu, Object, catch},
+    device::{clear_view, layer_view},
 };
 
 #[derive(Default)]

@@ -10,12 +10,13 @@ use smallvec::SmallVec;
 
 pub(super) use self::poison::GARBAGE;
 use self::sink::Sink;
-use super::{Bound, Run, Subject, about, catch, copy_info, multiview_mask, object::wgpu_color, sink::PassState};
+use super::{Bound, Run, sink::PassState};
 use crate::{
     Error,
+    device::{Subject, about, catch, copy_info, copy_to_buffer, wgpu_color},
     error::Failure,
     pass::Recording,
-    program::{Copy, Groups, Job, JobWork, Step},
+    program::{Copy, Groups, Job, JobWork, Step, multiview_mask},
 };
 
 /// Records one job with its debug group and timings. wgpu's passes and encoder have these methods but no common trait.
@@ -92,7 +93,7 @@ impl Run<'_> {
 
     fn step(&self, encoder: &mut wgpu::CommandEncoder, index: usize) -> Result<(), Failure> {
         let step = &self.program.steps[index];
-        if step.only_jobs && self.running(step).next().is_none() {
+        if self.state.is_step_skipped(index) || (step.only_jobs && self.running(step).next().is_none()) {
             return Ok(());
         }
         match &self.program.plan.steps[index].kind {
@@ -275,9 +276,7 @@ impl Bound {
             Copy::ClearBuffer(target) => encoder.clear_buffer(buffer(target), 0, None),
             Copy::Buffer { from, to, bytes } => encoder.copy_buffer_to_buffer(buffer(from), 0, buffer(to), 0, *bytes),
             Copy::Texture { from, to, size } => encoder.copy_texture_to_texture(texels(from), texels(to), *size),
-            Copy::ToBuffer { from, to, layout, size } => {
-                super::copy_to_buffer(encoder, texels(from), rows(to, layout), *size)
-            }
+            Copy::ToBuffer { from, to, layout, size } => copy_to_buffer(encoder, texels(from), rows(to, layout), *size),
             Copy::ToTexture { from, to, layout, size } => {
                 encoder.copy_buffer_to_texture(rows(from, layout), texels(to), *size)
             }

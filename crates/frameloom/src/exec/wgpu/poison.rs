@@ -3,7 +3,8 @@
 use frameloom_plan::{Backing, ClearValue, RenderStep, sync};
 
 use crate::{
-    exec::{Object, Run, object::clear_view},
+    device::{Object, clear_view},
+    exec::Run,
     program::Step,
 };
 

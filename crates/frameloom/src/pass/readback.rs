@@ -3,7 +3,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::{Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Prepare, Raw, exec::wgpu_aspect};
+use crate::{Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Prepare, Raw, device::wgpu_aspect};
 
 /// A pass that copies a texture or buffer to the CPU.
 ///
@@ -193,7 +193,7 @@ impl<D: FrameData> Pass<D> for Readback {
                             rows_per_image: Some(layout.count as u32 / depth_or_array_layers.max(1)),
                         };
                         let size = wgpu::Extent3d { width, height, depth_or_array_layers };
-                        crate::exec::copy_to_buffer(
+                        crate::device::copy_to_buffer(
                             encoder,
                             frame.texture(source)?,
                             wgpu::TexelCopyBufferInfo { buffer, layout },
@@ -223,7 +223,7 @@ impl<D: FrameData> Pass<D> for Readback {
                 let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
                 let descriptor =
                     wgpu::BufferDescriptor { label: Some("readback"), size, usage, mapped_at_creation: false };
-                crate::exec::catch(prepare.device(), || prepare.device().create_buffer(&descriptor))?
+                crate::device::catch(prepare.device(), || prepare.device().create_buffer(&descriptor))?
             }
         };
         if !SEAL.is_empty() {

@@ -1,6 +1,7 @@
 //! Where a frame goes: a texture, or a window's surface.
 
-use crate::{Error, Resources, exec::catch};
+use super::catch;
+use crate::Error;
 
 /// What an output is rendered to. `&wgpu::Texture` and `&mut Surface` convert into it.
 pub enum Target<'a> {
@@ -33,29 +34,6 @@ impl<'a> From<&'a wgpu::Texture> for Target<'a> {
 impl<'a, S: Swapchain> From<&'a mut S> for Target<'a> {
     fn from(swapchain: &'a mut S) -> Self {
         Self::Swapchain(swapchain)
-    }
-}
-
-impl Resources {
-    /// Creates a texture in the main output's format, for frames without a window. It can be drawn to, sampled, and
-    /// copied from and to. A [`Readback`](crate::Readback) of the output brings its pixels to the CPU.
-    pub fn create_target(&self, [width, height]: [u32; 2]) -> Result<wgpu::Texture, Error> {
-        use wgpu::TextureUsages as Usage;
-        let descriptor = wgpu::TextureDescriptor {
-            label: Some("target"),
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: self.format(self.output())?,
-            usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        };
-        catch(&self.device, || self.device.create_texture(&descriptor)).map_err(|error| match error {
-            Error::Gpu { cause, .. } => Error::Setup(format!("there can be no target of {width}x{height}: {cause}")),
-            other => other,
-        })
     }
 }
 
@@ -145,7 +123,7 @@ impl<'window> Surface<'window> {
     fn configure(&mut self, device: &wgpu::Device) -> Result<(), Error> {
         // wgpu refuses to configure while an image is out.
         self.held = None;
-        crate::exec::catch(device, || self.surface.configure(device, &self.config))?;
+        catch(device, || self.surface.configure(device, &self.config))?;
         (self.configured_for, self.suboptimal) = (Some(device.clone()), false);
         Ok(())
     }
@@ -167,10 +145,10 @@ impl Swapchain for Surface<'_> {
             self.configure(device)?;
         }
         if self.held.is_none() {
-            let mut current = crate::exec::catch(device, || self.surface.get_current_texture())?;
+            let mut current = catch(device, || self.surface.get_current_texture())?;
             if matches!(current, Current::Outdated | Current::Lost) {
                 self.configure(device)?;
-                current = crate::exec::catch(device, || self.surface.get_current_texture())?;
+                current = catch(device, || self.surface.get_current_texture())?;
             }
             self.suboptimal = matches!(current, Current::Suboptimal(_) | Current::Outdated);
             match current {

@@ -1,8 +1,10 @@
 //! A real texture or buffer.
 
 use frameloom_plan::{Aspect, ClearValue, Part, Shape, TextureShape, Usage};
+use wgpu::{BufferUsages, TextureUsages};
 
-use super::Gpu;
+use super::{Gpu, catch};
+use crate::Error;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
@@ -41,12 +43,12 @@ pub(crate) fn copy_to_buffer(
     }
 }
 
-pub(super) fn wgpu_color(value: ClearValue) -> wgpu::Color {
+pub(crate) fn wgpu_color(value: ClearValue) -> wgpu::Color {
     let [r, g, b, a] = value.color.map(f64::from);
     wgpu::Color { r, g, b, a }
 }
 
-pub(super) fn texture_descriptor<'a>(
+pub(crate) fn texture_descriptor<'a>(
     label: &'a str,
     shape: &'a TextureShape,
     usage: Usage,
@@ -64,7 +66,44 @@ pub(super) fn texture_descriptor<'a>(
     }
 }
 
+/// What a new object holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Initial<'a> {
+    CopyOf(&'a Object),
+    Clear(ClearValue),
+}
+
+/// What an object needs so that it can be given a value, read back and moved to another.
+fn housekeeping(gpu: &Gpu, shape: &Shape) -> Usage {
+    let Shape::Texture(texture) = shape else {
+        return Usage { buffer: BufferUsages::COPY_SRC | BufferUsages::COPY_DST, ..Usage::NONE };
+    };
+    let mut wanted = TextureUsages::COPY_SRC | TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING;
+    wanted.set(TextureUsages::RENDER_ATTACHMENT, texture.dimension == wgpu::TextureDimension::D2);
+    // With any other usage, wgpu's GL back end loses every draw to a multisampled texture.
+    if texture.samples > 1 && gpu.device.adapter_info().backend == wgpu::Backend::Gl {
+        wanted = TextureUsages::RENDER_ATTACHMENT;
+    }
+    let allowed =
+        gpu.format_features(texture.format).map_or(TextureUsages::empty(), |features| features.allowed_usages);
+    Usage { texture: wanted & allowed, ..Usage::NONE }
+}
+
 impl Object {
+    /// Creates an object and submits its first contents at once, so that a frame that fails has nothing to undo.
+    pub fn with_contents(gpu: &Gpu, label: &str, shape: &Shape, usage: Usage, initial: Initial) -> Result<Self, Error> {
+        let object = catch(&gpu.device, || Self::new(&gpu.device, label, shape, usage | housekeeping(gpu, shape)))?;
+        catch(&gpu.device, || {
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            match initial {
+                Initial::CopyOf(earlier) => object.copy_from(&mut encoder, earlier),
+                Initial::Clear(value) => object.fill(gpu, &mut encoder, value),
+            }
+            gpu.queue.submit([encoder.finish()]);
+        })?;
+        Ok(object)
+    }
+
     pub fn new(device: &wgpu::Device, label: &str, shape: &Shape, usage: Usage) -> Self {
         match shape {
             Shape::Texture(shape) => Self::Texture(device.create_texture(&texture_descriptor(label, shape, usage))),
@@ -191,7 +230,7 @@ impl Object {
 }
 
 /// One mip of one layer, to attach.
-pub(super) fn layer_view(texture: &wgpu::Texture, mip: u32, layer: u32) -> wgpu::TextureView {
+pub(crate) fn layer_view(texture: &wgpu::Texture, mip: u32, layer: u32) -> wgpu::TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
         dimension: Some(wgpu::TextureViewDimension::D2),
         base_mip_level: mip,
@@ -203,7 +242,7 @@ pub(super) fn layer_view(texture: &wgpu::Texture, mip: u32, layer: u32) -> wgpu:
 }
 
 /// Clears an attachable view: its colour or depth if `aspects[0]`, and its stencil if `aspects[1]`.
-pub(super) fn clear_view(
+pub(crate) fn clear_view(
     encoder: &mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
     value: ClearValue,

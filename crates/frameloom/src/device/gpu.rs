@@ -2,12 +2,12 @@
 
 use std::{convert::Infallible, sync::Arc};
 
-use frameloom_plan::Aspect;
+use frameloom_plan::{Aspect, Part};
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Cache, Layout, LayoutKey, Pipeline, PipelineKey, catch, wgpu_aspect};
-use crate::{Error, Sampler, program::ViewShape, slots::Id};
+use super::{Cache, Layout, LayoutKey, Sampler, catch, wgpu_aspect};
+use crate::{Error, slots::Id};
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
@@ -70,6 +70,13 @@ impl Identity {
     }
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ViewShape {
+    pub part: Part,
+    pub format: wgpu::TextureFormat,
+    pub dimension: wgpu::TextureViewDimension,
+}
+
 pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -77,19 +84,18 @@ pub(crate) struct Gpu {
     pub features: wgpu::Features,
     pub downlevel: wgpu::DownlevelFlags,
     #[cfg(vulkan)]
-    pub vulkan: Option<super::vulkan::Vulkan>,
+    pub vulkan: Option<crate::exec::vulkan::Vulkan>,
     formats: Cache<TextureFormat, Option<TextureFormatFeatures>>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     sizes: Cache<[u32; 2], wgpu::Buffer>,
     layouts: Cache<LayoutKey, Layout>,
-    pipelines: Cache<PipelineKey, Pipeline>,
     views: Cache<(wgpu::Texture, ViewShape), wgpu::TextureView>,
     groups: Cache<(wgpu::BindGroupLayout, SmallVec<[Identity; 32]>), wgpu::BindGroup>,
 }
 
 impl Gpu {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let (samplers, sizes, layouts, pipelines, views, groups) = Default::default();
+        let (samplers, sizes, layouts, views, groups) = Default::default();
         let (limits, features, downlevel) = (device.limits(), device.features(), downlevel(device));
         Self {
             device: device.clone(),
@@ -103,7 +109,6 @@ impl Gpu {
             samplers,
             sizes,
             layouts,
-            pipelines,
             views,
             groups,
         }
@@ -173,12 +178,6 @@ impl Gpu {
         self.layouts.get(key, 0, |key| Layout::new(&self.device, key.clone()))
     }
 
-    /// The pipeline is created later, by [`Pipeline::build`].
-    pub fn pipeline(&self, key: PipelineKey) -> Arc<Pipeline> {
-        let Ok(pipeline) = self.pipelines.get(key, 0, |key| Ok::<_, Infallible>(Pipeline::new(key.clone())));
-        pipeline
-    }
-
     pub fn create_view(&self, texture: &wgpu::Texture, shape: &ViewShape) -> Result<wgpu::TextureView, Error> {
         let ViewShape { part, format, dimension } = shape;
         let reinterpreted = part.aspect == Aspect::All && *format != texture.format();
@@ -246,11 +245,10 @@ impl Gpu {
 
     /// Bounds what is kept for configurations that may never return.
     pub fn trim(&self) {
-        self.pipelines.keep_spare(512);
         self.layouts.keep_spare(512);
         self.samplers.keep_spare(256);
         self.sizes.keep_spare(8);
         #[cfg(vulkan)]
-        self.vulkan.iter().for_each(super::vulkan::Vulkan::trim);
+        self.vulkan.iter().for_each(crate::exec::vulkan::Vulkan::trim);
     }
 }

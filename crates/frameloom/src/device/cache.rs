@@ -8,7 +8,7 @@ use std::{
 use rustc_hash::FxHashMap;
 
 /// Values that stay while someone holds them, and for a while after.
-pub(super) struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
+pub(crate) struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {

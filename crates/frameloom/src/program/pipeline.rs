@@ -1,46 +1,32 @@
-//! Pipelines and layouts: complete descriptions, each with the wgpu object made from it.
+//! Pipelines: complete descriptions, each with the wgpu object made from it.
 
 use std::{
-    hash::{Hash, Hasher},
+    convert::Infallible,
     num::NonZeroU32,
     sync::{Arc, OnceLock},
 };
 
-use super::catch;
-use crate::{Error, nodes::VertexLayout, shaders::StageRef};
+use crate::{
+    Error,
+    device::{Cache, Layout, catch},
+    nodes::VertexLayout,
+    shaders::StageRef,
+};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct LayoutKey {
-    pub entries: Vec<wgpu::BindGroupLayoutEntry>,
-    /// Beside the entries, if a material fills them. Otherwise empty, so that shaders share layouts.
-    pub names: Vec<String>,
-}
+/// The pipelines that programs share.
+#[derive(Default)]
+pub(crate) struct Pipelines(Cache<PipelineKey, Pipeline>);
 
-/// There is one for each key, so they compare by address.
-#[derive(Debug)]
-pub(crate) struct Layout {
-    pub key: LayoutKey,
-    pub gpu: wgpu::BindGroupLayout,
-}
-
-impl Layout {
-    pub fn new(device: &wgpu::Device, key: LayoutKey) -> Result<Self, Error> {
-        let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &key.entries };
-        Ok(Self { gpu: catch(device, || device.create_bind_group_layout(&descriptor))?, key })
+impl Pipelines {
+    /// The wgpu object is created later, by [`Pipeline::build`].
+    pub fn get(&self, key: PipelineKey) -> Arc<Pipeline> {
+        let Ok(pipeline) = self.0.get(key, 0, |key| Ok::<_, Infallible>(Pipeline::new(key.clone())));
+        pipeline
     }
-}
 
-impl PartialEq for Layout {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
-
-impl Eq for Layout {}
-
-impl Hash for Layout {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self, state);
+    /// Bounds what is kept for configurations that may never return.
+    pub fn trim(&self) {
+        self.0.keep_spare(512);
     }
 }
 

@@ -1,0 +1,27 @@
+//! The wgpu device: what it can do, the caches of the objects made on it, and its error scopes.
+
+mod cache;
+mod gpu;
+#[cfg(target_family = "wasm")]
+pub(crate) mod late;
+mod layout;
+mod object;
+mod recent;
+mod sampler;
+mod scope;
+mod target;
+
+#[cfg(vulkan)]
+pub(crate) use self::object::{layer_view, texture_descriptor};
+pub(crate) use self::{
+    cache::Cache,
+    gpu::{Gpu, ViewShape, downlevel, has_transient_attachments},
+    layout::{Layout, LayoutKey},
+    object::{Initial, Object, clear_view, copy_info, copy_to_buffer, wgpu_aspect, wgpu_color},
+    recent::{RECENT_FRAMES, RecentGroups},
+    scope::{Subject, about, catch},
+};
+pub use self::{
+    sampler::Sampler,
+    target::{Surface, Swapchain, Target, TargetInfo},
+};

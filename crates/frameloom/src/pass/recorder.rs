@@ -1,0 +1,137 @@
+//! What a draw node records on.
+
+use std::ops::Range;
+
+use crate::{BufferHandle, Material};
+
+/// A buffer to draw from: a static asset as `&wgpu::Buffer`, or a [`BufferHandle`] that the node declared.
+#[derive(Clone, Copy, Debug)]
+pub enum BufferSource<'a> {
+    /// A static asset.
+    Asset(&'a wgpu::Buffer),
+    /// A buffer of the graph.
+    Graph(BufferHandle),
+}
+
+impl<'a> From<&'a wgpu::Buffer> for BufferSource<'a> {
+    fn from(buffer: &'a wgpu::Buffer) -> Self {
+        Self::Asset(buffer)
+    }
+}
+
+impl From<BufferHandle> for BufferSource<'_> {
+    fn from(handle: BufferHandle) -> Self {
+        Self::Graph(handle)
+    }
+}
+
+/// What takes a [`Recorder`]'s commands, which are documented there.
+pub(crate) trait DrawCommands {
+    fn size(&self) -> [u32; 2];
+    fn set_pipeline(&mut self, index: usize);
+    fn set_material(&mut self, group: u32, material: &Material);
+    fn set_vertex_buffer(&mut self, slot: u32, buffer: BufferSource, offset: u64);
+    fn set_index_buffer(&mut self, buffer: BufferSource, offset: u64, format: wgpu::IndexFormat);
+    fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>);
+    fn set_scissor(&mut self, x: u32, y: u32, width: u32, height: u32);
+    fn set_stencil_reference(&mut self, reference: u32);
+    fn set_blend_constant(&mut self, color: wgpu::Color);
+    fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>);
+    fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
+    fn draw_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32);
+    fn draw_indexed_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32);
+}
+
+/// Records the commands of a [`Draw`](crate::Draw) node, straight into the executor's render pass.
+///
+/// It starts with the node's first pipeline and bindings set, and with the state of a new render pass. A mistake
+/// fails the frame with an error that names the node.
+pub struct Recorder<'a> {
+    pub(crate) commands: &'a mut dyn DrawCommands,
+}
+
+impl Recorder<'_> {
+    /// The width and height of the attachments.
+    #[inline]
+    pub fn size(&self) -> [u32; 2] {
+        self.commands.size()
+    }
+
+    /// Switches to another of the node's pipelines, counted from 0. Materials must be set again after a switch.
+    #[inline]
+    pub fn set_pipeline(&mut self, index: usize) {
+        self.commands.set_pipeline(index);
+    }
+
+    /// Fills a group that the pipeline takes from [materials](crate::Pipeline::material). A pipeline that uses nothing
+    /// of that group ignores it.
+    #[inline]
+    pub fn set_material(&mut self, group: u32, material: &Material) {
+        self.commands.set_material(group, material);
+    }
+
+    /// Sets a vertex or instance buffer, from `offset` to its end.
+    #[inline]
+    pub fn set_vertex_buffer<'b>(&mut self, slot: u32, buffer: impl Into<BufferSource<'b>>, offset: u64) {
+        self.commands.set_vertex_buffer(slot, buffer.into(), offset);
+    }
+
+    /// Sets the index buffer, from `offset` to its end.
+    #[inline]
+    pub fn set_index_buffer<'b>(
+        &mut self,
+        buffer: impl Into<BufferSource<'b>>,
+        offset: u64,
+        format: wgpu::IndexFormat,
+    ) {
+        self.commands.set_index_buffer(buffer.into(), offset, format);
+    }
+
+    /// Sets the viewport, in pixels.
+    #[inline]
+    pub fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>) {
+        self.commands.set_viewport(x, y, width, height, depth);
+    }
+
+    /// Draws only inside this rectangle, as far as it lies in the target.
+    #[inline]
+    pub fn set_scissor(&mut self, x: u32, y: u32, width: u32, height: u32) {
+        self.commands.set_scissor(x, y, width, height);
+    }
+
+    /// Sets the stencil test's reference value.
+    #[inline]
+    pub fn set_stencil_reference(&mut self, reference: u32) {
+        self.commands.set_stencil_reference(reference);
+    }
+
+    /// Sets the colour of the constant blend factors.
+    #[inline]
+    pub fn set_blend_constant(&mut self, color: wgpu::Color) {
+        self.commands.set_blend_constant(color);
+    }
+
+    /// Draws vertices.
+    #[inline]
+    pub fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
+        self.commands.draw(vertices, instances);
+    }
+
+    /// Draws indexed vertices.
+    #[inline]
+    pub fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
+        self.commands.draw_indexed(indices, base_vertex, instances);
+    }
+
+    /// Makes `count` draws, whose `wgpu::util::DrawIndirectArgs` follow each other from `offset` on.
+    #[inline]
+    pub fn draw_indirect<'b>(&mut self, buffer: impl Into<BufferSource<'b>>, offset: u64, count: u32) {
+        self.commands.draw_indirect(buffer.into(), offset, count);
+    }
+
+    /// Makes `count` draws, whose `wgpu::util::DrawIndexedIndirectArgs` follow each other from `offset` on.
+    #[inline]
+    pub fn draw_indexed_indirect<'b>(&mut self, buffer: impl Into<BufferSource<'b>>, offset: u64, count: u32) {
+        self.commands.draw_indexed_indirect(buffer.into(), offset, count);
+    }
+}
