@@ -11,5 +11,5 @@ mod renderer;
 pub mod showcase;
 pub mod window;
 
-pub use options::{Executor, Options, Viewpoint};
+pub use options::{Executor, Motion, Options, Viewpoint};
 pub use renderer::{Pipeline, Renderer};

@@ -14,7 +14,7 @@ fn main() -> std::process::ExitCode {
     use frameloom_viewer::{Options, headless, window};
 
     let options = Options::parse();
-    let is_headless = options.out.is_some() || options.time.is_some();
+    let is_headless = options.out.is_some() || options.time.is_some() || options.motion.is_some();
     let outcome = if is_headless { headless::run(&options) } else { window::native::run(&options) };
     if let Err(error) = &outcome {
         eprintln!("error: {error:#}");

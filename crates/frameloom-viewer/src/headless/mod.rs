@@ -1,15 +1,45 @@
 //! Renders to a file, with a fixed time step, so that the same options give the same picture.
 
+mod motion;
 mod timing;
 
-use crate::{Options, Renderer, device};
+use crate::{Motion, Options, Renderer, device};
 use anyhow::{Context, Result, ensure};
 use frameloom::{Graph, Readback};
+use motion::Animation;
 use std::io::Write;
 use std::time::Instant;
 use wgpu::{TextureFormat, TextureUsages};
 
 const FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+
+/// A renderer, what it draws to, and what moves between its frames.
+struct Run {
+    renderer: Renderer,
+    target: wgpu::Texture,
+    animation: Animation,
+}
+
+impl Run {
+    fn animate(&mut self) {
+        self.animation.advance(&mut self.renderer);
+    }
+
+    fn render(&mut self) -> Result<()> {
+        self.renderer.render(&self.target)?;
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<()> {
+        wait(self.renderer.graph.device())
+    }
+
+    fn frame(&mut self) -> Result<()> {
+        self.animate();
+        self.render()?;
+        self.wait()
+    }
+}
 
 /// Renders, writes the files that were asked for, and prints the plan.
 pub fn run(options: &Options) -> Result<()> {
@@ -25,7 +55,8 @@ pub fn run(options: &Options) -> Result<()> {
     let (model, (adapter, device, queue)) = (model?, gpu?);
     let target = target(&device, options.size)?;
     let mut renderer = options.renderer(&device, &queue, FORMAT)?;
-    renderer.view().camera = options.camera(&model)?;
+    let camera = options.camera(&model)?;
+    renderer.view().camera = camera;
     let opened = start.elapsed();
     renderer.load(&model.scene)?;
     let uploaded = start.elapsed();
@@ -33,17 +64,18 @@ pub fn run(options: &Options) -> Result<()> {
         eprintln!("note: {note}");
     }
 
+    let animation = Animation::new(options.motion.unwrap_or(Motion::Still), &model.scene, camera);
+    let mut run = Run { renderer, target, animation };
     let mut first_frame = None;
     for _ in 0..options.frames {
-        renderer.render(&target)?;
-        wait(&device)?;
+        run.frame()?;
         first_frame.get_or_insert_with(|| start.elapsed());
     }
     if options.overlay.is_some() || options.overdraw {
-        inspect(options, &mut renderer, &target)?;
+        inspect(options, &mut run.renderer, &run.target)?;
     }
-    let mut text = format!("{}\n", renderer.graph.report()?);
-    options.write_files(&renderer.graph)?;
+    let mut text = format!("{}\n", run.renderer.graph.report()?);
+    options.write_files(&run.renderer.graph)?;
     let (info, [width, height]) = (adapter.get_info(), options.size);
     let (triangles, instances) = (model.scene.triangle_count(), model.scene.instances.len());
     text += &format!(
@@ -51,18 +83,13 @@ pub fn run(options: &Options) -> Result<()> {
         info.name, info.backend
     );
     if let Some(path) = &options.out {
-        let pixels = read(&device, &queue, &target)?;
+        let pixels = read(&device, &queue, &run.target)?;
         image::save_buffer_with_format(path, &pixels, width, height, image::ColorType::Rgba8, image::ImageFormat::Png)
             .with_context(|| format!("cannot write {path:?}"))?;
         text += &format!("wrote {path:?}\n");
     }
     if let Some(frames) = options.time {
-        text += &timing::measure(
-            &mut renderer,
-            &target,
-            frames.get(),
-            [opened, uploaded, first_frame.unwrap_or_default()],
-        )?;
+        text += &timing::measure(&mut run, frames.get(), [opened, uploaded, first_frame.unwrap_or_default()])?;
     }
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),

@@ -81,6 +81,10 @@ impl Options {
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;
+        // A motion names all that moves.
+        if self.motion.is_some() {
+            renderer.set_effect("particles", false)?;
+        }
         self.with.iter().try_for_each(|name| renderer.set_effect(name, true))?;
         self.without.iter().try_for_each(|name| renderer.set_effect(name, false))?;
         Ok(renderer)

@@ -61,11 +61,14 @@ pub struct Options {
     #[arg(long, conflicts_with = "time")]
     pub overdraw: bool,
     /// Reloads shaders in the window when their source files change.
-    #[arg(long, conflicts_with_all = ["out", "time"])]
+    #[arg(long, conflicts_with_all = ["out", "time", "motion"])]
     pub watch: bool,
     /// Keeps compiled pipelines in this folder, so that the next run starts sooner.
     #[arg(long, value_name = "FOLDER")]
     pub pipeline_cache: Option<PathBuf>,
+    /// What changes from frame to frame, the same in every run. It opens no window.
+    #[arg(long, value_enum)]
+    pub motion: Option<Motion>,
     /// Measures this many more frames, and prints CPU time, GPU time by step, memory and the time to the first frame.
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "100")]
     pub time: Option<std::num::NonZeroU32>,
@@ -78,6 +81,22 @@ pub enum Executor {
     Wgpu,
     /// Vulkan directly, with subpasses and heaps.
     Vulkan,
+}
+
+/// What changes from frame to frame in a run without a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Motion {
+    /// Nothing.
+    Still,
+    /// The grade's saturation.
+    Grade,
+    /// An added point light circles in front of the camera.
+    Light,
+    /// The camera walks at 1.5 m/s and turns.
+    Walk,
+    /// The sun moves while the camera walks.
+    Sun,
 }
 
 /// Where the camera is.

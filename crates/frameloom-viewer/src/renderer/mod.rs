@@ -62,6 +62,11 @@ impl Renderer {
         Ok(())
     }
 
+    /// The sun, the lights and the instances.
+    pub fn scene(&mut self) -> &mut GpuScene {
+        &mut self.graph[self.scene]
+    }
+
     /// The camera and the time step.
     pub fn view(&mut self) -> &mut View {
         &mut self.graph[self.view]

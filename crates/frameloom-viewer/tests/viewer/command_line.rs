@@ -41,6 +41,23 @@ fn a_model_is_framed_the_same_every_run_and_the_plan_is_printed_and_written() {
 }
 
 #[test]
+fn each_motion_gives_its_own_picture_the_same_in_every_run_and_every_frame_is_timed() {
+    let folder = folder_with_red_square("motion");
+    let picture = |motion: &str| {
+        let options = "--size 32x32 --frames 12 --pipeline forward --without shadows,bloom,exposure --out a.png";
+        let output = viewer(&folder, &format!("square.glb {options} --time=3 --motion {motion}"));
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        let summaries = printed.lines().filter(|line| line.contains("time a frame") && line.ends_with("µs slowest"));
+        assert_eq!(summaries.count(), 2, "{printed}");
+        std::fs::read(folder.join("a.png")).unwrap()
+    };
+    let pictures = ["still", "grade", "light", "walk", "sun"].map(picture);
+    assert_eq!(std::collections::HashSet::from(pictures.each_ref()).len(), pictures.len());
+    assert!(picture("sun") == pictures[4]);
+}
+
+#[test]
 fn a_model_far_from_the_origin_looks_as_it_does_there() {
     let folder = scratch("far");
     let [near, far] = [0.0, 16384.0].map(|x| {
