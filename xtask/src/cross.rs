@@ -1,6 +1,7 @@
 //! Compiling for other platforms.
 
 use crate::command::{cargo, output, run, target_folder, tool};
+use crate::conda;
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,10 +23,8 @@ impl Toolchain {
         let prefix = target_folder().join("toolchain");
         if !targets.iter().all(|target| prefix.join("lib/rustlib").join(target).exists()) {
             eprintln!("rustup cannot add {}: installing a toolchain from conda-forge.", targets.join(" and "));
-            let mut create = Command::new("micromamba");
-            create.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]).arg(&prefix);
             let libraries = DESKTOPS.iter().chain([&WASM]).map(|target| format!("rust-std-{target}={CONDA_RUST}"));
-            run(create.arg(format!("rust={CONDA_RUST}")).args(libraries))
+            conda::create(&prefix, &libraries.chain([format!("rust={CONDA_RUST}")]).collect::<Vec<_>>())
                 .with_context(|| format!("install Rust's standard library for {}", targets.join(" and ")))?;
         }
         Ok(Self(Some(prefix)))

@@ -1,7 +1,9 @@
 //! Project commands: `cargo xtask --help`.
 
 mod command;
+mod conda;
 mod cross;
+mod drivers;
 mod package;
 mod setup;
 mod test;
@@ -21,6 +23,8 @@ enum Task {
         /// Only these stages.
         stages: Vec<test::Stage>,
     },
+    /// Install the Vulkan drivers that some tests need beside the system's.
+    Drivers,
     /// Build the viewer for the web and serve it on this machine.
     Web(web::Options),
     /// Render the generated scene to demo.png and print the plan.
@@ -38,6 +42,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test { stages } => test::all(&stages),
+        Task::Drivers => drivers::install(),
         Task::Web(options) => web::demo(&options),
         Task::Demo => demo(),
         Task::Package => package::check(),

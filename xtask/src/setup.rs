@@ -51,6 +51,12 @@ pub const BROWSER: &[Package] = &[Package {
     is_present: || output(Command::new("chromedriver").arg("--version")).is_some(),
 }];
 
+/// Python's package installer.
+pub const PIP: &[Package] = &[Package {
+    name: "python3-pip",
+    is_present: || output(Command::new("python3").args(["-m", "pip", "--version"])).is_some(),
+}];
+
 /// Installs those of `wanted` that are missing. Other systems than Linux bring their drivers with them.
 pub fn packages(wanted: &[Package]) -> Result<()> {
     let missing: Vec<_> = wanted.iter().filter(|package| !(package.is_present)()).map(|package| package.name).collect();
@@ -88,7 +94,7 @@ fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some()
 }
 
-fn has_program(name: &str) -> bool {
+pub fn has_program(name: &str) -> bool {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(name).is_file())
 }
 

@@ -1,7 +1,7 @@
 //! The stages of `cargo xtask test`.
 
 use crate::command::{cargo, run, target_folder};
-use crate::{cross, setup, web};
+use crate::{cross, drivers, setup, web};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use std::time::Instant;
@@ -24,6 +24,10 @@ pub enum Stage {
     Lint,
     /// Every crate's tests.
     Native,
+    /// The library's cases, the random frames and the soak on a current lavapipe and validation layer.
+    Modern,
+    /// The same and the ready passes on a Vulkan 1.1 device with minimum limits and no optional extension.
+    Minimal,
     /// The library's cases and the random frames on wgpu's GL back end.
     Gl,
     /// The library and the viewer in headless Chromium.
@@ -58,10 +62,22 @@ fn one(stage: Stage) -> Result<()> {
         }
         Stage::Native => {
             setup::packages(&[setup::VULKAN, setup::VALIDATION, setup::OPENGL, setup::WINDOW].concat())?;
+            drivers::install()?;
             run(&mut cargo("test --workspace --no-fail-fast"))
         }
+        Stage::Modern => {
+            on_driver(drivers::MODERN, "graph", &[])?;
+            on_driver(drivers::MODERN, "bench", &["random::", "soak::"])
+        }
+        Stage::Minimal => {
+            on_driver(drivers::MINIMAL, "graph", &[])?;
+            on_driver(drivers::MINIMAL, "bench", &["random::"])?;
+            // The ready passes ask for WebGPU's limits.
+            on_driver(drivers::MINIMAL_WEBGPU, "passes", &[])
+        }
         Stage::Gl => {
-            setup::packages(setup::OPENGL)?;
+            setup::packages(&[setup::VULKAN, setup::OPENGL].concat())?;
+            drivers::install()?;
             on_gl("graph", &BEYOND_GL.map(|case| ["--skip", case]).concat())?;
             on_gl("bench", &["random_frames"])
         }
@@ -72,6 +88,14 @@ fn one(stage: Stage) -> Result<()> {
         }
         Stage::Targets => cross::check(),
     }
+}
+
+/// Runs a test binary on one of the drivers that [`drivers`] installs.
+fn on_driver(driver: &str, binary: &str, args: &[&str]) -> Result<()> {
+    setup::packages(&[setup::VULKAN, setup::OPENGL, setup::WINDOW].concat())?;
+    drivers::install()?;
+    eprintln!("On the driver `{driver}`:");
+    run(cargo(&format!("test --workspace --test {binary} --")).args(args).envs(drivers::variables(driver)?))
 }
 
 /// Runs a test binary on GL, where wgpu passes on none of the driver's errors: Mesa prints them instead.

@@ -1,6 +1,6 @@
 //! A fresh device for one test.
 
-use crate::{adapter, validation::Watch};
+use crate::{adapter, driver, validation::Watch};
 use wgpu::{Features, Limits, TextureUsages};
 
 /// A fresh device for one test. Dropping it fails the test if the validation layer said anything.
@@ -19,16 +19,22 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// A device with WebGPU's default limits and no optional feature.
+    /// A device with no optional feature and WebGPU's default limits, or the adapter's where those are lower.
     pub fn new() -> Self {
         Self::with(Features::empty(), Limits::default())
     }
 
-    /// A device with these features and limits.
+    /// A device with these features and limits, or the adapter's limits where those are lower.
     pub fn with(required_features: Features, required_limits: Limits) -> Self {
         let adapter = adapter::shared();
         let watch = Watch::new();
-        let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits: required_limits.or_worse_values_from(&adapter.limits()),
+            // SAFETY: an experimental feature may have bugs, and the validation layer is there to find them.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .unwrap_or_else(|error| panic!("{} cannot give this device: {error}", adapter.get_info().name));
         Self { adapter, device, queue, watch }
@@ -36,14 +42,43 @@ impl Gpu {
 
     /// A device with the adapter's limits, all of its WebGPU features, and the native ones a render graph can use.
     pub fn best() -> Self {
-        let useful = Features::all_webgpu_mask()
+        let useful = Features::all_webgpu_mask().difference(Features::all_experimental_mask())
             | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS
             | Features::TIMESTAMP_QUERY_INSIDE_PASSES
             | Features::PIPELINE_STATISTICS_QUERY
             | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
-            | Features::CLEAR_TEXTURE;
+            | Features::CLEAR_TEXTURE
+            | Features::MULTIVIEW
+            | Self::MODERN;
         let adapter = adapter::shared();
-        Self::with(adapter.features() & useful.difference(Features::all_experimental_mask()), adapter.limits())
+        Self::with(adapter.features() & useful, adapter.limits())
+    }
+
+    /// What the driver of [`modern`](Self::modern) has, and older ones lack in part.
+    pub const MODERN: Features = Features::IMMEDIATES
+        .union(Features::MULTI_DRAW_INDIRECT_COUNT)
+        .union(Features::TEXTURE_BINDING_ARRAY)
+        .union(Features::BUFFER_BINDING_ARRAY)
+        .union(Features::STORAGE_RESOURCE_BINDING_ARRAY)
+        .union(Features::PARTIALLY_BOUND_BINDING_ARRAY)
+        .union(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING)
+        .union(Features::STORAGE_TEXTURE_ARRAY_NON_UNIFORM_INDEXING)
+        .union(Features::EXPERIMENTAL_MESH_SHADER)
+        .union(Features::EXPERIMENTAL_RAY_QUERY);
+
+    /// Runs `test` on a current lavapipe, with the device of [`best`](Self::best), which there has all of
+    /// [`MODERN`](Self::MODERN). `test` may make further devices, which are on that driver too.
+    ///
+    /// Call it on the test's own thread. Unless this process uses that driver, the whole test runs again in one that
+    /// does, and `test` is called only there.
+    pub fn modern(test: impl FnOnce(&Gpu)) {
+        driver::on("modern", || test(&Self::best()));
+    }
+
+    /// Like [`modern`](Self::modern), on a Vulkan 1.1 driver with the specification's minimum limits, no optional
+    /// extension, no 24-bit depth, no `multiDrawIndirect`, and timestamps of 40 ns a tick.
+    pub fn minimal(test: impl FnOnce(&Gpu)) {
+        driver::on("minimal", || test(&Self::best()));
     }
 
     /// Whether the Vulkan validation layer is watching.

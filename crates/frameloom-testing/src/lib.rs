@@ -7,12 +7,15 @@
 //! // Dropping `gpu` fails the test if the validation layer said anything.
 //! ```
 //!
+//! [`Gpu::modern`] and [`Gpu::minimal`] run a test on the drivers that `cargo xtask drivers` installs.
+//!
 //! | variable | effect |
 //! | --- | --- |
 //! | `WGPU_BACKEND=gl` | another back end than Vulkan, without the layer |
 //! | `FRAMELOOM_NO_VALIDATION=1` | Vulkan on a machine without the layer |
 
 mod adapter;
+mod driver;
 mod fences;
 mod gpu;
 mod read;

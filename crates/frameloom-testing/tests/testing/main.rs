@@ -76,3 +76,45 @@ fn a_hazard_between_command_buffers_fails_the_test() {
         gpu.wait();
     });
 }
+
+#[test]
+fn the_modern_driver_has_every_feature_that_a_node_can_use() {
+    Gpu::modern(|gpu| assert_eq!(Gpu::MODERN.difference(gpu.device.features()), wgpu::Features::empty()));
+}
+
+#[test]
+fn the_minimal_driver_has_minimum_limits_and_the_layer_holds_tests_to_them() {
+    Gpu::minimal(|gpu| {
+        let limits = gpu.device.limits();
+        assert_eq!((limits.max_color_attachments, limits.max_storage_buffers_per_shader_stage), (4, 4));
+        // SAFETY: nothing of wgpu's is destroyed through it.
+        let hal = unsafe { gpu.device.as_hal::<Vulkan>() }.unwrap();
+        assert_eq!(hal.enabled_device_extensions(), [vk::KHR_SWAPCHAIN_NAME]);
+
+        let inputs = [vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(vk::DescriptorType::INPUT_ATTACHMENT)
+            .descriptor_count(5)
+            .stage_flags(vk::ShaderStageFlags::FRAGMENT)];
+        let device = hal.raw_device();
+        // SAFETY: the driver underneath allows five input attachments, and both objects are destroyed unused.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&inputs);
+            let sets = [device.create_descriptor_set_layout(&info, None).unwrap()];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+            device.destroy_pipeline_layout(device.create_pipeline_layout(&info, None).unwrap_or_default(), None);
+            device.destroy_descriptor_set_layout(sets[0], None);
+        }
+        assert_eq!(gpu.take_messages().concat().contains("InputAttachments"), gpu.is_validated());
+    });
+}
+
+#[test]
+fn a_failure_on_another_driver_fails_the_test() {
+    let first_process = std::env::var_os("FRAMELOOM_RERUN").is_none();
+    let outcome = catch_unwind(|| Gpu::modern(|_| panic!("planted")));
+    match outcome {
+        Err(panic) if !first_process => std::panic::resume_unwind(panic),
+        Err(panic) => assert!(panic.downcast_ref::<String>().is_none_or(|said| said.contains("planted"))),
+        Ok(()) => panic!("the failure was lost"),
+    }
+}
