@@ -8,6 +8,7 @@ use crate::{Name, NodeId};
 pub enum PlanError {
     /// The frame is past [`MAX_NODES`](crate::MAX_NODES) or [`MAX_RESOURCES`](crate::MAX_RESOURCES).
     #[error("the frame has {count} {what}, and the limit is {limit}: split it into several graphs")]
+    #[non_exhaustive]
     TooMany {
         /// `nodes` or `resources`.
         what: &'static str,
@@ -22,6 +23,7 @@ pub enum PlanError {
         None => "add or enable a pass that writes it first, keep it between frames (`persistent()`, or `history()` \
             with `previous()`), or make the input optional (`or(..)`)".to_owned(),
     })]
+    #[non_exhaustive]
     Unwritten {
         /// The reader.
         node: NodeId,
@@ -37,6 +39,7 @@ pub enum PlanError {
         "pass {pass:?} reads the part of {resource:?} that it also keeps or blends into: \
          overwrite it instead, or read another mip, layer or resource"
     )]
+    #[non_exhaustive]
     Feedback {
         /// The node.
         node: NodeId,
@@ -50,6 +53,7 @@ pub enum PlanError {
         "pass {pass:?} reads and replaces {resource:?}, so one plan cannot serve with and without it: \
          switch it with set_enabled instead of making it skippable"
     )]
+    #[non_exhaustive]
     SkippablePingPong {
         /// The node.
         node: NodeId,
@@ -60,6 +64,7 @@ pub enum PlanError {
     },
     /// A resource that the device cannot create.
     #[error("pass {pass:?} uses {resource:?}, which {problem}")]
+    #[non_exhaustive]
     InvalidResource {
         /// The first node that uses it.
         node: NodeId,
@@ -72,6 +77,7 @@ pub enum PlanError {
     },
     /// A resource cannot be used in this way.
     #[error("pass {pass:?} cannot use {resource:?} as a {role}: {problem}")]
+    #[non_exhaustive]
     InvalidAccess {
         /// The node.
         node: NodeId,
@@ -86,6 +92,7 @@ pub enum PlanError {
     },
     /// Two attachments of one node do not go together.
     #[error("pass {pass:?} attaches {first:?} and {second:?}, {problem}")]
+    #[non_exhaustive]
     AttachmentMismatch {
         /// The node.
         node: NodeId,
@@ -100,6 +107,7 @@ pub enum PlanError {
     },
     /// An import was not created for what a node, or a copy or clear on its behalf, needs.
     #[error("pass {pass:?} needs the imported {resource:?} {purpose}: create it with the usage {usage}")]
+    #[non_exhaustive]
     MissingUsage {
         /// The node.
         node: NodeId,
@@ -114,6 +122,7 @@ pub enum PlanError {
     },
     /// A node that cannot run, whatever its resources are.
     #[error("pass {pass:?} {problem}")]
+    #[non_exhaustive]
     InvalidNode {
         /// The node.
         node: NodeId,

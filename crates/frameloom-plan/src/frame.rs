@@ -224,6 +224,7 @@ pub struct Part {
 
 /// Which aspects of a texture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "json", derive(serde::Serialize), serde(rename_all = "lowercase"))]
 pub enum Aspect {
     /// All that the format has.
     All,

@@ -3,7 +3,8 @@
 use wgpu_types::{DownlevelFlags, Limits};
 
 use crate::{
-    Access, BindingCounts, Context, Frame, Lifetime, NodeId, NodeKind, PixelFacts, Reach, Reason, Role, Write,
+    Access, BindingCounts, Context, Frame, Lifetime, NodeId, NodeKind, Optimization, PixelFacts, Reach, Reason, Role,
+    Write,
     cull::Survivors,
     program::Via,
     region::Region,
@@ -103,7 +104,7 @@ impl Fuser<'_> {
 
     fn fold(&mut self, write: AccessId, facts: &PixelFacts, root: NodeId) -> Result<(), Reason> {
         if !self.context.optimizations.fuse {
-            return Err(Reason::SwitchedOff("fuse"));
+            return Err(Reason::SwitchedOff(Optimization::Fuse));
         }
         let mut freed = 0;
         for reader in self.readers(write) {

@@ -20,6 +20,7 @@
 #![forbid(unsafe_code)]
 
 mod assemble;
+mod capabilities;
 #[cfg(feature = "check")]
 mod check;
 mod cull;
@@ -32,7 +33,7 @@ mod lower;
 mod memory;
 mod merge;
 mod ops;
-mod options;
+mod optimizations;
 mod order;
 mod plan;
 mod program;
@@ -45,11 +46,12 @@ pub mod sync;
 mod validate;
 mod version;
 
+pub use capabilities::*;
 #[cfg(feature = "check")]
 pub use check::check;
 pub use error::PlanError;
 pub use frame::*;
-pub use options::*;
+pub use optimizations::{Optimization, Optimizations};
 pub use plan::*;
 pub use reason::Reason;
 pub use report::*;

@@ -1,7 +1,7 @@
 //! Derives every attachment's load and store, walking backwards with what is still needed of each image.
 
 use crate::{
-    Aspect, Attachment, Backing, Context, Few, Load, Ops, Reason, RenderStep, Subpass, Write,
+    Aspect, Attachment, Backing, Context, Few, Load, Ops, Optimization, Reason, RenderStep, Subpass, Write,
     memory::Memory,
     merge::{Batch, Pass, Target},
     program::{Program, Use, Via},
@@ -181,7 +181,7 @@ impl<'a> Deriver<'a> {
         if allocation.backing == Backing::Memoryless {
             None
         } else if !self.context.optimizations.ops {
-            Some(Reason::SwitchedOff("ops"))
+            Some(Reason::SwitchedOff(Optimization::Ops))
         } else if !self.native && (lone_discard || revived || rewritten || outside) {
             Some(Reason::HiddenClear(self.program.images[target.image].resource))
         } else {

@@ -1,13 +1,13 @@
 //! Why the planner decided as it did.
 
-use crate::{Frame, Name, NodeId, ResourceId};
+use crate::{Frame, Name, NodeId, Optimization, ResourceId};
 
 /// The cause of one decision, as data. [`Reason::describe`] puts it into words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// The optimisation of this name is off.
-    SwitchedOff(&'static str),
+    /// This optimisation is off.
+    SwitchedOff(Optimization),
     /// The node writes nothing and has no side effect.
     NoEffect,
     /// Nothing reads this version of the resource.
@@ -93,7 +93,7 @@ impl Reason {
         let node = |id: &NodeId| &frame.nodes[*id].name;
         let resource = |id: &ResourceId| &frame.resources[*id].name;
         match self {
-            Self::SwitchedOff(name) => format!("{name} is switched off"),
+            Self::SwitchedOff(optimization) => format!("{optimization} is switched off"),
             Self::NoEffect => "it writes nothing and is not marked as having a side effect".to_owned(),
             Self::Unread(r) => format!("nothing reads {} afterwards", resource(r)),
             Self::ReaderCulled(n, r) => format!("{} reads {}, but is culled too", node(n), resource(r)),

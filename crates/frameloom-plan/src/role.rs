@@ -4,7 +4,7 @@ use std::ops::{BitOr, BitOrAssign};
 
 use wgpu_types::{BufferUsages, TextureUsages};
 
-use crate::{Access, Lifetime, Name, Node, NodeKind, Role, Shape, Usage, Write};
+use crate::{Access, Lifetime, Name, Node, NodeKind, NodeType, Role, RoleType, Shape, Usage, Write};
 
 impl Usage {
     /// No use at all.
@@ -91,22 +91,22 @@ impl Role {
         matches!(self, Self::Sampled { multisampled: false, .. } | Self::CopySource)
     }
 
-    /// A word or two for messages.
-    pub(crate) fn label(&self) -> &'static str {
+    /// What reports and messages call it.
+    pub(crate) fn label(&self) -> RoleType {
         match self {
-            Self::Color { .. } => "colour attachment",
-            Self::Resolve { .. } => "resolve target",
-            Self::DepthStencil(_) => "depth attachment",
-            Self::DepthStencilRead => "read-only depth attachment",
-            Self::Sampled { .. } => "sampled texture",
-            Self::StorageRead => "storage input",
-            Self::StorageWrite { .. } => "storage output",
-            Self::Uniform => "uniform buffer",
-            Self::Vertex => "vertex buffer",
-            Self::Index => "index buffer",
-            Self::Indirect => "buffer of indirect arguments",
-            Self::CopySource => "copy source",
-            Self::CopyDestination(_) => "copy destination",
+            Self::Color { .. } => RoleType::Color,
+            Self::Resolve { .. } => RoleType::Resolve,
+            Self::DepthStencil(_) => RoleType::DepthStencil,
+            Self::DepthStencilRead => RoleType::DepthStencilRead,
+            Self::Sampled { .. } => RoleType::Sampled,
+            Self::StorageRead => RoleType::StorageRead,
+            Self::StorageWrite { .. } => RoleType::StorageWrite,
+            Self::Uniform => RoleType::Uniform,
+            Self::Vertex => RoleType::Vertex,
+            Self::Index => RoleType::Index,
+            Self::Indirect => RoleType::Indirect,
+            Self::CopySource => RoleType::CopySource,
+            Self::CopyDestination(_) => RoleType::CopyDestination,
         }
     }
 }
@@ -148,16 +148,16 @@ impl NodeKind {
         matches!(self, Self::RawRender | Self::RawCompute | Self::RawEncoder)
     }
 
-    /// A word or two for messages.
-    pub(crate) fn label(&self) -> &'static str {
+    /// What reports and messages call it.
+    pub(crate) fn label(&self) -> NodeType {
         match self {
-            Self::Pixel(_) => "pixel",
-            Self::Draw => "draw",
-            Self::Dispatch => "dispatch",
-            Self::Copy => "copy",
-            Self::RawRender => "raw render",
-            Self::RawCompute => "raw compute",
-            Self::RawEncoder => "raw encoder",
+            Self::Pixel(_) => NodeType::Pixel,
+            Self::Draw => NodeType::Draw,
+            Self::Dispatch => NodeType::Dispatch,
+            Self::Copy => NodeType::Copy,
+            Self::RawRender => NodeType::RawRender,
+            Self::RawCompute => NodeType::RawCompute,
+            Self::RawEncoder => NodeType::RawEncoder,
         }
     }
 }

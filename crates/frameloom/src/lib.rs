@@ -56,15 +56,14 @@ mod exec;
 mod graph;
 mod nodes;
 mod pass;
+pub mod plan;
 mod program;
 mod resources;
 mod settings;
 mod shaders;
 mod slots;
 
-/// The planner's types, for tools that read a [`Report`].
-pub use frameloom_plan as plan;
-pub use frameloom_plan::{Optimizations, PlanError, Report};
+pub use frameloom_plan::{Optimization, Optimizations, PlanError, Report};
 pub use wgpu;
 
 pub use crate::{

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use frameloom::{
     Report,
-    plan::{NodeId, ResourceId},
+    plan::{NodeId, ResourceId, StepType},
 };
 
 use super::{Anchor, Ink, LABELS, SLANT, Sheet, Subject, ink, text_width};
@@ -113,7 +113,7 @@ impl Columns {
         }
         for (index, (step, edges)) in report.steps.iter().zip(&self.steps).enumerate() {
             if edges.end - edges.start >= Self::WIDTH && step.node_ids.iter().all(|&id| self.nodes[id].is_none()) {
-                let added = step.added.first().and_then(|added| added.split(':').next()).unwrap_or(step.kind);
+                let added = step.added.first().and_then(|added| added.split(':').next()).unwrap_or(step.kind.as_str());
                 let (text, ink) = match &step.nodes[..] {
                     [] => (format!("({added})"), ink::DIM),
                     [only] => (only.clone(), ink::TEXT),
@@ -144,9 +144,9 @@ impl Columns {
         for (index, (step, edges)) in report.steps.iter().zip(&self.steps).enumerate() {
             let area = [edges.start, top, edges.end - edges.start, Self::STRIP - 1.0];
             let ink = match step.kind {
-                "render" => ink::RENDER,
-                "compute" => ink::COMPUTE,
-                "copy" => ink::COPY,
+                StepType::Render => ink::RENDER,
+                StepType::Compute => ink::COMPUTE,
+                StepType::Copy => ink::COPY,
                 _ => ink::RAW,
             };
             sheet.fill(area, ink);

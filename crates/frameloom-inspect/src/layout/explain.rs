@@ -2,7 +2,10 @@
 
 use frameloom::{
     Report,
-    plan::{AllocationId, AttachmentReport, NodeId, ResourceId, ShapeReport, UseReport, format_bytes},
+    plan::{
+        AllocationId, AttachmentReport, ExecutorType, NodeId, PlaceType, ResourceId, ShapeReport, UseReport,
+        format_bytes,
+    },
 };
 
 use super::Subject;
@@ -56,7 +59,7 @@ fn step(report: &Report, index: usize) -> Vec<String> {
     lines.push(apart(report, index));
     lines.extend(step.added.iter().map(|added| format!("Added {added}")));
     lines.extend(step.attachments.iter().map(|one| format!("{}: {}", one.resource, operations(one).join("; "))));
-    lines.extend((step.executor == "native").then(|| "Recorded natively".into()));
+    lines.extend((step.executor == ExecutorType::Native).then(|| "Recorded natively".into()));
     lines.extend(step.executor_reason.iter().map(|reason| format!("Recorded through wgpu: {reason}")));
     lines.push(format!("Modelled traffic: {}", format_bytes(step.traffic)));
     lines
@@ -73,10 +76,12 @@ fn apart(report: &Report, index: usize) -> String {
 fn operations(attachment: &AttachmentReport) -> Vec<String> {
     let word = |operation: &str| operation.replace("dont_care", "no load").replace('_', "-");
     let mut all = vec![
-        format!("{} ({})", word(attachment.load), attachment.load_reason),
-        format!("{} ({})", word(attachment.store), attachment.store_reason),
+        format!("{} ({})", word(attachment.load.as_str()), attachment.load_reason),
+        format!("{} ({})", word(attachment.store.as_str()), attachment.store_reason),
     ];
-    all.extend(attachment.stencil.map(|[load, store]| format!("stencil: {}, {}", word(load), word(store))));
+    all.extend(
+        attachment.stencil.map(|(load, store)| format!("stencil: {}, {}", word(load.as_str()), word(store.as_str()))),
+    );
     all.extend(attachment.resolve.then(|| "resolve".into()));
     all.extend(attachment.memoryless.then(|| "memoryless".into()));
     all
@@ -103,7 +108,7 @@ fn resource(report: &Report, id: ResourceId) -> Vec<String> {
     let resource = &report.resources[id];
     let mut lines =
         vec![format!("{}: {}", resource.name, resource.lifetime), shape(&resource.shape, resource.shape.bytes)];
-    if resource.allocations.is_empty() && resource.uses.iter().any(|used| used.place == "fused") {
+    if resource.allocations.is_empty() && resource.uses.iter().any(|used| used.place == PlaceType::Fused) {
         lines.push("No memory: it lives inside a fused shader".into());
     }
     for allocation in resource.allocations.iter().map(|&allocation| &report.allocations[allocation]) {
@@ -136,14 +141,14 @@ fn uses(report: &Report, id: ResourceId, node: NodeId) -> Vec<String> {
             };
         }
         text + match used.place {
-            "tile" => ", on the tile",
-            "fused" => ", inside a fused shader",
-            "fallback" => ", which nothing wrote: it sees its fallback",
+            PlaceType::Tile => ", on the tile",
+            PlaceType::Fused => ", inside a fused shader",
+            PlaceType::Fallback => ", which nothing wrote: it sees its fallback",
             _ => "",
         }
     };
     lines.extend(own.iter().map(describe));
-    for used in own.iter().filter(|used| used.role.ends_with("attachment")).take(1) {
+    for used in own.iter().filter(|used| used.role.is_attachment()).take(1) {
         let attachments = report.steps[used.step].attachments.iter().filter(|one| one.resource_id == id);
         lines.extend(attachments.flat_map(operations).map(|operation| format!("Step {}: {operation}", used.step)));
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use frameloom::{
     Report,
-    plan::{AllocationId, format_bytes},
+    plan::{AllocationId, BackingType, format_bytes},
 };
 
 use super::{Anchor, Chart, Columns, Ink, LABELS, ROW, Subject, ink, text_width};
@@ -15,7 +15,12 @@ const TENANTS: [Ink; 6] = [0x7fb2f0ff, 0x6fcfa0ff, 0xf0b374ff, 0xee8f9aff, 0x74c
 
 /// Heights follow sizes, above a floor that keeps every name readable.
 pub(crate) fn memory_map(report: &Report, columns: &Columns) -> Chart {
-    let shared = |id: &AllocationId| matches!(report.allocations[*id].backing, "transient" | "memoryless" | "placed");
+    let shared = |id: &AllocationId| {
+        matches!(
+            report.allocations[*id].backing,
+            BackingType::Transient | BackingType::Memoryless | BackingType::Placed
+        )
+    };
     let mut ids: Vec<_> = (0..report.allocations.len()).filter(shared).collect();
     ids.sort_by_key(|&id| {
         (report.allocations[id].shape.format.is_none(), std::cmp::Reverse(report.allocations[id].bytes))
@@ -57,7 +62,7 @@ pub(crate) fn memory_map(report: &Report, columns: &Columns) -> Chart {
         let height = ROW + growth(allocation.bytes);
         let name = allocation.shape.format.as_deref().unwrap_or("buffer");
         match allocation.backing {
-            "memoryless" => chart.label(top + height / 2.0, name, "memoryless", ink::FUSED),
+            BackingType::Memoryless => chart.label(top + height / 2.0, name, "memoryless", ink::FUSED),
             _ => chart.label(top + height / 2.0, name, &format_bytes(allocation.bytes), ink::TEXT),
         }
         if !allocation.tenants.is_empty() {
@@ -85,7 +90,7 @@ fn tenants(report: &Report, columns: &Columns, chart: &mut Chart, id: Allocation
         let span = edge(tenant.steps.start, position)..edge(tenant.steps.end.saturating_sub(1), position + 1) - 1.0;
         let area = [span.start, rows.start + 1.0, (span.end - span.start).max(2.0), rows.end - rows.start - 2.0];
         let ink = match allocation.backing {
-            "memoryless" => ink::FUSED,
+            BackingType::Memoryless => ink::FUSED,
             _ => TENANTS[tenant.resource_id % TENANTS.len()],
         };
         chart.body.fill(area, ink);

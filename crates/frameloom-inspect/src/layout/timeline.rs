@@ -2,7 +2,7 @@
 
 use frameloom::{
     Report,
-    plan::{ResourceId, ResourceReport, format_bytes},
+    plan::{BackingType, LifetimeType, LoadAction, PlaceType, ResourceId, ResourceReport, StoreAction, format_bytes},
 };
 
 use super::{Chart, Columns, LABELS, ROW, Sheet, Subject, glyphs::Glyph, ink};
@@ -24,12 +24,16 @@ pub(crate) fn timeline(report: &Report, columns: &Columns, rows: &[ResourceId]) 
         let middle = top + ROW / 2.0;
         let mut backings = resource.allocations.iter().map(|&allocation| report.allocations[allocation].backing);
         let (figure, text, bar) = match resource.lifetime {
-            _ if resource.allocations.is_empty() && resource.uses.iter().all(|used| used.place == "fallback") => {
+            _ if resource.allocations.is_empty()
+                && resource.uses.iter().all(|used| used.place == PlaceType::Fallback) =>
+            {
                 ("fallback".into(), ink::DIM, ink::NONE)
             }
             _ if resource.allocations.is_empty() => ("fused".into(), ink::FUSED, ink::NO_MEMORY),
-            _ if backings.all(|backing| backing == "memoryless") => ("memoryless".into(), ink::FUSED, ink::NO_MEMORY),
-            "transient" => (format_bytes(resource.shape.bytes), ink::TEXT, ink::LIFE),
+            _ if backings.all(|backing| backing == BackingType::Memoryless) => {
+                ("memoryless".into(), ink::FUSED, ink::NO_MEMORY)
+            }
+            LifetimeType::Transient => (format_bytes(resource.shape.bytes), ink::TEXT, ink::LIFE),
             _ => (format_bytes(resource.shape.bytes), ink::LOAD, ink::KEPT),
         };
         chart.label(middle, &resource.name, &figure, text);
@@ -50,15 +54,15 @@ pub(crate) fn timeline(report: &Report, columns: &Columns, rows: &[ResourceId]) 
 
 fn accesses(report: &Report, columns: &Columns, sheet: &mut Sheet, id: ResourceId, middle: f32) {
     for in_step in report.resources[id].uses.chunk_by(|a, b| a.step == b.step) {
-        let attached = || in_step.iter().filter(|used| used.role.ends_with("attachment"));
+        let attached = || in_step.iter().filter(|used| used.role.is_attachment());
         let attachments = report.steps[in_step[0].step].attachments.iter();
         for attachment in attachments.filter(|attachment| attachment.resource_id == id) {
             let load = match attachment.load {
-                "load" => Some(Glyph::Load),
-                "clear" => Some(Glyph::Clear),
+                LoadAction::Load => Some(Glyph::Load),
+                LoadAction::Clear => Some(Glyph::Clear),
                 _ => None,
             };
-            let store = (attachment.store == "store").then_some(Glyph::Store);
+            let store = (attachment.store == StoreAction::Store).then_some(Glyph::Store);
             let store = store.or(attachment.resolve.then_some(Glyph::Resolve));
             if let Some((glyph, first)) = load.zip(attached().next()) {
                 glyph.draw(sheet, [columns.left(first.node) + 3.0, middle]);
@@ -75,7 +79,7 @@ fn accesses(report: &Report, columns: &Columns, sheet: &mut Sheet, id: ResourceI
                 (_, false) => Glyph::Read,
             };
             glyph.draw(sheet, [left + Columns::WIDTH / 2.0, middle]);
-            if uses.iter().all(|used| matches!(used.place, "fused" | "tile")) {
+            if uses.iter().all(|used| matches!(used.place, PlaceType::Fused | PlaceType::Tile)) {
                 Glyph::Hollow.draw(sheet, [left + Columns::WIDTH / 2.0, middle]);
             }
             sheet.spot([left, middle - ROW / 2.0, Columns::WIDTH, ROW], Subject::Use(id, uses[0].node));

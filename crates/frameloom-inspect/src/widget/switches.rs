@@ -171,11 +171,10 @@ impl Switches {
             ui.spacing_mut().item_spacing.y = 0.0;
             row(ui, 1, &["GPU", "CPU", "steps", "transient", "traffic"].map(String::from), ink::DIM, |_| ());
             row(ui, 0, &cells(ui, present), ink::STORE, |ui| ui.colored_label(color(ink::STORE), "As it is now"));
-            for (index, purpose) in PURPOSES.into_iter().enumerate() {
-                let mut flipped = present;
-                let (name, switch) = &mut flipped.switches()[index];
-                let (name, mut on) = (*name, std::mem::replace(*switch, !**switch));
-                let checkbox = |ui: &mut Ui| ui.checkbox(&mut on, name).on_hover_text(purpose).changed();
+            for (index, one) in Optimizations::ALL.iter().enumerate() {
+                let mut on = present.contains(one);
+                let flipped = if on { present.without(one) } else { present.with(one) };
+                let checkbox = |ui: &mut Ui| ui.checkbox(&mut on, one.name()).on_hover_text(one.purpose()).changed();
                 if row(ui, index + 1, &cells(ui, flipped), ink::TEXT, checkbox).1 {
                     chosen = flipped;
                 }
@@ -189,18 +188,6 @@ impl Switches {
         (chosen != present).then_some(Switch::Optimizations(chosen))
     }
 }
-
-/// In the order of [`Optimizations::switches`].
-const PURPOSES: [&str; 8] = [
-    "Leaves out nodes whose results nothing needs",
-    "Moves nodes so that more of them merge and lifetimes are short",
-    "Runs several nodes in one render or compute pass",
-    "Joins pixel nodes into one shader",
-    "Keeps own-pixel inputs on the tile, on the Vulkan executor",
-    "Drops loads and stores that nothing needs",
-    "Gives no memory to what lives inside one render pass",
-    "Shares memory between resources that are not alive together",
-];
 
 impl Share {
     fn cells(&self, view: &View) -> [String; 4] {

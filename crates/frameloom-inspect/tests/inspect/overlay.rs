@@ -133,7 +133,7 @@ fn switches_change_the_graph_unless_that_would_stop_frames() {
     assert_eq!(user.codes_at(BESIDE), [255, 0, 0]);
 
     user.click("Optimisations");
-    let unfused = Optimizations { fuse: false, ..Optimizations::ALL };
+    let unfused = Optimizations::ALL.without(frameloom::Optimization::Fuse);
     assert!(user.sees(&frameloom::plan::format_bytes(user.graph.report_with(unfused).unwrap().traffic)));
     user.click("fuse");
     assert_eq!(user.graph.settings().optimizations, unfused);

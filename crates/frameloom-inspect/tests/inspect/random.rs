@@ -66,7 +66,7 @@ fn overdraw_counts_the_same_however_the_frame_runs() {
     };
     for seed in seeds() {
         // What is culled is not counted, so the reference culls too.
-        let optimizations = Optimizations { cull: true, ..Optimizations::NONE };
+        let optimizations = Optimizations::NONE.with(frameloom::Optimization::Cull);
         let expected = counts(seed, Setup { optimizations, ..Setup::reference() });
         touched += expected[1].iter().sum::<u32>();
         for executor in Executor::available(&gpu.device) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wgpu_types::TextureUsages;
 
 use crate::{
-    Backing, Context, Reason, Usage,
+    Backing, Context, Optimization, Reason, Usage,
     merge::Batch,
     program::{Image, ImageId, Program, Use, Via},
 };
@@ -85,7 +85,7 @@ impl Life<'_> {
                 _ => program.reason(context.frame, used),
             }
         } else if !optimizations.memoryless {
-            Reason::SwitchedOff("memoryless")
+            Reason::SwitchedOff(Optimization::Memoryless)
         } else if !shape.texture().is_some_and(plain) {
             Reason::Unsupported("memoryless textures with mips, layers or a view format")
         } else if !(capabilities.transient_attachments || self.input_attachment) {

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 use self::levels::{Levels, Obstacle};
 pub(crate) use self::pass::{Pass, Target};
 use crate::{
-    Backing, Context, Few, NodeId, Reason, Write,
+    Backing, Context, Few, NodeId, Optimization, Reason, Write,
     depend::Edges,
     program::{Program, Task, TaskId, TaskKind, Use, Via},
 };
@@ -59,7 +59,7 @@ pub(crate) fn merge(context: Context, program: &mut Program, edges: &Edges) -> B
             Some(Ok(())) => continue,
             Some(Err(reason)) => reason,
             None if context.optimizations.merge => Reason::NothingShared,
-            None => Reason::SwitchedOff("merge"),
+            None => Reason::SwitchedOff(Optimization::Merge),
         };
         merger.levels.open(edges);
         merger.batches.push(Batch {
@@ -103,7 +103,7 @@ impl Merger<'_> {
         let is_depth = image.shape.texture().is_some_and(|texture| texture.format.has_depth_aspect());
         let writes_it = |other: &Use| other.image == used.image && other.write.is_some();
         if !self.context.optimizations.subpass {
-            Err(Some(Reason::SwitchedOff("subpass")))
+            Err(Some(Reason::SwitchedOff(Optimization::Subpass)))
         } else if task.not_native.is_some() {
             Err(task.not_native.clone())
         } else if image.backing != Backing::Transient {
@@ -155,7 +155,7 @@ impl Merger<'_> {
         self.context.may_share_step(task.node, program.tasks[self.batches[batch].tasks[0]].node)?;
         let chains = self.check_conflicts(program, id, batch, pass)?;
         if !chains && !optimizations.merge {
-            return Err(Reason::SwitchedOff("merge"));
+            return Err(Reason::SwitchedOff(Optimization::Merge));
         }
         // Once there is a chain, whatever is attached anyway is read on the tile too.
         let (mut readers, mut inputs) = (Few::new(), Few::new());
@@ -169,7 +169,7 @@ impl Merger<'_> {
         }
         let joined = pass.with(self.context, program, task, &inputs)?;
         if !optimizations.reorder && batch + 1 != self.batches.len() {
-            return Err(Reason::SwitchedOff("reorder"));
+            return Err(Reason::SwitchedOff(Optimization::Reorder));
         }
         self.levels.join(self.edges, batch).map_err(|obstacle| match obstacle {
             Obstacle::Between(other) => Reason::Between(program.tasks[self.batches[other].tasks[0]].node),

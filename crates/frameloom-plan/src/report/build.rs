@@ -58,10 +58,10 @@ fn step(frame: &Frame, plan: &Plan, step: &Step, nodes: &[NodeReport]) -> StepRe
     let names = |ids: &[NodeId]| ids.iter().map(|&id| nodes[id].name.clone()).collect::<Vec<_>>();
     let node_ids: Vec<_> = step.groups.iter().flat_map(|group| group.nodes.iter().copied()).collect();
     let (kind, subpasses, planned, transfers) = match &step.kind {
-        StepKind::Render(pass) => ("render", pass.subpasses.len(), &pass.attachments[..], &[][..]),
-        StepKind::Compute => ("compute", 1, &[][..], &[][..]),
-        StepKind::Copy(transfers) => ("copy", 1, &[][..], &transfers[..]),
-        StepKind::Raw => ("raw", 1, &[][..], &[][..]),
+        StepKind::Render(pass) => (StepType::Render, pass.subpasses.len(), &pass.attachments[..], &[][..]),
+        StepKind::Compute => (StepType::Compute, 1, &[][..], &[][..]),
+        StepKind::Copy(transfers) => (StepType::Copy, 1, &[][..], &transfers[..]),
+        StepKind::Raw => (StepType::Raw, 1, &[][..], &[][..]),
     };
     let attachments: Vec<_> = planned.iter().map(|one| attachment(frame, plan, one, planned)).collect();
     let added = step.added.iter().map(|reason| match reason {
@@ -77,7 +77,7 @@ fn step(frame: &Frame, plan: &Plan, step: &Step, nodes: &[NodeReport]) -> StepRe
         reason: step.reason.describe(frame),
         apart_from: step.apart_from.and_then(|id| nodes[id].step),
         added: added.collect(),
-        executor: if step.native { "native" } else { "wgpu" },
+        executor: if step.native { ExecutorType::Native } else { ExecutorType::Wgpu },
         executor_reason: step.not_native.as_ref().map(|reason| reason.describe(frame)),
         traffic: (attachments.iter().map(|attachment| attachment.traffic))
             .chain(transfers.iter().map(|transfer| traffic::of_transfer(plan, transfer)))
@@ -89,27 +89,25 @@ fn step(frame: &Frame, plan: &Plan, step: &Step, nodes: &[NodeReport]) -> StepRe
 }
 
 fn attachment(frame: &Frame, plan: &Plan, attachment: &Attachment, siblings: &[Attachment]) -> AttachmentReport {
-    let words = |ops: Option<Ops>| match ops {
-        None => ["load", "read_only"],
-        Some(Ops { load, store }) => [
-            match load {
-                Load::Clear(_) => "clear",
-                Load::Load => "load",
-                Load::DontCare => "dont_care",
-            },
-            if store { "store" } else { "discard" },
-        ],
+    let actions = |ops: Option<Ops>| {
+        let Some(ops) = ops else { return (LoadAction::Load, StoreAction::ReadOnly) };
+        let load = match ops.load {
+            Load::Clear(_) => LoadAction::Clear,
+            Load::Load => LoadAction::Load,
+            Load::DontCare => LoadAction::DontCare,
+        };
+        (load, if ops.store { StoreAction::Store } else { StoreAction::Discard })
     };
     let format = attachment.format;
     let only_stencil = format.has_stencil_aspect() && !format.has_depth_aspect();
-    let [load, store] = words(if only_stencil { attachment.stencil_ops } else { attachment.ops });
+    let (load, store) = actions(if only_stencil { attachment.stencil_ops } else { attachment.ops });
     AttachmentReport {
         resource: frame.resources[attachment.resource].name.to_string(),
         resource_id: attachment.resource,
         allocation: attachment.location.allocation,
         load,
         store,
-        stencil: format.is_combined_depth_stencil_format().then(|| words(attachment.stencil_ops)),
+        stencil: format.is_combined_depth_stencil_format().then(|| actions(attachment.stencil_ops)),
         resolve: attachment.resolve.is_some(),
         memoryless: plan.allocations[attachment.location.allocation].backing == Backing::Memoryless,
         load_reason: attachment.load_reason.describe(frame),
@@ -122,12 +120,12 @@ fn resources(frame: &Frame, plan: &Plan, steps: &[StepReport]) -> Vec<ResourceRe
     let describe = |resource: &Resource| ResourceReport {
         name: resource.name.to_string(),
         lifetime: match resource.lifetime {
-            Lifetime::Transient => "transient",
-            Lifetime::History => "history",
-            Lifetime::Persistent => "persistent",
-            Lifetime::Cached { .. } => "cached",
-            Lifetime::Imported { surface: false, .. } => "imported",
-            Lifetime::Imported { surface: true, .. } => "surface",
+            Lifetime::Transient => LifetimeType::Transient,
+            Lifetime::History => LifetimeType::History,
+            Lifetime::Persistent => LifetimeType::Persistent,
+            Lifetime::Cached { .. } => LifetimeType::Cached,
+            Lifetime::Imported { surface: false, .. } => LifetimeType::Imported,
+            Lifetime::Imported { surface: true, .. } => LifetimeType::Surface,
         },
         shape: shape(&resource.shape),
         steps: None,
@@ -149,10 +147,10 @@ fn resources(frame: &Frame, plan: &Plan, steps: &[StepReport]) -> Vec<ResourceRe
             let write = node.effect(access);
             let earlier = writers[access.resource].partition_point(|&writer| writer < id);
             let (place, location) = match place {
-                Place::Memory(location) => ("memory", Some(location)),
-                Place::Input { location, .. } => ("tile", Some(location)),
-                Place::Fused { .. } => ("fused", None),
-                Place::Fallback => ("fallback", None),
+                Place::Memory(location) => (PlaceType::Memory, Some(location)),
+                Place::Input { location, .. } => (PlaceType::Tile, Some(location)),
+                Place::Fused { .. } => (PlaceType::Fused, None),
+                Place::Fallback => (PlaceType::Fallback, None),
             };
             let resource = &mut resources[access.resource];
             resource.steps.get_or_insert(step..step).end = step + 1;
@@ -167,11 +165,7 @@ fn resources(frame: &Frame, plan: &Plan, steps: &[StepReport]) -> Vec<ResourceRe
                 previous: access.previous,
                 mips: access.part.mips.clone(),
                 layers: access.part.layers.clone(),
-                aspect: match access.part.aspect {
-                    Aspect::All => "all",
-                    Aspect::Depth => "depth",
-                    Aspect::Stencil => "stencil",
-                },
+                aspect: access.part.aspect,
                 place,
                 allocation: location.map(|location| location.allocation),
             });
@@ -218,12 +212,12 @@ fn cost(plan: &Plan, allocation: &Allocation) -> u64 {
 
 fn allocation(frame: &Frame, plan: &Plan, allocation: &Allocation) -> AllocationReport {
     let (backing, heap, offset) = match allocation.backing {
-        Backing::Transient => ("transient", None, 0),
-        Backing::Memoryless => ("memoryless", None, 0),
-        Backing::Placed { heap, offset } => ("placed", Some(heap), offset),
-        Backing::Kept(_) => ("kept", None, 0),
-        Backing::Next(_) => ("next", None, 0),
-        Backing::Imported(_) => ("imported", None, 0),
+        Backing::Transient => (BackingType::Transient, None, 0),
+        Backing::Memoryless => (BackingType::Memoryless, None, 0),
+        Backing::Placed { heap, offset } => (BackingType::Placed, Some(heap), offset),
+        Backing::Kept(_) => (BackingType::Kept, None, 0),
+        Backing::Next(_) => (BackingType::Next, None, 0),
+        Backing::Imported(_) => (BackingType::Imported, None, 0),
     };
     let tenants = allocation.tenants.iter().map(|tenant| TenantReport {
         resource: frame.resources[tenant.resource].name.to_string(),

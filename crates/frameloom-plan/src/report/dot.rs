@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::Report;
+use crate::{PlaceType, Report};
 
 /// Lines as one quoted label, in which nothing of a name is markup.
 fn label(lines: &[&str]) -> String {
@@ -43,8 +43,8 @@ impl Report {
         }
         for (id, resource) in self.resources.iter().enumerate() {
             let mut versions = BTreeSet::new();
-            for used in resource.uses.iter().filter(|used| used.place != "fallback") {
-                let style = if used.place == "memory" { "solid" } else { "dashed" };
+            for used in resource.uses.iter().filter(|used| used.place != PlaceType::Fallback) {
+                let style = if used.place == PlaceType::Memory { "solid" } else { "dashed" };
                 if used.reads {
                     // Culled writers leave gaps in the numbers.
                     let seen = used.version - usize::from(used.writes);

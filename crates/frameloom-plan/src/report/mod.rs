@@ -3,12 +3,14 @@
 mod advice;
 mod build;
 mod dot;
+mod states;
 mod text;
 mod traffic;
 
 use std::ops::Range;
 
-use crate::{AllocationId, NodeId, ResourceId};
+pub use self::states::*;
+use crate::{AllocationId, Aspect, NodeId, ResourceId};
 
 /// All that a plan does and why, with names in place of handles. `Display` gives it as text.
 ///
@@ -16,6 +18,7 @@ use crate::{AllocationId, NodeId, ResourceId};
 /// range that a shader or copy reads or writes counts once a node, and what stays in a shader or on the tile is free.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Report {
     /// The GPU passes and copies, in order.
     pub steps: Vec<StepReport>,
@@ -50,6 +53,7 @@ impl Report {
 /// Bytes of transient textures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct MemoryReport {
     /// What they are given. Memoryless ones count unless the GPU is tile-based.
     pub allocated: u64,
@@ -60,9 +64,10 @@ pub struct MemoryReport {
 /// One step.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct StepReport {
-    /// `render`, `compute`, `copy` or `raw`.
-    pub kind: &'static str,
+    /// What it is.
+    pub kind: StepType,
     /// The names of its nodes, in order.
     pub nodes: Vec<String>,
     /// The same nodes.
@@ -79,8 +84,8 @@ pub struct StepReport {
     pub apart_from: Option<usize>,
     /// The clears, copies and resolves that the planner added, each with its reason.
     pub added: Vec<String>,
-    /// `native` or `wgpu`.
-    pub executor: &'static str,
+    /// Which executor records it.
+    pub executor: ExecutorType,
     /// Why wgpu records it although there is a native executor.
     pub executor_reason: Option<String>,
     /// The modelled traffic of its attachments, transfers and nodes.
@@ -90,6 +95,7 @@ pub struct StepReport {
 /// One attachment of a step. A combined depth-stencil attachment gives its depth aspect in `load` and `store`.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct AttachmentReport {
     /// The resource's name.
     pub resource: String,
@@ -97,12 +103,12 @@ pub struct AttachmentReport {
     pub resource_id: ResourceId,
     /// Where it lives.
     pub allocation: AllocationId,
-    /// `clear`, `load` or `dont_care`.
-    pub load: &'static str,
-    /// `store`, `discard` or `read_only`.
-    pub store: &'static str,
+    /// How it begins.
+    pub load: LoadAction,
+    /// How it ends.
+    pub store: StoreAction,
     /// The load and store of a combined attachment's stencil aspect.
-    pub stencil: Option<[&'static str; 2]>,
+    pub stencil: Option<(LoadAction, StoreAction)>,
     /// Whether the step resolves it.
     pub resolve: bool,
     /// Whether it lives within this step.
@@ -118,11 +124,12 @@ pub struct AttachmentReport {
 /// One node.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct NodeReport {
     /// Its name.
     pub name: String,
-    /// `pixel`, `draw`, `dispatch`, `copy`, `raw render`, `raw compute` or `raw encoder`.
-    pub kind: &'static str,
+    /// What kind of work it is.
+    pub kind: NodeType,
     /// Whether a frame may leave it out.
     pub skippable: bool,
     /// The step that runs it, unless it is culled.
@@ -142,11 +149,12 @@ pub struct NodeReport {
 /// One logical resource.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct ResourceReport {
     /// Its name.
     pub name: String,
-    /// `transient`, `history`, `persistent`, `cached`, `imported` or `surface`.
-    pub lifetime: &'static str,
+    /// How long its contents live.
+    pub lifetime: LifetimeType,
     /// What it is.
     pub shape: ShapeReport,
     /// The steps from its first use to its last, unless nothing that runs uses it.
@@ -160,6 +168,7 @@ pub struct ResourceReport {
 /// A texture or a buffer.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct ShapeReport {
     /// The name of a texture's format; `None` for a buffer.
     pub format: Option<String>,
@@ -180,6 +189,7 @@ pub struct ShapeReport {
 /// One access of a node that runs.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct UseReport {
     /// The step.
     pub step: usize,
@@ -187,8 +197,8 @@ pub struct UseReport {
     pub node: NodeId,
     /// Which of the node's accesses.
     pub access: usize,
-    /// How it is used, in a few words.
-    pub role: &'static str,
+    /// How it is used.
+    pub role: RoleType,
     /// Whether it needs the earlier contents.
     pub reads: bool,
     /// Whether it writes.
@@ -201,10 +211,10 @@ pub struct UseReport {
     pub mips: Range<u32>,
     /// Its array layers.
     pub layers: Range<u32>,
-    /// `all`, `depth` or `stencil`.
-    pub aspect: &'static str,
-    /// `memory`, `tile`, `fused` or `fallback`.
-    pub place: &'static str,
+    /// Its aspects.
+    pub aspect: Aspect,
+    /// Where it finds its data.
+    pub place: PlaceType,
     /// The allocation, if it is in memory or on the tile.
     pub allocation: Option<AllocationId>,
 }
@@ -212,11 +222,12 @@ pub struct UseReport {
 /// One real texture or buffer.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct AllocationReport {
     /// What it is.
     pub shape: ShapeReport,
-    /// `transient`, `memoryless`, `placed`, `kept`, `next` or `imported`.
-    pub backing: &'static str,
+    /// Where it comes from.
+    pub backing: BackingType,
     /// Its usage flags.
     pub usage: String,
     /// The memory that it takes.
@@ -234,6 +245,7 @@ pub struct AllocationReport {
 /// One stay of a resource in an allocation.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct TenantReport {
     /// The resource's name.
     pub resource: String,
@@ -248,6 +260,7 @@ pub struct TenantReport {
 /// A change to the frame that would save traffic.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Advice {
     /// What stands in the way, with what it costs.
     pub text: String,

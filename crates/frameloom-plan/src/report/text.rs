@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::format_bytes;
-use crate::{Report, StepReport};
+use crate::{ExecutorType, Report, StepReport};
 
 /// Writes one line, in which no control character of a name can act on a terminal.
 fn line(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
@@ -48,7 +48,7 @@ impl Report {
                 Some(_) => ", ",
             };
         }
-        if step.executor == "native" {
+        if step.executor == ExecutorType::Native {
             title += " [native]";
         }
         line(f, title.trim_end())?;
@@ -63,7 +63,7 @@ impl Report {
             detail(format!("added {added}"))?;
         }
         for one in &step.attachments {
-            let stencil = one.stencil.map_or(String::new(), |[load, store]| format!(", stencil {load} and {store}"));
+            let stencil = one.stencil.map_or(String::new(), |(load, store)| format!(", stencil {load} and {store}"));
             let resolve = if one.resolve { ", resolve" } else { "" };
             let memoryless = if one.memoryless { ", memoryless" } else { "" };
             let (name, load, store, reason) = (&one.resource, one.load, one.store, &one.store_reason);

@@ -68,7 +68,13 @@ fn invalid_access(context: Context, id: NodeId, index: usize, problem: String) -
     let node = &context.frame.nodes[id];
     let access = &node.accesses[index];
     let resource = context.frame.resources[access.resource].name.clone();
-    PlanError::InvalidAccess { node: id, pass: node.name.clone(), resource, role: access.role.label(), problem }
+    PlanError::InvalidAccess {
+        node: id,
+        pass: node.name.clone(),
+        resource,
+        role: access.role.label().as_str(),
+        problem,
+    }
 }
 
 fn check_node(context: Context, id: NodeId) -> Result<(), String> {

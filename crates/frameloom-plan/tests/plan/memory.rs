@@ -84,7 +84,7 @@ fn mixed_chain(length: usize) -> Scene {
 fn a_heap_packs_any_formats_and_sizes_close_to_the_peak() {
     for length in [10, 40, 100, 400] {
         let report = mixed_chain(length).report();
-        let MemoryReport { allocated, peak_live } = report.memory;
+        let MemoryReport { allocated, peak_live, .. } = report.memory;
         assert_eq!(report.heaps.len(), 1);
         assert!(allocated <= peak_live + peak_live / 20, "{length} textures: {allocated} against {peak_live}");
     }

@@ -55,7 +55,7 @@ fn stencil_is_not_discarded_alone_because_wgpu_would_add_a_pass() {
     scene.draw("write", &[(z, depth(CLEAR))]).accesses[0].part.aspect = Aspect::Depth;
     scene.show(&[z]);
     scene.frame.nodes[1].accesses[1].part.aspect = Aspect::Depth;
-    assert_eq!(scene.report().steps[0].attachments[0].stencil, Some(["clear", "store"]));
+    assert_eq!(scene.report().steps[0].attachments[0].stencil, Some((LoadAction::Clear, StoreAction::Store)));
 }
 
 #[test]

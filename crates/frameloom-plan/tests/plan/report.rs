@@ -15,7 +15,8 @@ fn traffic_counts_attachments_once_a_step_and_bindings_once_a_node() {
     assert_eq!(textures(&scene), [1, 2]);
     scene.optimizations = Optimizations::NONE;
     assert_eq!(textures(&scene), [4 + 4, 4 + 4 + 4 + 1, 2]);
-    assert_eq!(scene.report().memory, MemoryReport { allocated: 9 * TEXTURE, peak_live: 9 * TEXTURE });
+    let memory = scene.report().memory;
+    assert_eq!([memory.allocated, memory.peak_live], [9 * TEXTURE; 2]);
 }
 
 #[test]
@@ -27,6 +28,8 @@ fn json_has_the_steps_the_figures_and_the_reasons() {
     assert_eq!((&chain["subpasses"], &chain["executor"]), (&2.into(), &"native".into()));
     assert_eq!(chain["attachments"][1]["memoryless"], true);
     assert_eq!(chain["attachments"][3]["store_reason"], "show samples hdr");
+    assert_eq!(chain["attachments"][3]["load"], "dont_care");
+    assert_eq!(json["resources"][0]["uses"][0]["aspect"], "all");
     assert_eq!(json["memory"]["peak_live"], 4 * TEXTURE);
     assert!(json["planning_us"].is_f64() && json["traffic"].is_u64() && json["culled"].is_array());
 }
@@ -36,7 +39,7 @@ fn each_use_has_its_step_its_version_and_its_place() {
     let report = deferred("z").report();
     let uses = |name: &str| {
         let uses = &report.resources.iter().find(|resource| resource.name == name).unwrap().uses;
-        uses.iter().map(|used| (used.step, used.version, used.writes, used.place)).collect::<Vec<_>>()
+        uses.iter().map(|used| (used.step, used.version, used.writes, used.place.as_str())).collect::<Vec<_>>()
     };
     assert_eq!(uses("albedo"), [(3, 1, true, "memory"), (3, 1, false, "tile")]);
     assert_eq!(uses("hdr"), [(3, 1, true, "memory"), (3, 2, true, "memory"), (4, 2, false, "memory")]);
@@ -63,4 +66,16 @@ fn names_stay_text_in_every_form() {
     assert_eq!(json["steps"][0]["nodes"][0], name);
     assert!(report.to_dot().contains(r#"n0 [shape=box, label="a\"] -> <b>&amp;lt;\\N\\n\\u{1b}[2J"];"#));
     assert!(report.to_string().contains(r#"  0 render  a"] -> <b>&lt;\N\n\u{1b}[2J"#));
+}
+
+#[test]
+fn optimizations_parse_from_what_they_print() {
+    for one in Optimizations::ALL.iter() {
+        for chosen in [Optimizations::ALL.without(one), Optimizations::NONE.with(one), Optimizations::NONE] {
+            assert_eq!(chosen.to_string().parse(), Ok(chosen));
+        }
+        assert_eq!(Vec::from_iter(Optimizations::NONE.with(one).iter()), [one]);
+        assert!(!Optimizations::ALL.without(one).contains(one));
+    }
+    assert!("cull,fast".parse::<Optimizations>().unwrap_err().contains("\"fast\": use all, none or some of cull,"));
 }

@@ -21,8 +21,8 @@ pub struct Inspection {
 
 impl Inspection {
     fn new(
-        frame: &crate::plan::Frame,
-        plan: &crate::plan::Plan,
+        frame: &frameloom_plan::Frame,
+        plan: &frameloom_plan::Plan,
         ids: &[Id],
         nodes: impl Iterator<Item = (Id, usize)>,
     ) -> Self {

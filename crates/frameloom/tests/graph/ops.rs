@@ -1,5 +1,7 @@
 //! Loads, stores, resolves and memoryless attachments.
 
+use frameloom::plan::{LoadAction, StoreAction};
+
 use crate::support::*;
 
 #[test]
@@ -124,8 +126,8 @@ fn depth_and_stencil_each_have_their_own_liveness() {
             let both =
                 plan.steps.iter().flat_map(|step| &step.attachments).filter(|attachment| attachment.resource == "both");
             let both: Vec<_> = both.map(|attachment| (attachment.store, attachment.stencil.unwrap())).collect();
-            assert_eq!(both[0], ("discard", ["clear", "store"]));
-            assert_eq!(both[1].1[0], "load");
+            assert_eq!(both[0], (StoreAction::Discard, (LoadAction::Clear, StoreAction::Store)));
+            assert_eq!(both[1].1.0, LoadAction::Load);
         });
     });
 }
@@ -204,7 +206,7 @@ fn multisampled_passes_share_one_pass_and_one_resolve() {
             let seen = plan.steps[0]
                 .attachments
                 .iter()
-                .map(|attachment| (attachment.store, attachment.resolve, attachment.memoryless));
+                .map(|attachment| (attachment.store.as_str(), attachment.resolve, attachment.memoryless));
             assert_eq!(seen.collect::<Vec<_>>(), [("discard", true, memoryless), ("discard", false, memoryless)]);
         });
     });
