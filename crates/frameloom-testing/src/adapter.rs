@@ -49,6 +49,8 @@ fn open() -> Result<(wgpu::Instance, wgpu::Adapter), String> {
 fn validated_instance(mut descriptor: wgpu::InstanceDescriptor) -> Result<wgpu::Instance, String> {
     let (name, value) = validation::layer_setting()?;
     set_default(name, value);
+    // Newer layers fall silent after ten messages of a kind, which would let later tests pass.
+    set_default("VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT", "false");
     descriptor.flags |= wgpu::InstanceFlags::VALIDATION;
     let mut builder = wgpu::wgc::instance::InstanceBuilder::new("frameloom-testing", descriptor, None);
     // A messenger needs `DEBUG`, but under that flag wgpu-core embeds WGSL text in SPIR-V, which older layers

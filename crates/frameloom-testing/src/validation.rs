@@ -87,6 +87,20 @@ pub fn listen(instance: &wgpu::Instance) {
     created.expect("a debug messenger");
 }
 
+/// What the layer says of valid Vulkan.
+fn is_harmless(text: &str) -> bool {
+    // Vulkan allows an output or a vertex attribute that nothing reads, such as the full-screen uv.
+    let unread = ["Shader-OutputNotConsumed", "not consumed by vertex shader"].iter().any(|words| text.contains(words));
+    // Without `STORE_OP_NONE`, a read-only depth attachment can only be stored, which changes no texel. The layer takes
+    // that for a race with the draws that sample it, in wgpu's own render passes too.
+    let lacks_store_none = std::env::var("FRAMELOOM_DRIVER").is_ok_and(|name| name.starts_with("minimal"));
+    let stores = |aspect| {
+        let store = "during store with storeOp VK_ATTACHMENT_STORE_OP_STORE), which was previously read by vkCmdDraw";
+        text.contains(&format!("aspect {aspect} {store}"))
+    };
+    unread || (lacks_store_none && (stores("depth") || stores("stencil")))
+}
+
 unsafe extern "system" fn record(
     _: vk::DebugUtilsMessageSeverityFlagsEXT,
     _: vk::DebugUtilsMessageTypeFlagsEXT,
@@ -95,8 +109,7 @@ unsafe extern "system" fn record(
 ) -> vk::Bool32 {
     // SAFETY: the layer passes data that is valid during the call.
     let text = unsafe { (*data).message_as_c_str() }.unwrap_or_default().to_string_lossy();
-    // Vulkan allows a shader output that nothing reads, such as the full-screen uv, and the layer only remarks on it.
-    if text.contains("Shader-OutputNotConsumed") {
+    if is_harmless(&text) {
         return vk::FALSE;
     }
     let thread = thread::current();

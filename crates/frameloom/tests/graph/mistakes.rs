@@ -105,7 +105,8 @@ fn attachments_must_suit_each_other_the_shader_and_the_device() {
         refused(rig, paint(Draw::new("mixed").color(out).depth(depth)), &["mixed", "depth", "output", "render"]);
         refused(rig, paint(Draw::new("unequal").color(out).depth(small)), &["unequal", "small", "3x1", "4x2"]);
         refused(rig, paint(Draw::new("swapped").color(out).depth(scene)), &["swapped", "scene", "depth"]);
-        refused(rig, fill("vast", RED).to(huge), &["huge", "100000", "8192"]);
+        let limit = rig.gpu.device.limits().max_texture_dimension_2d.to_string();
+        refused(rig, fill("vast", RED).to(huge), &["huge", "100000", &limit]);
         refused(rig, fill("floats", RED).to(ids), &["floats", "ids", "R32Uint"]);
         refused(rig, fill("aimless", RED), &["aimless", ".to("]);
         refused(rig, fill("beyond", RED).to(out.mip(3)), &["beyond", "output"]);

@@ -249,7 +249,7 @@ fn a_partial_compute_write_to_reused_memory_leaves_the_clear_value() {
         };
         rig.add_pass(Dispatch::new("all", store("vec4f(1, 0, 0, 1)")).bind("image", first.overwrite()).over(first));
         rig.add_pass(show("carry", first).to(between));
-        let part = Dispatch::new("part", store("textureLoad(source, id.xy, 0).grba")).groups(1, 2, 1);
+        let part = Dispatch::new("part", store("textureLoad(source, vec2i(id.xy), 0).grba")).groups(1, 2, 1);
         rig.add_pass(part.bind("image", second).bind("source", between));
         rig.add_pass(show("show", second).to(out));
         rig.expect("gbbb");

@@ -162,7 +162,7 @@ fn compute_between_render_passes_sees_this_frames_depth() {
         let (out, depth, words) = (rig.out, rig.depth("depth"), rig.buffer("words", Buffer::of::<u32>(4)));
         let paint = rig.add_pass(depth_only(Draw::new("depth").depth(depth), 0..1, 0.5));
         let bindings = "@group(0) @binding(0) var depth: texture_2d<f32>; @group(0) @binding(1) var<storage, read_write> words: array<u32>;";
-        let shader = compute(bindings, "words[id.x] = u32(textureLoad(depth, id.xy, 0).x < 1.0);");
+        let shader = compute(bindings, "words[id.x] = u32(textureLoad(depth, vec2i(id.xy), 0).x < 1.0);");
         rig.add_pass(
             Dispatch::new("reduce", shader).bind("depth", depth).bind("words", words.overwrite()).threads(4, 1, 1),
         );
