@@ -49,6 +49,8 @@
 //! | `json` | `Report::to_json`, and serde's `Serialize` for reports |
 
 #![deny(unsafe_code)]
+// Programs carry things that only native executors read.
+#![cfg_attr(not(native_executor), allow(dead_code))]
 
 mod device;
 mod error;

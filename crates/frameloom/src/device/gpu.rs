@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
 use super::{Cache, Layout, LayoutKey, Sampler, catch, wgpu_aspect};
-use crate::{Error, slots::Id};
+use crate::Error;
 
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
@@ -83,8 +83,6 @@ pub(crate) struct Gpu {
     pub limits: wgpu::Limits,
     pub features: wgpu::Features,
     pub downlevel: wgpu::DownlevelFlags,
-    #[cfg(vulkan)]
-    pub vulkan: Option<crate::exec::vulkan::Vulkan>,
     formats: Cache<TextureFormat, Option<TextureFormatFeatures>>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     sizes: Cache<[u32; 2], wgpu::Buffer>,
@@ -103,8 +101,6 @@ impl Gpu {
             limits,
             features,
             downlevel,
-            #[cfg(vulkan)]
-            vulkan: None,
             formats: Cache::default(),
             samplers,
             sizes,
@@ -112,15 +108,6 @@ impl Gpu {
             views,
             groups,
         }
-    }
-
-    /// The imports and targets that the native executor leaves to wgpu in this frame, each with the cause.
-    pub fn wgpu_only(&self) -> &[(Id, &'static str)] {
-        #[cfg(vulkan)]
-        if let Some(vulkan) = &self.vulkan {
-            return &vulkan.wgpu_only;
-        }
-        &[]
     }
 
     pub fn is_lost(&self) -> bool {
@@ -248,7 +235,5 @@ impl Gpu {
         self.layouts.keep_spare(512);
         self.samplers.keep_spare(256);
         self.sizes.keep_spare(8);
-        #[cfg(vulkan)]
-        self.vulkan.iter().for_each(crate::exec::vulkan::Vulkan::trim);
     }
 }

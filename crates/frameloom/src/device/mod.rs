@@ -11,7 +11,7 @@ mod sampler;
 mod scope;
 mod target;
 
-#[cfg(vulkan)]
+#[cfg(native_executor)]
 pub(crate) use self::object::{layer_view, texture_descriptor};
 pub(crate) use self::{
     cache::Cache,

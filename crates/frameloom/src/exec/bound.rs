@@ -6,7 +6,7 @@ use frameloom_plan::{AllocationId, Backing, Few, Lifetime, Usage};
 use smallvec::SmallVec;
 use wgpu::BindingResource;
 
-use super::{Pool, memory};
+use super::{Executor, ExecutorProgram, Pool, WgpuExecutor, memory};
 use crate::{
     Error, Resources, Settings,
     device::{Gpu, LayoutKey, Object, RecentGroups, catch},
@@ -31,8 +31,7 @@ pub(crate) struct Bound {
     pub recent: Vec<RecentGroups>,
     /// Keeps the pool's objects alive.
     _pooled: Vec<Arc<Object>>,
-    #[cfg(vulkan)]
-    pub native: Option<super::vulkan::Native>,
+    executor: Box<dyn ExecutorProgram>,
 }
 
 struct Volatile {
@@ -44,16 +43,19 @@ struct Volatile {
 }
 
 impl Bound {
-    pub fn new(gpu: &Gpu, pool: &mut Pool, program: &Program, settings: &Settings) -> Result<Self, Failure> {
-        #[cfg(vulkan)]
-        let native =
-            gpu.vulkan.as_ref().map(|vulkan| super::vulkan::Native::new(vulkan, gpu, program, settings)).transpose()?;
+    pub fn new(
+        gpu: &Gpu,
+        pool: &mut Pool,
+        program: &Program,
+        settings: &Settings,
+        executor: &dyn Executor,
+    ) -> Result<Self, Failure> {
+        let executor = executor.bind(gpu, program, settings)?;
         let (mut objects, mut pooled, mut volatile) = (Vec::new(), Vec::new(), Vec::new());
         let mut positions = vec![None; program.plan.allocations.len() + program.constants.len()];
         let mut taken = memory::Taken::default();
         for (allocation, planned) in program.plan.allocations.iter().enumerate() {
-            #[cfg(vulkan)]
-            if let Some(object) = native.as_ref().and_then(|native| native.object(allocation)) {
+            if let Some(object) = executor.own_object(allocation) {
                 objects.push(Some(object));
                 continue;
             }
@@ -106,8 +108,7 @@ impl Bound {
             missing_sets: (0..program.sets.len()).collect(),
             recent: program.nodes.iter().map(|_| RecentGroups::default()).collect(),
             _pooled: pooled,
-            #[cfg(vulkan)]
-            native,
+            executor,
         })
     }
 
@@ -159,12 +160,14 @@ impl Bound {
             }
         }
         self.missing_sets = missing;
-        #[cfg(vulkan)]
-        if let Some(mut native) = self.native.take() {
-            native.refresh(gpu, program, self, now)?;
-            self.native = Some(native);
-        }
+        let mut executor = std::mem::replace(&mut self.executor, Box::new(WgpuExecutor));
+        executor.refresh(gpu, program, self, now)?;
+        self.executor = executor;
         Ok(())
+    }
+
+    pub fn executor(&self) -> &dyn ExecutorProgram {
+        &*self.executor
     }
 
     /// Lets go of swapchain images.
@@ -250,7 +253,6 @@ impl Bound {
         }
     }
 
-    #[cfg(vulkan)]
     pub fn uniforms(&self) -> Option<&wgpu::Buffer> {
         self.uniforms.as_ref()
     }

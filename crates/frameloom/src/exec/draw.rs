@@ -5,7 +5,7 @@ use std::ops::Range;
 use frameloom_plan::{AllocationId, Role};
 
 use super::{
-    Run,
+    RecordContext,
     geometry::{self, Geometry},
     sink::{BLEND, DrawBuffer, NONE, PassState, RenderSink, STENCIL, Sunk, VIEWPORT},
 };
@@ -19,7 +19,7 @@ use crate::{
 pub(super) struct CheckedDraws<'a, S> {
     sink: &'a mut S,
     state: &'a mut PassState,
-    run: &'a Run<'a>,
+    run: &'a RecordContext<'a>,
     node: &'a Planned,
     pipelines: &'a [Linked],
     current: Option<&'a Linked>,
@@ -36,7 +36,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
     pub(super) fn new(
         sink: &'a mut S,
         state: &'a mut PassState,
-        run: &'a Run,
+        run: &'a RecordContext,
         node: &'a Planned,
         pipelines: &'a [Linked],
     ) -> Self {

@@ -1,7 +1,7 @@
 //! Records described jobs, on whichever executor's pass is open.
 
 use super::{
-    Run,
+    RecordContext,
     draw::CheckedDraws,
     sink::{PassState, RenderSink},
 };
@@ -11,7 +11,7 @@ use crate::{
     program::{Groups, Job, JobWork},
 };
 
-impl Run<'_> {
+impl RecordContext<'_> {
     /// Records a pixel or draw job.
     #[inline]
     pub(super) fn raster_job(&self, job: &Job, sink: &mut impl RenderSink, state: &mut PassState) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 
 mod bound;
 mod draw;
+mod executor;
 mod geometry;
 mod jobs;
 mod memory;
@@ -18,7 +19,13 @@ use std::ops::Range;
 use frameloom_plan::Role;
 
 pub use self::timings::{JobTiming, StepTiming, Timings};
-pub(crate) use self::{bound::Bound, memory::Pool, timer::Timer};
+pub(crate) use self::{
+    bound::Bound,
+    executor::{Executor, ExecutorProgram, PipelineTask},
+    memory::Pool,
+    timer::Timer,
+    wgpu::WgpuExecutor,
+};
 use crate::{
     BufferHandle, Error, Handle, PassResult, Resources, Settings, TextureHandle,
     device::{Gpu, RecentGroups, copy_info},
@@ -36,7 +43,7 @@ pub(crate) trait Host: ::wgpu::WasmNotSync {
 
 /// One recording of a frame. Threads share it.
 #[derive(Clone, Copy)]
-pub(crate) struct Run<'a> {
+pub(crate) struct RecordContext<'a> {
     pub gpu: &'a Gpu,
     pub resources: &'a Resources,
     pub settings: &'a Settings,
@@ -45,21 +52,14 @@ pub(crate) struct Run<'a> {
     pub host: &'a dyn Host,
     pub timer: Option<&'a Timer>,
     pub state: &'a FrameState,
-    /// If set, every other node is skipped: see [`Run::find_culprit`].
+    /// If set, every other node is skipped: see [`RecordContext::find_culprit`].
     pub only: Option<usize>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> RecordContext<'a> {
     /// Records some steps, each on its executor. `last` is whether the frame ends with them.
     pub fn record(&self, steps: Range<usize>, last: bool, buffers: &mut CommandBuffers) -> Result<(), Failure> {
-        #[cfg(vulkan)]
-        if let Some(native) = self.gpu.vulkan.as_ref().zip(self.bound.native.as_ref()) {
-            return self.record_mixed(native, steps, last, buffers);
-        }
-        if !steps.is_empty() || (last && self.timer.is_some_and(Timer::needs_resolve)) {
-            buffers.push(self.record_wgpu(steps, last)?);
-        }
-        Ok(())
+        self.bound.executor().record(self, steps, last, buffers)
     }
 
     #[inline]
@@ -104,7 +104,7 @@ impl<'a> Run<'a> {
 }
 
 struct BoundNode<'a> {
-    run: &'a Run<'a>,
+    run: &'a RecordContext<'a>,
     node: &'a Planned,
 }
 

@@ -144,7 +144,6 @@ impl Timer {
     }
 
     /// Up to two native queries for each of some marks, with the buffer and the offset for their results.
-    #[cfg(vulkan)]
     pub(super) fn reserve_native(&self, marks: usize) -> Option<(std::ops::Range<u32>, &wgpu::Buffer, u64)> {
         let (readback, count) = (self.readback.as_ref()?, 2 * marks.min(Self::QUERIES as usize) as u32);
         let first = self.native.fetch_add(count, Relaxed);
@@ -153,7 +152,6 @@ impl Timer {
     }
 
     /// A mark starts and ends with these native queries.
-    #[cfg(vulkan)]
     pub(super) fn timed_natively(&self, mark: usize, queries: [u32; 2]) {
         self.marks[mark].set_queries(queries.map(|query| self.capacity + query));
     }

@@ -1,7 +1,27 @@
-//! Switches between the executors.
+//! Chooses the executor. No other file outside an executor's folder names it.
 
-use crate::{Error, FrameData, Graph};
+#[cfg(vulkan)]
+use crate::exec::vulkan::VulkanExecutor;
+use crate::{
+    FrameData, Graph,
+    exec::{Executor, WgpuExecutor},
+};
 
+/// Gives `None` for a device that the executor cannot run on.
+pub(super) type Constructor = fn(&wgpu::Device) -> Option<Box<dyn Executor>>;
+
+impl<D: FrameData> Graph<D> {
+    /// Starts afresh with an executor, or with wgpu's if that one cannot run on the device. Kept contents stay.
+    pub(super) fn choose_executor(&mut self, wanted: Constructor) {
+        self.wanted_executor = wanted;
+        self.executor = wanted(&self.gpu.device).unwrap_or_else(|| Box::new(WgpuExecutor));
+        self.programs.clear();
+        self.gpu.forget_bindings_before(u64::MAX);
+        self.resources.stale = true;
+    }
+}
+
+#[cfg(feature = "vulkan")]
 impl<D: FrameData> Graph<D> {
     /// Records described nodes straight into Vulkan from the next frame on, with subpasses and heaps. Raw nodes still
     /// run through wgpu, in the same submit, and the [report](Self::report) says which steps do and why.
@@ -22,19 +42,25 @@ impl<D: FrameData> Graph<D> {
     /// All else that wgpu would refuse is still an error.
     #[allow(unsafe_code)]
     pub unsafe fn enable_vulkan(&mut self) -> bool {
-        self.want_vulkan(true);
+        #[cfg(vulkan)]
+        if !self.uses_vulkan() {
+            self.choose_executor(VulkanExecutor::create);
+        }
         self.uses_vulkan()
     }
 
     /// Records everything through wgpu again, from the next frame on. Kept contents stay.
     pub fn disable_vulkan(&mut self) {
-        self.want_vulkan(false);
+        self.wanted_executor = |_| None;
+        if self.uses_vulkan() {
+            self.choose_executor(self.wanted_executor);
+        }
     }
 
     /// Whether the Vulkan executor is on.
     pub fn uses_vulkan(&self) -> bool {
         #[cfg(vulkan)]
-        return self.gpu.vulkan.is_some();
+        return self.vulkan().is_some();
         #[cfg(not(vulkan))]
         false
     }
@@ -49,9 +75,9 @@ impl<D: FrameData> Graph<D> {
     /// device or driver is ignored.
     #[allow(unsafe_code)]
     #[cfg_attr(not(vulkan), allow(unused_variables))]
-    pub unsafe fn load_vulkan_pipelines(&mut self, data: &[u8]) -> Result<(), Error> {
+    pub unsafe fn load_vulkan_pipelines(&mut self, data: &[u8]) -> Result<(), crate::Error> {
         #[cfg(vulkan)]
-        if let Some(vulkan) = &mut self.gpu.vulkan {
+        if let Some(vulkan) = self.vulkan() {
             // SAFETY: the caller keeps the same contract.
             unsafe { vulkan.load_pipelines(data) }?;
         }
@@ -61,22 +87,13 @@ impl<D: FrameData> Graph<D> {
     /// The contents of the cache that [`load_vulkan_pipelines`](Self::load_vulkan_pipelines) began, for the next run.
     pub fn save_vulkan_pipelines(&self) -> Option<Vec<u8>> {
         #[cfg(vulkan)]
-        return self.gpu.vulkan.as_ref()?.save_pipelines();
+        return self.vulkan()?.save_pipelines();
         #[cfg(not(vulkan))]
         None
     }
 
-    pub(super) fn want_vulkan(&mut self, wanted: bool) {
-        let before = self.uses_vulkan();
-        self.wants_vulkan = wanted;
-        #[cfg(vulkan)]
-        if wanted != before {
-            self.gpu.vulkan = wanted.then(|| crate::exec::vulkan::Vulkan::new(&self.gpu.device)).flatten();
-        }
-        if self.uses_vulkan() != before {
-            self.programs.clear();
-            self.gpu.forget_bindings_before(u64::MAX);
-            self.resources.stale = true;
-        }
+    #[cfg(vulkan)]
+    fn vulkan(&self) -> Option<&VulkanExecutor> {
+        (&*self.executor as &dyn std::any::Any).downcast_ref()
     }
 }

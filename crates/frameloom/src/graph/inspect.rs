@@ -75,8 +75,9 @@ impl<D: FrameData> Graph<D> {
 
     fn plan_without_tools(&self, settings: &Settings) -> Result<Inspection, Error> {
         let members = self.passes.members().into_iter().filter(|member| !member.tool).collect();
-        let Described { members, frame, plan, ids } =
-            Described::new(members, &self.resources, &self.gpu, settings).map_err(|failure| failure.error)?;
+        let Described { members, frame, plan, ids, .. } =
+            Described::new(members, &self.resources, &self.gpu, settings, self.executor.capabilities())
+                .map_err(|failure| failure.error)?;
         Ok(Inspection::new(&frame, &plan, &ids, members.iter().map(|member| (member.pass, member.index))))
     }
 
@@ -96,8 +97,7 @@ impl<D: FrameData> Graph<D> {
         let contents =
             self.resources.entries.iter().flat_map(|(_, entry)| entry.contents.kept.iter().chain(&entry.contents.next));
         let transient = self.programs.pool.bytes(self.settings.tile_based);
-        #[cfg(vulkan)]
-        let transient = transient + self.gpu.vulkan.as_ref().map_or(0, |vulkan| vulkan.allocated_bytes());
+        let transient = transient + self.executor.allocated_bytes();
         transient + contents.map(|object| object.shape().bytes()).sum::<u64>()
     }
 }

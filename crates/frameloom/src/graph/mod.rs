@@ -1,7 +1,6 @@
 //! The graph: its passes, its plans, and the course of a frame.
 
 mod editing;
-#[cfg(feature = "vulkan")]
 mod executor;
 mod frame;
 mod inspect;
@@ -25,8 +24,12 @@ pub use self::{
 };
 use self::{passes::Passes, programs::Programs, threads::Threads};
 use crate::{
-    Error, FrameData, Optimizations, Resources, Settings, device::Gpu, exec::Timer, resources::forward_to_resources,
-    shaders::ShaderCache, slots::Id,
+    Error, FrameData, Optimizations, Resources, Settings,
+    device::Gpu,
+    exec::{Executor, Timer, WgpuExecutor},
+    resources::forward_to_resources,
+    shaders::ShaderCache,
+    slots::Id,
 };
 
 /// A render graph on your device and queue. `D` names the data that each frame hands to the passes.
@@ -48,9 +51,9 @@ pub struct Graph<D: FrameData = ()> {
     /// The output and render size of the last submitted frame.
     submitted_sizes: [[u32; 2]; 2],
     failures: Vec<Error>,
-    /// Whether the Vulkan executor has been asked for, on this device or an earlier one.
-    #[cfg(feature = "vulkan")]
-    wants_vulkan: bool,
+    executor: Box<dyn Executor>,
+    /// The executor that was asked for, on this device or an earlier one.
+    wanted_executor: executor::Constructor,
     gpu: Gpu,
 }
 
@@ -70,8 +73,8 @@ impl<D: FrameData> Graph<D> {
             aimed: SmallVec::new(),
             submitted_sizes: [[0; 2]; 2],
             failures: Vec::new(),
-            #[cfg(feature = "vulkan")]
-            wants_vulkan: false,
+            executor: Box::new(WgpuExecutor),
+            wanted_executor: |_| None,
             gpu: Gpu::new(device, queue),
         }
     }
@@ -124,8 +127,7 @@ impl<D: FrameData> Graph<D> {
         self.settings.pipeline_cache = None;
         self.shaders.clear();
         self.gpu = Gpu::new(device, queue);
-        #[cfg(feature = "vulkan")]
-        self.want_vulkan(self.wants_vulkan);
+        self.choose_executor(self.wanted_executor);
         self.resources.move_to(device, queue);
         self.passes.device_replaced(device, queue);
     }

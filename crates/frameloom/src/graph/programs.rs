@@ -9,7 +9,7 @@ use super::passes::Passes;
 use crate::{
     FrameData, Resources, Settings, TargetInfo,
     device::{Gpu, RECENT_FRAMES},
-    exec::{Bound, Pool},
+    exec::{Bound, Executor, Pool},
     program::{Pipelines, Program},
     resources::{Contents, Kind},
     slots::Id,
@@ -18,7 +18,7 @@ use crate::{
 /// All that a plan depends on, besides the descriptions of its resources.
 #[derive(PartialEq)]
 pub(super) struct Key {
-    settings: (Optimizations, bool, u32, bool),
+    settings: (Optimizations, bool, u32, bool, usize),
     /// The render size, then each output's.
     sizes: Vec<[u32; 2]>,
     outputs: Vec<(Id, Option<TargetInfo>, bool, bool)>,
@@ -28,7 +28,7 @@ pub(super) struct Key {
 }
 
 impl Key {
-    pub fn new(declarations: Vec<u64>, resources: &Resources, settings: &Settings, gpu: &Gpu) -> Self {
+    pub fn new(declarations: Vec<u64>, resources: &Resources, settings: &Settings, executor: &dyn Executor) -> Self {
         let (mut sizes, mut outputs, mut dirty) = (vec![resources.render_size()], Vec::new(), Vec::new());
         for (id, entry) in resources.entries.iter() {
             if let Kind::Output(output) = &entry.kind {
@@ -38,8 +38,14 @@ impl Key {
                 dirty.push(id);
             }
         }
-        let settings = (settings.optimizations, settings.tile_based, settings.tile_bits, settings.poison);
-        Self { settings, sizes, outputs, dirty, declarations, wgpu_only: gpu.wgpu_only().to_vec() }
+        let settings = (
+            settings.optimizations,
+            settings.tile_based,
+            settings.tile_bits,
+            settings.poison,
+            settings.max_passes_per_submit,
+        );
+        Self { settings, sizes, outputs, dirty, declarations, wgpu_only: executor.wgpu_only().to_vec() }
     }
 }
 
@@ -74,7 +80,6 @@ impl Programs {
     }
 
     /// Forgets every program, with its memory.
-    #[cfg(feature = "vulkan")]
     pub fn clear(&mut self) {
         self.list.clear();
         self.pool.trim();

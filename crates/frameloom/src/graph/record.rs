@@ -7,7 +7,7 @@ use crate::{
     Error, FrameData, Graph, Target, TextureHandle,
     device::{Subject, about, catch},
     error::Failure,
-    exec::{Bound, Run, Timer},
+    exec::{Bound, RecordContext, Timer},
     nodes::Context,
     program::{Described, Program},
 };
@@ -55,20 +55,23 @@ impl<D: FrameData> Graph<D> {
 
     /// Makes the current program the one for this configuration.
     fn choose_program(&mut self) -> Result<(), Failure> {
-        #[cfg(vulkan)]
-        if let Some(vulkan) = &mut self.gpu.vulkan
-            && (std::mem::take(&mut self.resources.rebound) || self.resources.stale)
-        {
-            self.resources.stale |= vulkan.notice(&self.resources);
+        if std::mem::take(&mut self.resources.rebound) || self.resources.stale {
+            self.resources.stale |= self.executor.check_imports(&self.resources);
         }
         let afresh = self.settings.cached_plans == 0;
         if !(self.resources.stale || afresh) {
             return Ok(());
         }
         self.programs.retire(&mut self.resources.reshaped, &mut self.passes.retired);
-        let key = Key::new(self.passes.stamps(), &self.resources, &self.settings, &self.gpu);
+        let key = Key::new(self.passes.stamps(), &self.resources, &self.settings, &*self.executor);
         if afresh || !self.programs.choose(&key) {
-            let described = Described::new(self.passes.members(), &self.resources, &self.gpu, &self.settings)?;
+            let described = Described::new(
+                self.passes.members(),
+                &self.resources,
+                &self.gpu,
+                &self.settings,
+                self.executor.capabilities(),
+            )?;
             for output in self.aimed.iter().filter(|output| !described.ids.contains(output)) {
                 let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
                 log::warn!("{name:?} has a target, but no enabled pass draws to it");
@@ -79,6 +82,7 @@ impl<D: FrameData> Graph<D> {
             self.programs.pool.trim();
             self.programs.pipelines.trim();
             self.gpu.trim();
+            self.executor.trim();
             self.shaders.trim();
         }
         self.resources.stale = false;
@@ -87,7 +91,7 @@ impl<D: FrameData> Graph<D> {
 
     /// Gives the current program its pipelines, memory and bind groups.
     pub(super) fn bind(&mut self) -> Result<(), Failure> {
-        let Self { programs, gpu, resources, settings, threads, .. } = self;
+        let Self { programs, gpu, resources, settings, threads, executor, .. } = self;
         let Some((current, pool)) = programs.current_mut() else { return Ok(()) };
         let program = &*current.program;
         if !current.pipelines_built {
@@ -104,16 +108,12 @@ impl<D: FrameData> Graph<D> {
         let is_new = current.bound.is_none();
         let bound = match &mut current.bound {
             Some(bound) => bound,
-            none => none.insert(Bound::new(gpu, pool, program, settings)?),
+            none => none.insert(Bound::new(gpu, pool, program, settings, &**executor)?),
         };
         bound.refresh(gpu, resources, program).inspect_err(|_| current.bound = None)?;
-        #[cfg(vulkan)]
-        if let Some((vulkan, native)) =
-            gpu.vulkan.as_ref().zip(current.bound.as_ref().and_then(|bound| bound.native.as_ref())).filter(|_| is_new)
-        {
-            let builders = native.builders(vulkan, program);
-            let built = threads.map(builders.len(), |index| builders[index]()).collect::<Result<(), _>>();
-            drop(builders);
+        if let Some(bound) = current.bound.as_ref().filter(|_| is_new) {
+            let tasks = bound.executor().pipeline_tasks(program);
+            let built = threads.map(tasks.len(), |index| tasks[index]()).collect::<Result<(), _>>();
             built.inspect_err(|_| current.bound = None)?;
         }
         let grown = is_new || !resources.displaced.is_empty();
@@ -138,7 +138,7 @@ impl<D: FrameData> Graph<D> {
         };
         let Self { gpu, resources, settings, passes, timer, threads, .. } = self;
         let host = &WithData { passes, data, gpu, resources };
-        let run = Run {
+        let run = RecordContext {
             gpu,
             resources,
             settings,
@@ -170,15 +170,10 @@ impl<D: FrameData> Graph<D> {
     }
 
     fn upload_uniforms(&mut self) {
-        #[cfg(vulkan)]
-        if self
-            .programs
-            .current()
-            .is_some_and(|current| crate::exec::vulkan::carried(&current.program, &self.resources).is_some())
-        {
-            return;
+        let bound = self.programs.current().and_then(|current| Some((&current.program, current.bound.as_ref()?)));
+        if !bound.is_some_and(|(program, bound)| bound.executor().uploads_uniforms(program, &self.resources)) {
+            self.resources.uniforms.upload(&self.gpu.queue);
         }
-        self.resources.uniforms.upload(&self.gpu.queue);
     }
 
     fn restart_timer(&mut self) -> Result<(), Error> {

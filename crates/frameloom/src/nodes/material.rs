@@ -26,8 +26,8 @@ pub struct Material {
 pub(crate) struct MaterialSet {
     pub layout: Arc<Layout>,
     pub group: wgpu::BindGroup,
-    #[cfg(vulkan)]
-    pub native: OnceLock<Arc<crate::exec::vulkan::NativeMaterial>>,
+    /// What a native executor has made of it.
+    pub native: OnceLock<Arc<dyn std::any::Any + Send + Sync>>,
     next: OnceLock<Box<MaterialSet>>,
 }
 
@@ -91,12 +91,6 @@ impl Material {
             Error::Gpu { cause, .. } => refuse(format!("does not suit the shader: {cause}")),
             other => other,
         })?;
-        Ok(Box::new(MaterialSet {
-            layout: layout.clone(),
-            group,
-            #[cfg(vulkan)]
-            native: OnceLock::new(),
-            next: OnceLock::new(),
-        }))
+        Ok(Box::new(MaterialSet { layout: layout.clone(), group, native: OnceLock::new(), next: OnceLock::new() }))
     }
 }

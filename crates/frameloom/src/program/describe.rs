@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frameloom_plan::{self as plan, Access, Capabilities, NodeKind, Part, Plan, Role, Write};
 use rustc_hash::FxHashMap;
 
-use super::copies;
+use super::{NativeSupport, copies};
 use crate::{
     Error, Handle, Resources, Settings,
     device::Gpu,
@@ -31,7 +31,13 @@ pub(crate) struct Described {
 }
 
 impl Described {
-    pub fn new(members: Vec<Member>, resources: &Resources, gpu: &Gpu, settings: &Settings) -> Result<Self, Failure> {
+    pub fn new(
+        members: Vec<Member>,
+        resources: &Resources,
+        gpu: &Gpu,
+        settings: &Settings,
+        native: Option<&dyn NativeSupport>,
+    ) -> Result<Self, Failure> {
         let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
         let mut positions = FxHashMap::default();
         for Member { node, pass, tool, .. } in &members {
@@ -60,17 +66,14 @@ impl Described {
             }
             frame.nodes.push(plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) });
         }
-        #[cfg(vulkan)]
         let (requirements, wgpu_only);
-        #[cfg(vulkan)]
-        let native = match &gpu.vulkan {
-            Some(vulkan) => {
-                requirements = |shape: &_, usage, input| vulkan.requirements(shape, usage, input, settings.poison);
-                let used = vulkan.wgpu_only.iter().filter_map(|(id, cause)| Some((*positions.get(id)?, *cause)));
+        let native = match native {
+            Some(native) => {
+                requirements = |shape: &_, usage, input| native.requirements(shape, usage, input, settings);
+                let used = native.wgpu_only().iter().filter_map(|(id, cause)| Some((*positions.get(id)?, *cause)));
                 wgpu_only = used.collect::<Vec<_>>();
                 for (planned, Member { node, .. }) in frame.nodes.iter_mut().zip(&members) {
-                    planned.not_native =
-                        planned.not_native.take().or_else(|| crate::exec::vulkan::not_native(node).map(Into::into));
+                    planned.not_native = planned.not_native.take().or_else(|| native.refusal(node).map(Into::into));
                 }
                 Some(plan::NativeCapabilities {
                     tile_bits: settings.tile_bits,
@@ -80,8 +83,6 @@ impl Described {
             }
             None => None,
         };
-        #[cfg(not(vulkan))]
-        let native = None;
         let capabilities = Capabilities {
             limits: gpu.limits.clone(),
             downlevel: gpu.downlevel,

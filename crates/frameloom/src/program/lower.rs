@@ -83,7 +83,6 @@ impl Program {
             sets: sets.into_iter().collect(),
             pipelines,
             first_surface_step,
-            #[cfg(vulkan)]
             render_size: resources.render_size(),
         })
     }
@@ -317,13 +316,7 @@ impl Lowering<'_> {
         }
         let pipeline = self.pipeline_cache.get(PipelineKey { stages, layouts });
         self.pipelines.push((pipeline.clone(), node));
-        Ok(Linked {
-            pipeline,
-            sets,
-            materials,
-            #[cfg(vulkan)]
-            index: self.pipelines.len() - 1,
-        })
+        Ok(Linked { pipeline, sets, materials, index: self.pipelines.len() - 1 })
     }
 
     fn entry(&mut self, slot: &Slot, node: NodeId) -> Result<SetEntry, Error> {

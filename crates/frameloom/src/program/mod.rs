@@ -5,6 +5,7 @@
 mod copies;
 mod describe;
 mod lower;
+mod native;
 mod pipeline;
 mod raster;
 
@@ -15,6 +16,7 @@ use frameloom_plan::{self as plan, AllocationId, ClearValue, Few, Location, Node
 pub(crate) use self::{
     copies::{Copy, copy_extent},
     describe::{Described, Member},
+    native::NativeSupport,
     pipeline::{Pipeline, PipelineKey, Pipelines, RenderStages, Stages, multiview_mask},
 };
 use crate::{
@@ -43,7 +45,6 @@ pub(crate) struct Program {
     pub pipelines: Vec<(Arc<Pipeline>, NodeId)>,
     /// The first step that touches a swapchain's image.
     pub first_surface_step: Option<usize>,
-    #[cfg(vulkan)]
     pub render_size: [u32; 2],
 }
 
@@ -149,7 +150,6 @@ pub(crate) struct Linked {
     /// A bit for each group that a material fills.
     pub materials: u32,
     /// The number of those that the program made before it.
-    #[cfg(vulkan)]
     pub index: usize,
 }
 
@@ -169,7 +169,6 @@ impl Program {
     }
 
     /// Blames a step's first job, if it has one.
-    #[cfg(vulkan)]
     pub fn blame_step(&self, step: usize, error: Error) -> Failure {
         match self.steps[step].jobs.first() {
             Some(job) => self.blame(job, error),

@@ -27,18 +27,12 @@ use crate::{
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 
 /// A material as one layout sees it.
-pub(crate) struct NativeMaterial {
+pub(super) struct NativeMaterial {
     set: Set,
     assets: Vec<Object>,
     /// The recording that met it last.
     met: AtomicU64,
     _views: Vec<wgpu::TextureView>,
-}
-
-impl std::fmt::Debug for NativeMaterial {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(&self.assets).finish()
-    }
 }
 
 /// What the draws of one command buffer have met. wgpu is told of it afterwards, in a command buffer that goes first.
@@ -166,8 +160,13 @@ impl RenderSink for Commands<'_> {
                 set.native.get_or_init(|| built)
             }
         };
-        if native.met.load(Relaxed) != self.assets.recording {
-            self.meet(native)?;
+        let held = native;
+        let native: &NativeMaterial =
+            held.downcast_ref().ok_or_else(|| Error::internal("a material belongs to another executor"))?;
+        if native.met.load(Relaxed) != self.assets.recording
+            && let Ok(held) = held.clone().downcast()
+        {
+            self.meet(&held)?;
         }
         self.want_set(GRAPHICS, group, native.set.raw);
         Ok(())

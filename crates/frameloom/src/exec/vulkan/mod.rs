@@ -35,7 +35,7 @@ mod zeroing;
 use std::sync::Arc;
 
 use ash::vk;
-use frameloom_plan::AllocationId;
+use frameloom_plan::{AllocationId, MemoryRequirements, TextureShape, Usage};
 
 use self::{
     descriptors::Descriptors,
@@ -47,18 +47,24 @@ use self::{
     wiring::Wiring,
     zeroing::Zeroing,
 };
-pub(crate) use self::{draw::NativeMaterial, fallback::not_native, uniforms::carried};
-use super::Bound;
+use super::{Bound, CommandBuffers, Executor, ExecutorProgram, PipelineTask, RecordContext};
 use crate::{
     Resources, Settings,
     device::{Cache, Gpu, Object},
     error::Failure,
-    program::Program,
+    nodes::Node,
+    program::{NativeSupport, Program},
     slots::Id,
 };
 
-/// All that outlives a plan.
-pub(crate) struct Vulkan {
+pub(crate) struct VulkanExecutor {
+    vulkan: Arc<Vulkan>,
+    /// The imports and targets that only wgpu may touch in this frame, each with the cause.
+    wgpu_only: Vec<(Id, &'static str)>,
+}
+
+/// The device, and all that outlives a program.
+struct Vulkan {
     device: Arc<Device>,
     passes: Cache<PassKey, Owned<vk::RenderPass>>,
     descriptors: Descriptors,
@@ -67,39 +73,62 @@ pub(crate) struct Vulkan {
     zeroing: Zeroing,
     /// Made for the first timed frame.
     timestamps: Cache<(), Owned<vk::QueryPool>>,
-    /// The imports and targets that only wgpu may touch in this frame, each with the cause.
-    pub wgpu_only: Vec<(Id, &'static str)>,
 }
 
-impl Vulkan {
+impl VulkanExecutor {
     /// `None` unless the device is a Vulkan 1.1 device.
-    pub fn new(device: &wgpu::Device) -> Option<Self> {
-        let (passes, descriptors, pipelines, heaps, zeroing, timestamps, wgpu_only) = Default::default();
+    pub fn create(device: &wgpu::Device) -> Option<Box<dyn Executor>> {
+        let (passes, descriptors, pipelines, heaps, zeroing, timestamps) = Default::default();
         let device = Arc::new(Device::new(device)?);
-        Some(Self { device, passes, descriptors, pipelines, heaps, zeroing, timestamps, wgpu_only })
+        let vulkan = Arc::new(Vulkan { device, passes, descriptors, pipelines, heaps, zeroing, timestamps });
+        Some(Box::new(Self { vulkan, wgpu_only: Vec::new() }))
+    }
+}
+
+impl NativeSupport for VulkanExecutor {
+    fn requirements(&self, shape: &TextureShape, usage: Usage, input: bool, settings: &Settings) -> MemoryRequirements {
+        self.vulkan.requirements(shape, usage, input, settings.poison)
     }
 
-    /// Looks at this frame's imports and targets, and says whether they call for another plan.
-    pub fn notice(&mut self, resources: &Resources) -> bool {
+    fn refusal(&self, node: &Node) -> Option<&'static str> {
+        fallback::not_native(node)
+    }
+
+    fn wgpu_only(&self) -> &[(Id, &'static str)] {
+        &self.wgpu_only
+    }
+}
+
+impl Executor for VulkanExecutor {
+    fn capabilities(&self) -> Option<&dyn NativeSupport> {
+        Some(self)
+    }
+
+    fn bind(&self, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Box<dyn ExecutorProgram>, Failure> {
+        let translation = Arc::new(Translation::new(&self.vulkan, program, settings.poison)?);
+        let images = Images::new(&self.vulkan, gpu, program, &translation, settings)?;
+        Ok(Box::new(Native { vulkan: self.vulkan.clone(), translation, images, wirings: Vec::new() }))
+    }
+
+    fn check_imports(&mut self, resources: &Resources) -> bool {
         let wgpu_only = fallback::wgpu_only(resources);
         std::mem::replace(&mut self.wgpu_only, wgpu_only) != self.wgpu_only
     }
 
-    /// The bytes of device memory that programs are bound to.
-    pub fn allocated_bytes(&self) -> u64 {
-        self.heaps.bytes()
+    fn allocated_bytes(&self) -> u64 {
+        self.vulkan.heaps.bytes()
     }
 
-    /// Bounds what is kept for configurations that may never return.
-    pub fn trim(&self) {
-        self.pipelines.trim();
-        self.passes.keep_spare(512);
-        self.descriptors.trim();
+    fn trim(&self) {
+        self.vulkan.pipelines.trim();
+        self.vulkan.passes.keep_spare(512);
+        self.vulkan.descriptors.trim();
     }
 }
 
 /// The native half of a [`Bound`].
-pub(crate) struct Native {
+struct Native {
+    vulkan: Arc<Vulkan>,
     translation: Arc<Translation>,
     images: Images,
     /// Each with the frame that last used it. The current one is last.
@@ -109,35 +138,35 @@ pub(crate) struct Native {
 impl Native {
     /// History takes two wirings, and a ring of three targets on top of that six.
     const WIRING_FRAMES: u64 = 6;
+}
 
-    pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Self, Failure> {
-        let translation = Arc::new(Translation::new(vulkan, program, settings.poison)?);
-        let images = Images::new(vulkan, gpu, program, &translation, settings)?;
-        Ok(Self { translation, images, wirings: Vec::new() })
+impl ExecutorProgram for Native {
+    fn record(
+        &self,
+        context: &RecordContext,
+        steps: std::ops::Range<usize>,
+        last: bool,
+        buffers: &mut CommandBuffers,
+    ) -> Result<(), Failure> {
+        context.record_mixed((&self.vulkan, self), steps, last, buffers)
     }
 
-    /// The texture of an allocation that this executor creates.
-    pub fn object(&self, allocation: AllocationId) -> Option<Object> {
+    fn own_object(&self, allocation: AllocationId) -> Option<Object> {
         self.images.texture(allocation).cloned().map(Object::Texture)
     }
 
-    /// A closure for each pipeline that is still to be built. They may run side by side.
-    pub fn builders<'a>(
-        &'a self,
-        vulkan: &'a Vulkan,
-        program: &'a Program,
-    ) -> Vec<impl Fn() -> Result<(), Failure> + Sync + 'a> {
+    fn pipeline_tasks(&self, program: &Program) -> Vec<PipelineTask> {
         let unbuilt = self.translation.distinct.iter().filter(|(pipeline, _)| !pipeline.is_built());
-        let builder = |(pipeline, node): &'a (Arc<pipeline::Pipeline>, usize)| {
-            let node = &program.nodes[*node];
-            move || pipeline.build(vulkan).map_err(|error| error.in_pass(&node.node.name).blame(node.pass))
+        let task = |(pipeline, node): &(Arc<pipeline::Pipeline>, usize)| -> PipelineTask {
+            let (vulkan, pipeline, node) = (self.vulkan.clone(), pipeline.clone(), &program.nodes[*node]);
+            let (name, pass) = (node.node.name.clone(), node.pass);
+            Box::new(move || pipeline.build(&vulkan).map_err(|error| error.in_pass(&name).blame(pass)))
         };
-        unbuilt.map(builder).collect()
+        unbuilt.map(task).collect()
     }
 
-    /// Takes up the objects that `bound` has for this frame.
-    pub fn refresh(&mut self, gpu: &Gpu, program: &Program, bound: &Bound, now: u64) -> Result<(), Failure> {
-        let Some(vulkan) = &gpu.vulkan else { return Ok(()) };
+    fn refresh(&mut self, gpu: &Gpu, program: &Program, bound: &Bound, now: u64) -> Result<(), Failure> {
+        let vulkan = &self.vulkan;
         self.translation.check_alive(vulkan, program, bound)?;
         let wiring = match self.wirings.iter().rposition(|(wiring, _)| wiring.suits(bound)) {
             Some(position) => self.wirings.remove(position).0,
@@ -150,5 +179,9 @@ impl Native {
         self.wirings.retain(|(_, used)| now - used <= Self::WIRING_FRAMES);
         self.wirings.push((wiring, now));
         Ok(())
+    }
+
+    fn uploads_uniforms(&self, program: &Program, resources: &Resources) -> bool {
+        uniforms::carried(program, resources).is_some()
     }
 }

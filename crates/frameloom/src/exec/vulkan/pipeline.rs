@@ -2,7 +2,7 @@
 
 use std::{
     ffi::CString,
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use ash::vk;
@@ -57,12 +57,12 @@ pub(super) struct Pipelines {
     modules: Cache<(StageRef, Inputs), OnceLock<Owned<vk::ShaderModule>>>,
     pipelines: Cache<Key, Pipeline>,
     /// The driver's own, if the user keeps one between runs. wgpu gives no handle to that of the settings.
-    saved: Option<Owned<vk::PipelineCache>>,
+    saved: Mutex<Option<Arc<Owned<vk::PipelineCache>>>>,
 }
 
 impl Pipelines {
-    fn saved(&self) -> vk::PipelineCache {
-        self.saved.as_ref().map(|cache| cache.raw).unwrap_or_default()
+    fn saved(&self) -> Option<Arc<Owned<vk::PipelineCache>>> {
+        self.saved.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn trim(&self) {
@@ -71,24 +71,26 @@ impl Pipelines {
     }
 }
 
-impl Vulkan {
+impl super::VulkanExecutor {
     /// # Safety
     ///
     /// `data` is empty, or what [`save_pipelines`](Self::save_pipelines) gave on some device.
-    pub unsafe fn load_pipelines(&mut self, data: &[u8]) -> Result<(), Error> {
-        let (device, info) = (&self.device, vk::PipelineCacheCreateInfo::default().initial_data(data));
+    pub unsafe fn load_pipelines(&self, data: &[u8]) -> Result<(), Error> {
+        let (device, info) = (&self.vulkan.device, vk::PipelineCacheCreateInfo::default().initial_data(data));
         // SAFETY: a driver ignores the data of another device or version.
         let cache =
             unsafe { device.own(device.create_pipeline_cache(&info, None), ash::Device::destroy_pipeline_cache) };
-        self.pipelines.saved = Some(cache?);
+        *self.vulkan.pipelines.saved.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(cache?));
         Ok(())
     }
 
     pub fn save_pipelines(&self) -> Option<Vec<u8>> {
         // SAFETY: the cache is this device's.
-        unsafe { self.device.get_pipeline_cache_data(self.pipelines.saved.as_ref()?.raw) }.ok()
+        unsafe { self.vulkan.device.get_pipeline_cache_data(self.vulkan.pipelines.saved()?.raw) }.ok()
     }
+}
 
+impl Vulkan {
     /// The pipeline is created later, by [`Pipeline::build`].
     pub(super) fn pipeline(
         &self,
@@ -160,14 +162,15 @@ impl Pipeline {
 
     pub fn build(&self, vulkan: &Vulkan) -> Result<(), Error> {
         let device = &vulkan.device;
+        let saved = vulkan.pipelines.saved();
+        let cache = saved.as_ref().map(|cache| cache.raw).unwrap_or_default();
         let created = match &self.stages {
-            Stages::Render(stages) => self.graphics(vulkan, stages)?,
+            Stages::Render(stages) => self.graphics(vulkan, cache, stages)?,
             Stages::Compute(stage) => {
                 let shader = vulkan.shader(stage, &self.inputs, vk::ShaderStageFlags::COMPUTE)?;
                 let info = vk::ComputePipelineCreateInfo::default().stage(shader.info()).layout(self.layout.raw);
                 // SAFETY: wgpu has accepted this shader with this layout.
-                unsafe { device.create_compute_pipelines(vulkan.pipelines.saved(), &[info], None) }
-                    .map_err(|(_, error)| error)
+                unsafe { device.create_compute_pipelines(cache, &[info], None) }.map_err(|(_, error)| error)
             }
         };
         // SAFETY: it is a new pipeline.
@@ -178,6 +181,7 @@ impl Pipeline {
     fn graphics(
         &self,
         vulkan: &Vulkan,
+        cache: vk::PipelineCache,
         stages: &RenderStages,
     ) -> Result<ash::prelude::VkResult<Vec<vk::Pipeline>>, Error> {
         let RenderStages { primitive, multisample, depth_stencil, .. } = stages;
@@ -253,7 +257,7 @@ impl Pipeline {
             .render_pass(pass)
             .subpass(subpass);
         // SAFETY: wgpu has accepted this description, whose formats are the subpass's.
-        let created = unsafe { vulkan.device.create_graphics_pipelines(vulkan.pipelines.saved(), &[info], None) };
+        let created = unsafe { vulkan.device.create_graphics_pipelines(cache, &[info], None) };
         Ok(created.map_err(|(_, error)| error))
     }
 }

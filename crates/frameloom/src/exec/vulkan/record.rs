@@ -14,7 +14,7 @@ use crate::{
     Error,
     device::{Object, catch},
     error::Failure,
-    exec::{CommandBuffers, Run, Timer, bound::blame_set},
+    exec::{CommandBuffers, RecordContext, Timer, bound::blame_set},
 };
 
 impl Native {
@@ -31,9 +31,9 @@ impl Native {
     }
 }
 
-impl Run<'_> {
+impl RecordContext<'_> {
     /// Records some steps. They may begin and end in the middle of a native run.
-    pub(in crate::exec) fn record_mixed(
+    pub(super) fn record_mixed(
         &self,
         (vulkan, native): (&Vulkan, &Native),
         steps: Range<usize>,
@@ -62,7 +62,11 @@ impl Run<'_> {
         if next < steps.end
             || (last && (self.timer.is_some_and(Timer::needs_resolve) || !translation.returned.is_empty()))
         {
-            buffers.push(self.record_wgpu(next..steps.end, last)?);
+            buffers.push(self.record_wgpu_then(next..steps.end, last, |encoder| {
+                if last {
+                    native.finish_frame(encoder)
+                }
+            })?);
         }
         Ok(())
     }
@@ -87,7 +91,7 @@ impl Run<'_> {
         for (asset, set) in &run.assets {
             recording.commands.assets.check_idle(asset).map_err(|error| blame_set(self.program, *set, error))?;
         }
-        if let Some(changes) = super::carried(self.program, self.resources).filter(|_| part.contains(&0)) {
+        if let Some(changes) = super::uniforms::carried(self.program, self.resources).filter(|_| part.contains(&0)) {
             recording.commands.update_uniforms(changes)?;
         }
         recording.begin_timestamps(part.clone())?;

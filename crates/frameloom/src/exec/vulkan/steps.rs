@@ -9,19 +9,19 @@ use super::{commands::Commands, replay::Replay, timestamps::Timestamps, translat
 use crate::{
     Error,
     error::Failure,
-    exec::{Run, sink::PassState},
+    exec::{RecordContext, sink::PassState},
     program::{Groups, Job, JobWork},
 };
 
 pub(super) struct Recording<'a> {
-    pub run: &'a Run<'a>,
+    pub run: &'a RecordContext<'a>,
     pub commands: Commands<'a>,
     pub replays: Vec<Arc<Replay>>,
     pub timestamps: Option<Timestamps<'a>>,
 }
 
 impl<'a> Recording<'a> {
-    pub fn new(run: &'a Run<'a>, commands: Commands<'a>) -> Self {
+    pub fn new(run: &'a RecordContext<'a>, commands: Commands<'a>) -> Self {
         Self { run, commands, replays: Vec::new(), timestamps: None }
     }
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 pub(super) use self::poison::GARBAGE;
 use self::sink::Sink;
-use super::{Bound, Run, sink::PassState};
+use super::{Bound, RecordContext, sink::PassState};
 use crate::{
     Error,
     device::{Subject, about, catch, copy_info, copy_to_buffer, wgpu_color},
@@ -41,9 +41,50 @@ macro_rules! instrumented {
     }};
 }
 
-impl Run<'_> {
+pub(crate) struct WgpuExecutor;
+
+impl super::Executor for WgpuExecutor {
+    fn capabilities(&self) -> Option<&dyn crate::program::NativeSupport> {
+        None
+    }
+
+    fn bind(
+        &self,
+        _: &crate::device::Gpu,
+        _: &crate::program::Program,
+        _: &crate::Settings,
+    ) -> Result<Box<dyn super::ExecutorProgram>, Failure> {
+        Ok(Box::new(Self))
+    }
+}
+
+impl super::ExecutorProgram for WgpuExecutor {
+    fn record(
+        &self,
+        context: &RecordContext,
+        steps: Range<usize>,
+        last: bool,
+        buffers: &mut super::CommandBuffers,
+    ) -> Result<(), Failure> {
+        if !steps.is_empty() || (last && context.timer.is_some_and(super::Timer::needs_resolve)) {
+            buffers.push(context.record_wgpu(steps, last)?);
+        }
+        Ok(())
+    }
+}
+
+impl RecordContext<'_> {
     /// Records some steps into one command buffer. `last` is whether the frame ends with them.
     pub(super) fn record_wgpu(&self, steps: Range<usize>, last: bool) -> Result<wgpu::CommandBuffer, Failure> {
+        self.record_wgpu_then(steps, last, |_| {})
+    }
+
+    pub(super) fn record_wgpu_then(
+        &self,
+        steps: Range<usize>,
+        last: bool,
+        epilogue: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<wgpu::CommandBuffer, Failure> {
         let recorded = catch(&self.gpu.device, || {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             if self.settings.poison && steps.start == 0 && !steps.is_empty() {
@@ -55,10 +96,7 @@ impl Run<'_> {
             if let Some(timer) = self.timer.filter(|_| last) {
                 timer.resolve(&mut encoder);
             }
-            #[cfg(vulkan)]
-            if let Some(native) = self.bound.native.as_ref().filter(|_| last) {
-                native.finish_frame(&mut encoder);
-            }
+            epilogue(&mut encoder);
             Ok(encoder.finish())
         });
         recorded.unwrap_or_else(|error| Err(self.find_culprit(steps, error)))
@@ -80,7 +118,7 @@ impl Run<'_> {
     pub fn record_jobs_alone(&self, steps: Range<usize>) -> impl Iterator<Item = Result<(), Failure>> {
         let jobs = steps.flat_map(|index| self.running(&self.program.steps[index]).map(move |(_, job)| (index, job)));
         jobs.map(|(index, job)| {
-            let alone = Run { only: Some(job.node), timer: None, ..*self };
+            let alone = RecordContext { only: Some(job.node), timer: None, ..*self };
             about(Subject::Pass, self.program.nodes[job.node].pass, || alone.record_wgpu(index..index + 1, false))
                 .map(drop)
                 .map_err(|failure| self.blame(job, failure.error))

@@ -4,13 +4,13 @@ use frameloom_plan::{Backing, ClearValue, RenderStep, sync};
 
 use crate::{
     device::{Object, clear_view},
-    exec::Run,
+    exec::RecordContext,
     program::Step,
 };
 
 pub(in crate::exec) const GARBAGE: ClearValue = ClearValue { color: [0.9, 0.1, 0.7, 0.3], depth: 0.123, stencil: 0x5a };
 
-impl Run<'_> {
+impl RecordContext<'_> {
     pub(in crate::exec) fn poison_transients(&self, encoder: &mut wgpu::CommandEncoder) {
         let allocations = self.program.plan.allocations.iter().enumerate();
         for (allocation, _) in

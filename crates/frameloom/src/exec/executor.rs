@@ -1,0 +1,81 @@
+//! What the graph asks of an executor: its capabilities, to bind a program, and to record it.
+
+use std::{any::Any, ops::Range};
+
+use wgpu::WasmNotSendSync;
+
+use super::{Bound, CommandBuffers, RecordContext};
+use crate::{
+    Resources, Settings,
+    device::{Gpu, Object},
+    error::Failure,
+    program::{NativeSupport, Program},
+    slots::Id,
+};
+
+/// A way to turn programs into command buffers. A graph has one at a time.
+pub(crate) trait Executor: Any + WasmNotSendSync {
+    /// What it can do beyond wgpu. The planner marks steps as native only if this gives something.
+    fn capabilities(&self) -> Option<&dyn NativeSupport>;
+
+    /// Makes what a program needs on this executor, short of what depends on the frame's imports.
+    fn bind(&self, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Box<dyn ExecutorProgram>, Failure>;
+
+    /// Looks at the frame's imports and targets, and says whether they have changed its capabilities.
+    fn check_imports(&mut self, _resources: &Resources) -> bool {
+        false
+    }
+
+    /// The bytes of memory that it has allocated past wgpu.
+    fn allocated_bytes(&self) -> u64 {
+        0
+    }
+
+    /// Bounds what it caches for programs that may never return.
+    fn trim(&self) {}
+}
+
+impl dyn Executor {
+    /// The imports and targets that it leaves to wgpu in this frame, each with the cause.
+    pub fn wgpu_only(&self) -> &[(Id, &'static str)] {
+        self.capabilities().map_or(&[], NativeSupport::wgpu_only)
+    }
+}
+
+/// Builds one native pipeline. Tasks may run side by side.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) type PipelineTask = Box<dyn Fn() -> Result<(), Failure> + Send + Sync>;
+#[cfg(target_family = "wasm")]
+pub(crate) type PipelineTask = Box<dyn Fn() -> Result<(), Failure>>;
+
+/// An executor's own half of a [`Bound`] program.
+pub(crate) trait ExecutorProgram: WasmNotSendSync {
+    /// Records some steps. `last` is whether the frame ends with them. Threads may record disjoint ranges at once.
+    fn record(
+        &self,
+        context: &RecordContext,
+        steps: Range<usize>,
+        last: bool,
+        buffers: &mut CommandBuffers,
+    ) -> Result<(), Failure>;
+
+    /// The texture of an allocation, if the executor has created it. The rest come from the pool.
+    fn own_object(&self, _allocation: frameloom_plan::AllocationId) -> Option<Object> {
+        None
+    }
+
+    /// All of these must have succeeded before the first call of `record`.
+    fn pipeline_tasks(&self, _program: &Program) -> Vec<PipelineTask> {
+        Vec::new()
+    }
+
+    /// Takes up the textures and buffers that `bound` has for this frame.
+    fn refresh(&mut self, _gpu: &Gpu, _program: &Program, _bound: &Bound, _now: u64) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Whether its commands carry this frame's changed uniforms, so that they need no queue write.
+    fn uploads_uniforms(&self, _program: &Program, _resources: &Resources) -> bool {
+        false
+    }
+}
