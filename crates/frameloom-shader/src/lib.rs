@@ -19,7 +19,7 @@ mod texel;
 pub use error::ShaderError;
 pub use fuse::{FuseStage, Fused, Origin, can_fuse_format, fuse};
 pub use module::{Module, Stage};
-pub use reflect::{Binding, Entry, Number};
+pub use reflect::{Binding, DataKind, DataLayout, Entry, Immediate, Number};
 #[cfg(feature = "spirv")]
 pub use spirv::{SpirvOptions, spirv};
 pub use texel::encode_texel;

@@ -14,14 +14,25 @@ pub enum Stage {
     Fragment,
     /// `@compute`
     Compute,
+    /// `@task`
+    Task,
+    /// `@mesh`
+    Mesh,
 }
 
 impl Stage {
+    /// Its flag in a binding's visibility.
+    pub fn to_wgpu(self) -> wgpu_types::ShaderStages {
+        wgpu_naga_bridge::map_naga_stage(self.to_naga())
+    }
+
     pub(crate) fn to_naga(self) -> naga::ShaderStage {
         match self {
             Self::Vertex => naga::ShaderStage::Vertex,
             Self::Fragment => naga::ShaderStage::Fragment,
             Self::Compute => naga::ShaderStage::Compute,
+            Self::Task => naga::ShaderStage::Task,
+            Self::Mesh => naga::ShaderStage::Mesh,
         }
     }
 }
@@ -32,6 +43,8 @@ impl fmt::Display for Stage {
             Self::Vertex => "@vertex",
             Self::Fragment => "@fragment",
             Self::Compute => "@compute",
+            Self::Task => "@task",
+            Self::Mesh => "@mesh",
         })
     }
 }
@@ -63,8 +76,9 @@ impl Module {
     fn parse_text(source: &str, skipped: usize, constants: &[(&str, f64)]) -> Result<Self, ShaderError> {
         let ir = naga::front::wgsl::parse_str(source).map_err(|error| ShaderError::from_parse(&error))?;
         let info = ir::validate(&ir)?;
-        let bound = ir.global_variables.iter().filter(|(_, global)| global.binding.is_some());
-        let declared = bound.filter_map(|(_, global)| global.name.clone()).collect();
+        let globals = ir.global_variables.iter().map(|(_, global)| global);
+        let bound = globals.filter(|global| global.binding.is_some() || global.space == naga::AddressSpace::Immediate);
+        let declared = bound.filter_map(|global| global.name.clone()).collect();
         let baked = if constants.is_empty() { None } else { Some(constants::bake(source, &ir, constants)?) };
         let (ir, info) = constants::resolve(ir, info, constants)?;
         let entries = ir.entry_points.iter().map(|_| OnceLock::new()).collect();
@@ -88,7 +102,7 @@ impl Module {
         self.ir.entry_points.iter().any(|entry| entry.stage == stage.to_naga())
     }
 
-    /// Whether a binding of this name is declared, used or not.
+    /// Whether a binding or immediate data of this name is declared, used or not.
     pub fn declares(&self, binding_name: &str) -> bool {
         self.declared.iter().any(|name| name == binding_name)
     }

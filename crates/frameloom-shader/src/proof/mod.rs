@@ -51,7 +51,12 @@ impl<'a> Verdicts<'a> {
         let no_pixel = if module.ir.entry_points[entry].stage != naga::ShaderStage::Fragment {
             Some("it is not read by a fragment shader")
         } else {
-            inputs.iter().any(Varying::is_per_sample).then_some("the shader runs once for each sample")
+            let (globals, info) = (&module.ir.global_variables, module.info.get_entry_point(entry));
+            let mut used = globals.iter().filter(|&(handle, _)| !info[handle].is_empty());
+            // A subpass input's size travels in the same push constants.
+            let immediate = used.any(|(_, global)| global.space == naga::AddressSpace::Immediate);
+            (inputs.iter().any(Varying::is_per_sample).then_some("the shader runs once for each sample"))
+                .or(immediate.then_some("the shader takes immediate data"))
         };
         if no_pixel.is_some() {
             return Self { module, no_pixel, by_position: Findings::default(), with_uv: None };

@@ -1,10 +1,12 @@
 //! The resources that an entry point uses, in wgpu's terms.
 
+use std::{num::NonZeroU32, sync::Arc};
+
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use wgpu_types as wgt;
 
-use crate::{Module, Number, ShaderError, proof::Verdicts};
+use crate::{DataLayout, Module, Number, proof::Verdicts};
 
 /// A resource that an entry point uses.
 #[derive(Clone, Debug)]
@@ -18,6 +20,12 @@ pub struct Binding {
     /// Its layout entry. A float texture is filterable only if this entry point samples it, samplers filter or
     /// compare, and buffers have a minimum size and no dynamic offset.
     pub ty: wgt::BindingType,
+    /// `Some` for a binding array, with its length if the shader gives one. The other fields describe an element.
+    pub count: Option<Option<NonZeroU32>>,
+    /// For a buffer, the layout of its contents.
+    pub layout: Option<Arc<DataLayout>>,
+    /// Whether the code asks for its size.
+    pub asks_size: bool,
     /// Whether the code reads its contents. Asking for a size is not a read; handing it to a helper is.
     pub reads: bool,
     /// Whether the code writes it.
@@ -35,6 +43,15 @@ pub struct Binding {
     pub own_pixel_by_position: bool,
 }
 
+/// The `var<immediate>` that an entry point uses.
+#[derive(Clone, Debug)]
+pub struct Immediate {
+    /// The variable's name.
+    pub name: String,
+    /// The layout of its contents.
+    pub layout: Arc<DataLayout>,
+}
+
 impl Binding {
     pub(super) fn exotic(&self) -> Option<&'static str> {
         match self.ty {
@@ -45,24 +62,29 @@ impl Binding {
     }
 }
 
-pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Result<Vec<Binding>, ShaderError> {
+pub(super) fn immediate(module: &Module, entry: usize) -> Option<Immediate> {
+    let info = module.info.get_entry_point(entry);
+    let mut used = module.ir.global_variables.iter().filter(|&(handle, _)| !info[handle].is_empty());
+    let (_, global) = used.find(|(_, global)| global.space == AddressSpace::Immediate)?;
+    let layout = Arc::new(DataLayout::of(&module.ir, global.ty));
+    Some(Immediate { name: global.name.clone().unwrap_or_default(), layout })
+}
+
+pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Vec<Binding> {
     let (globals, info) = (&module.ir.global_variables, module.info.get_entry_point(entry));
     let mut bindings = Vec::new();
     for (handle, global) in globals.iter().filter(|&(handle, _)| !info[handle].is_empty()) {
         let name = global.name.clone().unwrap_or_default();
-        let unsupported = |what, mend| {
-            let message = format!("`{name}` is {what}, which described nodes cannot bind; use {mend}");
-            ShaderError::new(message).at(globals.get_span(handle))
-        };
-        if global.space == AddressSpace::Immediate {
-            return Err(unsupported("immediate data", "a uniform, or a raw node"));
-        }
         let Some(slot) = &global.binding else { continue };
         let pairs = info.sampling_set.iter().filter(|pair| pair.image == handle);
         let mut sampled_with: Vec<_> = pairs.filter_map(|pair| globals[pair.sampler].name.clone()).collect();
         sampled_with.sort();
-        let ty = binding_type(&module.ir, global, !sampled_with.is_empty())
-            .ok_or_else(|| unsupported("a binding array", "a raw node"))?;
+        let (element, count) = match module.ir.types[global.ty].inner {
+            TypeInner::BindingArray { base, size } => (base, Some(super::length(&module.ir, size))),
+            _ => (global.ty, None),
+        };
+        let global = &GlobalVariable { ty: element, ..global.clone() };
+        let ty = binding_type(&module.ir, global, !sampled_with.is_empty());
 
         let (uses, access) = (info[handle], declared_access(&module.ir, global));
         let is_buffer = matches!(ty, wgt::BindingType::Buffer { .. });
@@ -70,6 +92,9 @@ pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Result
             group: slot.group,
             binding: slot.binding,
             ty,
+            count,
+            layout: is_buffer.then(|| Arc::new(DataLayout::of(&module.ir, element))),
+            asks_size: uses.contains(GlobalUse::QUERY),
             reads: access.contains(StorageAccess::LOAD) && uses.intersects(GlobalUse::READ | GlobalUse::ATOMIC),
             writes: access.contains(StorageAccess::STORE) && uses.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
             data_bytes: if is_buffer { data_bytes(&module.ir, global.ty) } else { 0 },
@@ -81,7 +106,7 @@ pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Result
         });
     }
     bindings.sort_by_key(|binding| (binding.group, binding.binding));
-    Ok(bindings)
+    bindings
 }
 
 fn declared_access(module: &naga::Module, global: &GlobalVariable) -> StorageAccess {
@@ -112,10 +137,8 @@ fn number(module: &naga::Module, ty: naga::Handle<naga::Type>) -> Option<Number>
     }
 }
 
-/// `None` for a binding array.
-fn binding_type(module: &naga::Module, global: &GlobalVariable, sampled: bool) -> Option<wgt::BindingType> {
-    Some(match module.types[global.ty].inner {
-        TypeInner::BindingArray { .. } => return None,
+fn binding_type(module: &naga::Module, global: &GlobalVariable, sampled: bool) -> wgt::BindingType {
+    match module.types[global.ty].inner {
         TypeInner::Image { dim, arrayed, class } => texture_type(view_dimension(dim, arrayed), class, sampled),
         TypeInner::Sampler { comparison: true } => wgt::BindingType::Sampler(wgt::SamplerBindingType::Comparison),
         TypeInner::Sampler { comparison: false } => wgt::BindingType::Sampler(wgt::SamplerBindingType::Filtering),
@@ -130,7 +153,7 @@ fn binding_type(module: &naga::Module, global: &GlobalVariable, sampled: bool) -
             has_dynamic_offset: false,
             min_binding_size: wgt::BufferSize::new(contents.size(module.to_ctx()).into()),
         },
-    })
+    }
 }
 
 fn texture_type(view_dimension: wgt::TextureViewDimension, class: ImageClass, sampled: bool) -> wgt::BindingType {

@@ -3,12 +3,16 @@
 mod binding;
 mod effects;
 pub(crate) mod interface;
+mod layout;
+
+use std::num::NonZeroU32;
 
 use naga::BuiltIn;
 
-pub use binding::Binding;
+pub use binding::{Binding, Immediate};
 use effects::Effects;
 use interface::Input;
+pub use layout::{DataKind, DataLayout};
 
 use crate::{Module, ShaderError, Stage, proof};
 
@@ -21,7 +25,9 @@ pub struct Entry {
     pub stage: Stage,
     /// The bindings that it uses, sorted by group and binding.
     pub bindings: Vec<Binding>,
-    /// Its `@workgroup_size`; zeros unless it is a compute shader.
+    /// The immediate data that it uses.
+    pub immediate: Option<Immediate>,
+    /// Its `@workgroup_size`; zeros for vertex and fragment shaders.
     pub workgroup_size: [u32; 3],
     /// The location and name of each attribute that a vertex shader takes.
     pub attributes: Vec<(u32, String)>,
@@ -100,9 +106,11 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
     };
     let effects = Effects::of(&module.ir, &point.function);
     let verdicts = proof::Verdicts::new(module, index, &inputs, not_fullscreen.is_none());
-    let bindings = binding::used(module, index, &verdicts)?;
+    let bindings = binding::used(module, index, &verdicts);
+    let immediate = binding::immediate(module, index);
 
-    let not_native = effects.exotic.or_else(|| bindings.iter().find_map(Binding::exotic)).map(String::from);
+    let meshes = matches!(stage, Stage::Task | Stage::Mesh).then_some("it is a mesh or task shader");
+    let not_native = meshes.or(effects.exotic).or_else(|| bindings.iter().find_map(Binding::exotic)).map(String::from);
     let not_consumer = (not_fullscreen.clone())
         .or_else(|| not_native.clone())
         .or_else(|| {
@@ -115,6 +123,8 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
         })
         .or_else(|| {
             first_reason([
+                (immediate.is_some(), "it takes immediate data"),
+                (bindings.iter().any(|binding| binding.count.is_some()), "it uses a binding array"),
                 (point.early_depth_test.is_some(), "it forces an early depth test"),
                 (effects.stores_builtin_struct, "it keeps the result of modf or frexp in a `var`; use `let`"),
             ])
@@ -132,6 +142,7 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
         name: point.name.clone(),
         stage,
         bindings,
+        immediate,
         workgroup_size: point.workgroup_size,
         attributes,
         outputs,
@@ -144,6 +155,14 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
         not_consumer,
         not_native,
     })
+}
+
+/// `None` for an array whose length the shader leaves open.
+fn length(module: &naga::Module, size: naga::ArraySize) -> Option<NonZeroU32> {
+    match size.resolve(module.to_ctx()).ok()? {
+        naga::proc::IndexableLength::Known(length) => NonZeroU32::new(length),
+        naga::proc::IndexableLength::Dynamic => None,
+    }
 }
 
 fn first_reason<const N: usize>(reasons: [(bool, &str); N]) -> Option<String> {

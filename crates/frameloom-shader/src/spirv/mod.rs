@@ -17,6 +17,8 @@ pub struct SpirvOptions<'a> {
     /// The group, binding and input attachment index of each texture that becomes a subpass input. Its
     /// [`own_pixel`](crate::Binding::own_pixel) must be `Ok`. Bindings that the entry point does not use are skipped.
     pub inputs: &'a [(u32, u32, u32)],
+    /// The group, binding and length of each binding array, as its layout has it.
+    pub array_sizes: &'a [(u32, u32, u32)],
     /// The SPIR-V version: (1, 0) for Vulkan 1.0, (1, 3) for 1.1, (1, 5) for 1.2 and (1, 6) from 1.3.
     pub version: (u8, u8),
     /// Whether the device has `robustBufferAccess2` on, so that buffers need no bounds checks. wgpu turns it on
@@ -32,6 +34,7 @@ impl Default for SpirvOptions<'_> {
     fn default() -> Self {
         Self {
             inputs: &[],
+            array_sizes: &[],
             version: (1, 3),
             robust_buffer_access2: false,
             robust_image_access: false,
@@ -42,7 +45,8 @@ impl Default for SpirvOptions<'_> {
 
 /// All that a shader may need once wgpu has accepted it for the device. Those that naga would use merely because they
 /// are listed, such as integer dot products, are left out, as the device may lack them.
-const CAPABILITIES: [Capability; 23] = [
+const CAPABILITIES: [Capability; 24] = [
+    Capability::ShaderNonUniform,
     Capability::Shader,
     Capability::Matrix,
     Capability::Sampled1D,
@@ -101,8 +105,9 @@ pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<V
 fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> {
     let unless = |robust| if robust { BoundsCheckPolicy::Unchecked } else { BoundsCheckPolicy::Restrict };
     let binding_map = entry.bindings.iter().map(|&crate::Binding { group, binding, .. }| {
-        let target =
-            spv::BindingInfo { descriptor_set: group, binding, binding_array_size: None, external_texture: false };
+        let array = options.array_sizes.iter().find(|array| (array.0, array.1) == (group, binding));
+        let binding_array_size = array.map(|&(.., length)| length);
+        let target = spv::BindingInfo { descriptor_set: group, binding, binding_array_size, external_texture: false };
         (naga::ResourceBinding { group, binding }, target)
     });
     spv::Options {

@@ -1,6 +1,6 @@
 //! Parsing, constants, entry points and bindings.
 
-use frameloom_shader::{FULLSCREEN_WGSL, Module, Stage};
+use frameloom_shader::{DataKind, FULLSCREEN_WGSL, Module, Stage};
 use wgpu::{BindingType, BufferBindingType, TextureSampleType};
 
 use crate::{binding, forms, fragment, parse};
@@ -107,14 +107,33 @@ fn an_entry_point_that_is_missing_or_ambiguous_lists_the_candidates() {
 }
 
 #[test]
-fn what_described_nodes_cannot_bind_points_to_raw_nodes() {
-    for source in [
-        "enable wgpu_binding_array; @group(0) @binding(0) var all: binding_array<texture_2d<f32>, 4>;
-         @fragment fn main() -> @location(0) vec4f { return textureLoad(all[1], vec2i(), 0); }",
-        "var<immediate> tint: vec4f; @fragment fn main() -> @location(0) vec4f { return tint; }",
-    ] {
-        assert!(parse(source).entry(Stage::Fragment, None).unwrap_err().message.contains("raw node"));
-    }
+fn a_binding_array_is_described_by_its_length_and_one_element() {
+    let module = parse(
+        "enable wgpu_binding_array; struct Item { tint: vec4f }
+         @group(0) @binding(0) var four: binding_array<texture_2d<f32>, 4>;
+         @group(0) @binding(1) var<storage> items: binding_array<Item>;
+         @group(0) @binding(2) var s: sampler;
+         @fragment fn main() -> @location(0) vec4f { return textureSample(four[1], s, vec2f()) * items[2].tint; }",
+    );
+    let (four, items) = (binding(fragment(&module), "four"), binding(fragment(&module), "items"));
+    assert_eq!((four.count, items.count, items.data_bytes), (Some(4.try_into().ok()), Some(None), 16));
+    assert!(matches!(four.ty, BindingType::Texture { sample_type: TextureSampleType::Float { filterable: true }, .. }));
+    assert!(four.own_pixel.is_err() && fragment(&module).not_consumer.is_some());
+}
+
+#[test]
+fn a_layout_has_the_names_offsets_and_strides_of_wgsl() {
+    let module = parse(
+        "struct Data { count: u32, turn: mat3x3f, taps: array<vec3i, 2> } var<immediate> data: Data;
+         @fragment fn main() -> @location(0) vec3f { return data.turn[0]; }",
+    );
+    let immediate = fragment(&module).immediate.as_ref().unwrap();
+    let DataKind::Struct(members) = &immediate.layout.kind else { panic!("{immediate:?}") };
+    let found: Vec<_> = members.iter().map(|(name, offset, layout)| (&**name, *offset, &*layout.wgsl)).collect();
+    assert_eq!(found, [("count", 0, "u32"), ("turn", 16, "mat3x3<f32>"), ("taps", 64, "array<vec3<i32>, 2>")]);
+    assert!(matches!(members[1].2.kind, DataKind::Numbers { rows: 3, columns: 3, column_stride: 16, .. }));
+    assert!(matches!(members[2].2.kind, DataKind::Array { stride: 16, count: Some(2), .. }));
+    assert!(immediate.layout.size == 96 && module.declares("data"));
 }
 
 #[test]

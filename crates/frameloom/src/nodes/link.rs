@@ -211,11 +211,7 @@ impl Wanted {
 fn wanted_by(stages: &[&StageRef], fullscreen: bool) -> Vec<Wanted> {
     let mut all: Vec<Wanted> = Vec::new();
     for entry in stages.iter().map(|stage| stage.entry()) {
-        let stages = match entry.stage {
-            Stage::Vertex => wgpu::ShaderStages::VERTEX,
-            Stage::Fragment => wgpu::ShaderStages::FRAGMENT,
-            Stage::Compute => wgpu::ShaderStages::COMPUTE,
-        };
+        let stages = entry.stage.to_wgpu();
         for binding in &entry.bindings {
             if let Some(shared) = all.iter_mut().find(|wanted| wanted.binding.name == binding.name) {
                 shared.stages |= stages;
