@@ -13,7 +13,9 @@ use super::TextureHandle;
 pub struct Texture {
     pub(crate) format: wgpu::TextureFormat,
     pub(crate) base: Base,
-    pub(crate) scale: f32,
+    pub(crate) scale: [f32; 2],
+    /// Whether it takes the render scale to be 1.
+    pub(crate) is_unscaled: bool,
     pub(crate) mips: u32,
     pub(crate) layers: u32,
     pub(crate) samples: u32,
@@ -58,7 +60,8 @@ impl Texture {
         Self {
             format,
             base: Base::Render,
-            scale: 1.0,
+            scale: [1.0; 2],
+            is_unscaled: false,
             mips: 1,
             layers: 1,
             samples: 1,
@@ -86,7 +89,17 @@ impl Texture {
 
     /// Scales the size, rounding down to no less than 1.
     pub fn scale(self, scale: f32) -> Self {
-        Self { scale, ..self }
+        self.scale_xy(scale, scale)
+    }
+
+    /// Scales the width and the height apart, as for half of a split screen.
+    pub fn scale_xy(self, x: f32, y: f32) -> Self {
+        Self { scale: [x, y], ..self }
+    }
+
+    /// Has the size that it would have at a render scale of 1, so that it keeps its contents while the scale moves.
+    pub fn unscaled(self) -> Self {
+        Self { is_unscaled: true, ..self }
     }
 
     /// Has this many mip levels, or as many as fit.

@@ -97,9 +97,9 @@ impl Entry {
     }
 }
 
-fn scaled(size: [u32; 2], scale: f32) -> [u32; 2] {
+fn scaled(size: [u32; 2], scale: [f32; 2]) -> [u32; 2] {
     // The nudge keeps 0.7 of 1,000 from rounding down to 699.
-    size.map(|side| ((f64::from(side) * f64::from(scale) + 1e-3) as u32).max(1))
+    [0, 1].map(|axis| ((f64::from(size[axis]) * f64::from(scale[axis]) + 1e-3) as u32).max(1))
 }
 
 impl Resources {
@@ -109,26 +109,28 @@ impl Resources {
     }
 
     pub(super) fn scaled_output(&self) -> [u32; 2] {
-        scaled(self.output_size, self.render_scale)
+        scaled(self.output_size, [self.render_scale; 2])
     }
 
     /// The shape at the present sizes. `None` for a stale id and for a size that follows a stale id.
     pub(crate) fn shape(&self, id: Id) -> Option<(Shape, SizeClass)> {
-        self.shape_within(id, 64)
+        self.shape_within(id, 64, false)
     }
 
     /// `hops` ends a cycle of sizes that follow each other.
-    fn shape_within(&self, id: Id, hops: u32) -> Option<(Shape, SizeClass)> {
+    fn shape_within(&self, id: Id, hops: u32, is_unscaled: bool) -> Option<(Shape, SizeClass)> {
         let extent =
             |[width, height]: [u32; 2], depth_or_array_layers| wgpu::Extent3d { width, height, depth_or_array_layers };
         Some(match &self.entries.get(id)?.kind {
             Kind::Texture(texture) => {
+                let is_unscaled = is_unscaled || texture.is_unscaled;
                 let (base, class) = match texture.base {
+                    Base::Render if is_unscaled => (self.output_size, SizeClass::Output),
                     Base::Render => (self.scaled_output(), SizeClass::Render),
                     Base::Output => (self.output_size, SizeClass::Output),
                     Base::Fixed(size) => (size, SizeClass::Fixed),
                     Base::Like(other) => {
-                        let (shape, class) = self.shape_within(other.id, hops.checked_sub(1)?)?;
+                        let (shape, class) = self.shape_within(other.id, hops.checked_sub(1)?, is_unscaled)?;
                         let size = shape.texture()?.mip_size(other.first_mip().min(31));
                         ([size.width, size.height], class)
                     }

@@ -185,6 +185,15 @@ impl Resources {
         self.set_bytes(uniform.id, bytemuck::bytes_of(&value));
     }
 
+    /// What shader parameters were last set to, for a pass that needs only a part of them.
+    pub fn uniform_value<T: bytemuck::Pod>(&self, uniform: Uniform<T>) -> Result<T, Error> {
+        let bytes = match self.entries.get(uniform.id).map(|entry| &entry.kind) {
+            Some(Kind::Uniform(range)) => self.uniforms.read(range.clone()),
+            _ => &[],
+        };
+        bytemuck::try_pod_read_unaligned(bytes).map_err(|_| Error::stale(Error::UNNAMED))
+    }
+
     /// Describes a texture anew. Kept contents are lost if its shape changes.
     pub fn set_texture(&mut self, handle: TextureHandle, texture: Texture) {
         self.replace(handle.id, Kind::Texture(texture), "set_texture");
