@@ -57,7 +57,9 @@ fn one(stage: Stage) -> Result<()> {
             setup::components(&["rustfmt", "clippy"])?;
             run(&mut cargo("fmt --all --check"))?;
             run(&mut cargo("clippy --workspace --all-targets -- -D warnings"))?;
-            run(&mut cargo("clippy --profile quick --package frameloom-inspect --no-default-features -- -D warnings"))?;
+            run(&mut cargo(
+                "clippy --profile quick --package frameloom-inspect --no-default-features --features wgpu-31 -- -D warnings",
+            ))?;
             run(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))
         }
         Stage::Native => {

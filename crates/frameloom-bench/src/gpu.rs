@@ -74,8 +74,7 @@ pub fn flat(format: wgpu::TextureFormat, [width, height]: [u32; 2]) -> wgpu::Tex
         dimension: wgpu::TextureDimension::D2,
         format,
         usage: Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..frameloom::compat::TEXTURE
     }
 }
 
@@ -114,7 +113,7 @@ impl Executor {
 
     /// An empty graph on this executor, with the settings of a release build.
     pub fn graph<D: FrameData>(self, device: &wgpu::Device, output: wgpu::TextureFormat) -> Result<Graph<D>> {
-        let mut graph = Graph::new(device, &device.queue(), output);
+        let mut graph = Graph::new(device, &frameloom_testing::queue_of(device), output);
         graph.settings_mut().labels = false;
         // SAFETY: the bench destroys no resource, and its raw nodes use a graph's textures only in their own commands. Its
         // indices and indirect counts are zeros or `frames::geometry::ARGUMENTS`.

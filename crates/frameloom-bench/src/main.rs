@@ -1,5 +1,8 @@
 //! `frameloom-bench --help`.
 
+#[cfg(feature = "wgpu-30")]
+extern crate wgpu_30 as wgpu;
+
 mod commands;
 
 use std::process::ExitCode;

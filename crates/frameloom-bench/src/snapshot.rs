@@ -53,7 +53,8 @@ impl Pending {
                 }
             }
         }
-        let submission = device.queue().submit([encoder.finish()]);
+        #[allow(clippy::useless_conversion)] // On wgpu 30 it is no `Option` yet.
+        let submission = frameloom_testing::queue_of(device).submit([encoder.finish()]).into();
         parts.iter().for_each(|(_, buffer)| buffer.map_async(wgpu::MapMode::Read, .., drop));
         Self { submission, parts }
     }

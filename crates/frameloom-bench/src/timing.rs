@@ -78,7 +78,7 @@ impl Clock {
         device.features().contains(Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS).then(|| {
             Self {
                 device: device.clone(),
-                queue: device.queue(),
+                queue: frameloom_testing::queue_of(device),
                 queries: device.create_query_set(&descriptor),
                 resolved: gpu::buffer(device, 16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
                 mapped: gpu::buffer(device, 16, BufferUsages::MAP_READ | BufferUsages::COPY_DST),

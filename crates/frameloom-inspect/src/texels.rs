@@ -62,6 +62,6 @@ impl Readable {
 pub(crate) fn drawing_to(resources: &Resources, target: TextureHandle, shader: Shader) -> Result<Shader, Error> {
     use frameloom::wgpu::TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
     let format = resources.format(target)?;
-    let linear = format.has_srgb_suffix() || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat);
+    let linear = frameloom::compat::is_srgb(format) || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat);
     Ok(shader.and(frameloom::wgsl!("encode.wgsl")).constant("linear_target", linear))
 }

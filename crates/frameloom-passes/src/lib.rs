@@ -21,6 +21,9 @@
 //! # Ok::<(), frameloom::Error>(())
 //! ```
 
+#[cfg(feature = "wgpu-30")]
+extern crate wgpu_30 as wgpu;
+
 mod camera;
 mod geometry;
 mod gpu_scene;

@@ -48,7 +48,7 @@ pub struct MemoryRequirements {
 impl Capabilities<'_> {
     /// GL alone has no texture views, and so lacks this flag.
     pub(crate) fn is_gl(&self) -> bool {
-        !self.downlevel.contains(DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS)
+        !self.downlevel.contains(crate::compat::TEXTURE_VIEWS)
     }
 }
 

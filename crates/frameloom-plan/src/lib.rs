@@ -17,12 +17,19 @@
 //! | `memory` | decides what is memoryless and what shares memory |
 //! | [`sync`] | on request, derives the barriers that a native executor needs |
 
+// With no version of wgpu chosen, frameloom's build script gives the one error.
+#![cfg(any(feature = "wgpu-30", feature = "wgpu-31"))]
 #![forbid(unsafe_code)]
+
+#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
+extern crate wgpu_types_30 as wgpu_types;
 
 mod assemble;
 mod capabilities;
 #[cfg(feature = "check")]
 mod check;
+#[doc(hidden)]
+pub mod compat;
 mod cull;
 mod depend;
 mod error;

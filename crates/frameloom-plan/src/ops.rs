@@ -171,7 +171,8 @@ impl<'a> Deriver<'a> {
         // cannot be done to a texture that the native executor created.
         let lone_discard = survives(0) || (survives(1) && crate::sync::is_owned(allocation));
         // wgpu would not see a native step write it again, and would still take it for discarded.
-        let revived = self.next_native.is_some_and(|step| step < allocation.steps.end);
+        let revived = self.next_native.is_some_and(|step| step < allocation.steps.end)
+            || (!crate::compat::DISCARDS_CAN_BE_UNDONE && self.context.capabilities.native.is_some());
         // Nor does it see a write in a later command buffer of the same submit. It then clears the contents in the next
         // frame, or at once if a read also covers other mips or layers that it takes for unwritten.
         let has_parts = allocation.shape.texture().is_some_and(|texture| texture.mips > 1 || texture.layers() > 1);

@@ -4,6 +4,17 @@
 //! texture, whether it is read only at the fragment's own pixel. Such a texture need not exist: [`fuse()`] folds its
 //! writer into its reader, and `spirv` (a cargo feature) reads it as a Vulkan subpass input.
 
+// With no version of wgpu chosen, frameloom's build script gives the one error.
+#![cfg(any(feature = "wgpu-30", feature = "wgpu-31"))]
+
+#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
+extern crate naga_30 as naga;
+#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
+extern crate wgpu_naga_bridge_30 as wgpu_naga_bridge;
+#[cfg(all(feature = "wgpu-30", not(feature = "wgpu-31")))]
+extern crate wgpu_types_30 as wgpu_types;
+
+mod compat;
 mod constants;
 mod error;
 mod fuse;

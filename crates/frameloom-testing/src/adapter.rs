@@ -2,7 +2,7 @@
 
 use crate::validation;
 use std::sync::LazyLock;
-use wgpu::hal::api::Vulkan;
+use wgpu::hal::Instance as _;
 
 static SHARED: LazyLock<Result<(wgpu::Instance, wgpu::Adapter), String>> = LazyLock::new(open);
 
@@ -29,40 +29,52 @@ fn open() -> Result<(wgpu::Instance, wgpu::Adapter), String> {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     descriptor.backends = backends();
     descriptor.flags = wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
-    let instance = if validated() { validated_instance(descriptor)? } else { wgpu::Instance::new(descriptor) };
+    if validated() {
+        return open_validated(descriptor);
+    }
+    let instance = wgpu::Instance::new(descriptor);
 
     let options =
         wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
-    let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| {
-        let packages = match backends() {
-            wgpu::Backends::GL => "libegl1 and libgl1-mesa-dri",
-            _ => "mesa-vulkan-drivers and libvulkan1",
-        };
-        format!("no driver for {:?}: install {packages} ({error})", backends())
-    })?;
-    if validated() {
-        validation::listen(&instance);
-    }
+    let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(no_driver)?;
     Ok((instance, adapter))
 }
 
-fn validated_instance(mut descriptor: wgpu::InstanceDescriptor) -> Result<wgpu::Instance, String> {
+fn no_driver(cause: impl std::fmt::Display) -> String {
+    let packages = match backends() {
+        wgpu::Backends::GL => "libegl1 and libgl1-mesa-dri",
+        _ => "mesa-vulkan-drivers and libvulkan1",
+    };
+    format!("no driver for {:?}: install {packages} ({cause})", backends())
+}
+
+/// A messenger needs `DEBUG`, but under that flag wgpu-core embeds WGSL text in SPIR-V, which older layers reject. So
+/// wgpu-hal finds the adapter with that flag, and an instance without it takes the adapter over.
+fn open_validated(mut descriptor: wgpu::InstanceDescriptor) -> Result<(wgpu::Instance, wgpu::Adapter), String> {
     let (name, value) = validation::layer_setting()?;
     set_default(name, value);
-    // Newer layers fall silent after ten messages of a kind, which would let later tests pass.
-    set_default("VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT", "false");
     descriptor.flags |= wgpu::InstanceFlags::VALIDATION;
-    let mut builder = wgpu::wgc::instance::InstanceBuilder::new("frameloom-testing", descriptor, None);
-    // A messenger needs `DEBUG`, but under that flag wgpu-core embeds WGSL text in SPIR-V, which older layers
-    // reject. So only wgpu-hal gets it.
-    builder.try_add_custom_hal(Vulkan, |descriptor| {
-        let flags = descriptor.flags | wgpu::InstanceFlags::DEBUG;
-        let backend_options = descriptor.backend_options.clone();
-        let descriptor = wgpu::hal::InstanceDescriptor { flags, backend_options, ..*descriptor };
-        // SAFETY: the descriptor is the one wgpu would have used, with one more flag.
-        crate::fences::without_timeline_semaphores(unsafe { wgpu::hal::Instance::init(&descriptor) }?, &descriptor)
-    });
-    Ok(wgpu::Instance::from_core(builder.build()))
+    descriptor.backends = wgpu::Backends::empty();
+    let for_hal = wgpu::hal::InstanceDescriptor {
+        name: "frameloom-testing",
+        flags: descriptor.flags | wgpu::InstanceFlags::DEBUG,
+        memory_budget_thresholds: descriptor.memory_budget_thresholds,
+        backend_options: descriptor.backend_options.clone(),
+        telemetry: None,
+        display: None,
+    };
+    // SAFETY: the descriptor is the one wgpu would have used, with one more flag. The adapter holds its Vulkan instance.
+    unsafe {
+        let hal = wgpu::hal::vulkan::Instance::init(&for_hal).map_err(no_driver)?;
+        let hal = crate::fences::without_timeline_semaphores(hal, &for_hal).map_err(no_driver)?;
+        validation::listen(hal.shared_instance());
+        let kinds = [wgpu::DeviceType::DiscreteGpu, wgpu::DeviceType::IntegratedGpu];
+        let adapters = hal.enumerate_adapters(None).into_iter();
+        let fastest = adapters.min_by_key(|adapter| kinds.map(|kind| adapter.info.device_type != kind));
+        let instance = wgpu::Instance::new(descriptor);
+        let adapter = instance.create_adapter_from_hal(fastest.ok_or_else(|| no_driver("no adapter"))?);
+        Ok((instance, adapter))
+    }
 }
 
 fn set_default(name: &str, value: impl AsRef<std::ffi::OsStr>) {

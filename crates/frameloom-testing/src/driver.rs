@@ -28,8 +28,7 @@ pub fn on(driver: &'static str, test: impl FnOnce()) {
 
 fn rerun(driver: &str) {
     let program = std::env::current_exe().expect("the test's own path");
-    // Tests are in `deps`, in a profile's folder, in the target folder.
-    let target: PathBuf = program.ancestors().nth(3).expect("a target folder").into();
+    let target: PathBuf = program.ancestors().find(|folder| folder.join("drivers").is_dir()).unwrap_or(&program).into();
     let variables = std::fs::read_to_string(target.join(format!("drivers/{driver}.env")))
         .unwrap_or_else(|error| panic!("no Vulkan driver `{driver}`: run `cargo xtask drivers` ({error})"));
     let thread = std::thread::current();

@@ -18,14 +18,29 @@ pub fn without_timeline_semaphores(instance: Instance, desc: &InstanceDescriptor
         (shared.raw_instance().clone(), shared.instance_api_version(), shared.extensions());
     LOADER.get_or_init(|| shared.entry().static_fn().get_instance_proc_addr);
     FEATURES.get_or_init(|| raw.fp_v1_1().get_physical_device_features2);
-    let (extensions, kind) = (extensions.to_vec(), desc.backend_options.vulkan.swapchain_kind);
+    let extensions = extensions.to_vec();
     // SAFETY: the entry forwards to the instance's own loader, and the drop callback owns the first wrapper, so the
     // instance lives as long as the second and is destroyed once.
     unsafe {
         let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
         let (flags, budget) = (desc.flags, desc.memory_budget_thresholds);
         let owner = Box::new(move || drop(instance));
-        Instance::from_raw(entry, raw, version, 0, None, extensions, flags, budget, false, kind, None, Some(owner))
+        Instance::from_raw(
+            entry,
+            raw,
+            version,
+            0,
+            None,
+            extensions,
+            flags,
+            budget,
+            false,
+            #[cfg(not(feature = "wgpu-30"))]
+            desc.backend_options.vulkan.swapchain_kind,
+            #[cfg(not(feature = "wgpu-30"))]
+            None,
+            Some(owner),
+        )
     }
 }
 

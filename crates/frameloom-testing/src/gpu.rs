@@ -1,6 +1,6 @@
 //! A fresh device for one test.
 
-use crate::{adapter, driver, validation::Watch};
+use crate::{adapter, driver, queues::Registration, validation::Watch};
 use wgpu::{Features, Limits, TextureUsages};
 
 /// A fresh device for one test. Dropping it fails the test if the validation layer said anything.
@@ -14,6 +14,7 @@ pub struct Gpu {
     pub device: wgpu::Device,
     /// The device's queue.
     pub queue: wgpu::Queue,
+    _registration: Registration,
     // Last, so that it hears what destroying the device brings up.
     watch: Watch,
 }
@@ -37,7 +38,7 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .unwrap_or_else(|error| panic!("{} cannot give this device: {error}", adapter.get_info().name));
-        Self { adapter, device, queue, watch }
+        Self { _registration: Registration::new(&device, &queue), adapter, device, queue, watch }
     }
 
     /// A device with the adapter's limits, all of its WebGPU features, and the native ones a render graph can use.
@@ -105,6 +106,7 @@ impl Gpu {
                 | TextureUsages::COPY_SRC
                 | TextureUsages::COPY_DST,
             view_formats: &[],
+            #[cfg(not(feature = "wgpu-30"))]
             texture_binding_view_dimension: None,
         })
     }

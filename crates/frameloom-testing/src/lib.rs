@@ -14,14 +14,19 @@
 //! | `WGPU_BACKEND=gl` | another back end than Vulkan, without the layer |
 //! | `FRAMELOOM_NO_VALIDATION=1` | Vulkan on a machine without the layer |
 
+#[cfg(feature = "wgpu-30")]
+extern crate wgpu_30 as wgpu;
+
 mod adapter;
 mod driver;
 mod fences;
 mod gpu;
+mod queues;
 mod read;
 mod screen;
 mod texel;
 mod validation;
 
 pub use gpu::Gpu;
+pub use queues::queue_of;
 pub use screen::{Running, x_server};

@@ -73,7 +73,7 @@ pub fn layer_setting() -> Result<(&'static str, &'static str), String> {
 }
 
 /// Listens for as long as the process lives, as the shared instance does.
-pub fn listen(instance: &wgpu::Instance) {
+pub fn listen(instance: &wgpu::hal::vulkan::InstanceShared) {
     use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
     let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
         .message_severity(Severity::WARNING | Severity::ERROR)
@@ -81,8 +81,8 @@ pub fn listen(instance: &wgpu::Instance) {
         .pfn_user_callback(Some(record));
     // SAFETY: the raw instance is not destroyed here, and it was created with the debug utils extension.
     let created = unsafe {
-        let raw = instance.as_hal::<wgpu::hal::api::Vulkan>().expect("a Vulkan instance").shared_instance();
-        ash::ext::debug_utils::Instance::new(raw.entry(), raw.raw_instance()).create_debug_utils_messenger(&info, None)
+        ash::ext::debug_utils::Instance::new(instance.entry(), instance.raw_instance())
+            .create_debug_utils_messenger(&info, None)
     };
     created.expect("a debug messenger");
 }

@@ -46,8 +46,7 @@ impl Renderer {
             dimension: wgpu::TextureDimension::D2,
             format: HDR,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
+            ..frameloom::compat::TEXTURE
         });
         Self {
             scene: pipeline("triangle", "glow", HDR),

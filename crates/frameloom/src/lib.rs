@@ -44,6 +44,7 @@
 //!
 //! | cargo feature | adds |
 //! | --- | --- |
+//! | `wgpu-31`, the default, or `wgpu-30` | that version of wgpu. For 30, also set `default-features = false` |
 //! | `vulkan` | the executor that records Vulkan directly, with subpasses and heaps |
 //! | `hot-reload` | `Graph::watch_shaders` |
 //! | `json` | `Report::to_json`, and serde's `Serialize` for reports |
@@ -51,6 +52,9 @@
 #![deny(unsafe_code)]
 // Programs carry things that only native executors read.
 #![cfg_attr(not(native_executor), allow(dead_code))]
+
+#[cfg(feature = "wgpu-30")]
+pub extern crate wgpu_30 as wgpu;
 
 mod device;
 mod error;
@@ -66,10 +70,11 @@ mod shaders;
 mod slots;
 
 pub use frameloom_plan::{Optimization, Optimizations, PlanError, Report};
+#[cfg(feature = "wgpu-31")]
 pub use wgpu;
 
 pub use crate::{
-    device::{Sampler, Surface, Swapchain, Target, TargetInfo},
+    device::{Sampler, Surface, Swapchain, Target, TargetInfo, compat},
     error::{Error, PassResult},
     exec::{JobTiming, StepTiming, Timings},
     graph::{Graph, Inspection, Outcome, PassInfo, Recorded},

@@ -91,7 +91,7 @@ impl Format {
     pub(super) fn codes_of(self, texel: &str) -> String {
         match self.0 {
             _ if self.is_uint() => texel.into(),
-            format if format.has_srgb_suffix() => format!("vec4u(round(to_srgb({texel}) * 255.0))"),
+            format if frameloom::compat::is_srgb(format) => format!("vec4u(round(to_srgb({texel}) * 255.0))"),
             format if format.has_depth_aspect() => format!("vec4u(u32(round(vec4f({texel}).x * 256.0)))"),
             _ => format!("vec4u(round({texel} * {}))", self.codes().1),
         }
@@ -103,7 +103,7 @@ impl Format {
         let codes = format!("(spread({hash}) & {most})");
         match self.0 {
             _ if self.is_uint() => codes,
-            format if format.has_srgb_suffix() => format!("from_srgb(vec4f({codes}) / 255.0)"),
+            format if frameloom::compat::is_srgb(format) => format!("from_srgb(vec4f({codes}) / 255.0)"),
             _ => format!("(vec4f({codes}) / {one})"),
         }
     }

@@ -58,7 +58,7 @@ pub(crate) fn fill(device: &wgpu::Device, object: &Object, seed: u32) {
         Object::Texture(texture) => texture,
         Object::Buffer(buffer) => {
             let words = Format(wgpu::TextureFormat::R32Uint).pattern(seed, buffer.size() as usize);
-            return device.queue().write_buffer(buffer, 0, &words);
+            return frameloom_testing::queue_of(device).write_buffer(buffer, 0, &words);
         }
     };
     let format = texture.format();
@@ -74,7 +74,7 @@ pub(crate) fn fill(device: &wgpu::Device, object: &Object, seed: u32) {
         let layout =
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: Some(size.height) };
         let to = wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() };
-        device.queue().write_texture(to, &texels, layout, size);
+        frameloom_testing::queue_of(device).write_texture(to, &texels, layout, size);
     }
 }
 
@@ -100,5 +100,5 @@ fn clear(device: &wgpu::Device, texture: &wgpu::Texture, mip: u32, layer: u32, s
     let descriptor =
         wgpu::RenderPassDescriptor { color_attachments: &[color], depth_stencil_attachment, ..Default::default() };
     drop(encoder.begin_render_pass(&descriptor));
-    device.queue().submit([encoder.finish()]);
+    frameloom_testing::queue_of(device).submit([encoder.finish()]);
 }

@@ -69,7 +69,8 @@ impl Plain {
             [0, pass.salt(), width, height]
         };
         let output = spec.resources.iter().position(Resource::is_output).map(|index| pairs[index][0].clone());
-        let (device, queue, values) = (device.clone(), device.queue(), spec.passes.iter().map(value).collect());
+        let (device, queue, values) =
+            (device.clone(), frameloom_testing::queue_of(device), spec.passes.iter().map(value).collect());
         Ok(Self { device, queue, parameters, values, commands, output, frames: 0 })
     }
 }

@@ -84,7 +84,7 @@ pub(super) fn resize(bench: &Bench) -> Result<Vec<Row>> {
             for (stage, times) in stages.iter_mut().zip(&mut times) {
                 stage.resize([width + 4 + round * 4, height + 4 + round * 4])?;
                 // The new target's pattern goes up first.
-                bench.device.queue().submit([]);
+                frameloom_testing::queue_of(&bench.device).submit([]);
                 gpu::wait(&bench.device)?;
                 times.push(time(|| stage.frame(round, None))?);
             }

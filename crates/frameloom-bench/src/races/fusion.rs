@@ -82,7 +82,7 @@ fn hand_written(device: &wgpu::Device, source: &wgpu::TextureView, passes: Vec<R
         ));
         source = target;
     }
-    let (own_device, queue) = (device.clone(), device.queue());
+    let (own_device, queue) = (device.clone(), frameloom_testing::queue_of(device));
     timing::contender(device, [Object::Texture(source.texture().clone())], move |number, clock| {
         parameters.upload(&queue, |_| params(number));
         let mut encoder = own_device.create_command_encoder(&Default::default());

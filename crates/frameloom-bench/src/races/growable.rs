@@ -42,7 +42,7 @@ fn field(device: &wgpu::Device, elements: u32, changed: u32) -> Result<Field> {
     growable.extend(items.iter().copied());
     growable.upload(&mut graph)?;
     let buffer = gpu::buffer(device, growable.buffer().size(), BufferUsages::COPY_DST | BufferUsages::COPY_SRC);
-    let queue = device.queue();
+    let queue = frameloom_testing::queue_of(device);
     let whole = timing::contender(device, [Object::Buffer(buffer.clone())], move |number, clock| {
         changes(number).for_each(|(index, item)| items[index] = item);
         queue.write_buffer(&buffer, 0, bytemuck::cast_slice(&items));

@@ -69,7 +69,7 @@ pub(super) fn threads(bench: &Bench) -> Result<Vec<Row>> {
 fn hand_written(device: &wgpu::Device, scene: Arc<Scene>) -> Box<dyn Contender> {
     let (output, mut parameters) = (by_hand::view(device, FORMAT, SIZE), Parameters::new(device, 1));
     let params = by_hand::bind_group(device, &scene.pipeline.get_bind_group_layout(0), [parameters.binding(0)]);
-    let (own_device, queue) = (device.clone(), device.queue());
+    let (own_device, queue) = (device.clone(), frameloom_testing::queue_of(device));
     timing::contender(device, [Object::Texture(output.texture().clone())], move |number, clock| {
         parameters.upload(&queue, |_| [number; 4]);
         let mut encoder = own_device.create_command_encoder(&Default::default());

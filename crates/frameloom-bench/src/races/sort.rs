@@ -25,7 +25,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
         let random = BuildHasherDefault::<DefaultHasher>::default();
         let mut pairs: Vec<_> = (0..count).map(|index| [key(random.hash_one(index) as u32), index]).collect();
         let unsorted = buffer(device, count);
-        device.queue().write_buffer(&unsorted, 0, bytemuck::cast_slice(&pairs));
+        frameloom_testing::queue_of(device).write_buffer(&unsorted, 0, bytemuck::cast_slice(&pairs));
         let mut field: Field = vec![(BITONIC, bitonic(device, &unsorted, count))];
         for &executor in &bench.executors {
             field.push((executor.contender(), radix(device, &unsorted, count, executor)?));
@@ -35,7 +35,7 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
         // The race has compared all with the first.
         pairs.sort_by_key(|[key, _]| *key);
         let expected = buffer(device, count);
-        device.queue().write_buffer(&expected, 0, bytemuck::cast_slice(&pairs));
+        frameloom_testing::queue_of(device).write_buffer(&expected, 0, bytemuck::cast_slice(&pairs));
         let expected = Snapshot::take(device, [("pairs", Object::Buffer(expected))])?;
         field[0].1.result()?.compare(&expected).context("the GPU's sorts disagree with the CPU's")?;
 
@@ -62,7 +62,7 @@ fn from_unsorted(
     timing::contender(device, [Object::Buffer(pairs.clone())], move |_, clock| {
         let mut encoder = own_device.create_command_encoder(&Default::default());
         encoder.copy_buffer_to_buffer(&unsorted, 0, &pairs, 0, None);
-        own_device.queue().submit([encoder.finish()]);
+        frameloom_testing::queue_of(&own_device).submit([encoder.finish()]);
         gpu::wait(&own_device)?;
         sort(clock)
     })
@@ -73,7 +73,7 @@ fn bitonic(device: &wgpu::Device, unsorted: &wgpu::Buffer, count: u32) -> Box<dy
     let merge = |level: u32| (0..level).rev().map(move |apart| [1 << level, 1 << apart, 0, 0]);
     let steps: Vec<_> = (1..=count.ilog2()).flat_map(merge).collect();
     let (pairs, mut parameters) = (buffer(device, count), Parameters::new(device, steps.len()));
-    parameters.upload(&device.queue(), |step| steps[step]);
+    parameters.upload(&frameloom_testing::queue_of(device), |step| steps[step]);
     let pipeline = by_hand::compute_pipeline(device, &by_hand::module(device, include_str!("bitonic.wgsl")));
     let layout = pipeline.get_bind_group_layout(0);
     let group = |step| by_hand::bind_group(device, &layout, [parameters.binding(step), pairs.as_entire_binding()]);
@@ -87,7 +87,7 @@ fn bitonic(device: &wgpu::Device, unsorted: &wgpu::Buffer, count: u32) -> Box<dy
             pass.dispatch_workgroups(count / 512, 1, 1);
         }
         drop(pass);
-        timing::submit(&own_device.queue(), [encoder.finish()], clock);
+        timing::submit(&frameloom_testing::queue_of(&own_device), [encoder.finish()], clock);
         Ok(())
     })
 }

@@ -65,7 +65,7 @@ pub(super) fn contender(device: &wgpu::Device, workload: Workload, passes: usize
             })
         }
     };
-    let (own_device, queue) = (device.clone(), device.queue());
+    let (own_device, queue) = (device.clone(), frameloom_testing::queue_of(device));
     timing::contender(device, [result], move |number, clock| {
         parameters.upload(&queue, |pass| params(number, pass));
         let mut encoder = own_device.create_command_encoder(&Default::default());

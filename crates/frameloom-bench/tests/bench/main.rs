@@ -1,5 +1,8 @@
 //! Frame files, random frames, soaks and races, on a device with validation on.
 
+#[cfg(feature = "wgpu-30")]
+extern crate wgpu_30 as wgpu;
+
 mod commands;
 mod frames;
 mod random;

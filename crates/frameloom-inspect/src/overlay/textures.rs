@@ -49,8 +49,7 @@ impl Textures {
                 dimension: wgpu::TextureDimension::D2,
                 format: wgpu::TextureFormat::Rgba8Unorm,
                 usage: wgpu::TextureUsages::TEXTURE_BINDING,
-                view_formats: &[],
-                texture_binding_view_dimension: None,
+                ..frameloom::compat::TEXTURE
             };
             let texture = resources.device().create_texture_with_data(
                 resources.queue(),

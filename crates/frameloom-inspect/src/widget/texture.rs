@@ -222,7 +222,8 @@ fn first_look(texture: &Readable) -> Look {
     use TextureFormat::{Rg11b10Ufloat, Rgb9e5Ufloat, Rgba16Float, Rgba32Float};
     let format = texture.info.shape.format;
     let grey = format.components() == 1 || !format.has_color_aspect();
-    let light = format.has_srgb_suffix() || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat | Rgb9e5Ufloat);
+    let light = frameloom::compat::is_srgb(format)
+        || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat | Rgb9e5Ufloat);
     Look {
         extent: [1.0; 2],
         range: [0.0, 1.0],

@@ -214,8 +214,7 @@ fn a_target_that_cannot_be_sampled_still_gets_a_heatmap() {
         dimension: wgpu::TextureDimension::D2,
         format: Rgba8Unorm,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..frameloom::compat::TEXTURE
     });
     counted.expect(&gpu, &[A, B, ALL]);
 }

@@ -22,7 +22,7 @@ pub(crate) struct MeshRange {
 }
 
 impl Assets {
-    pub fn upload(device: &wgpu::Device, scene: &Scene, anisotropy: u16) -> Result<Self, Error> {
+    pub fn upload(device: &wgpu::Device, queue: &wgpu::Queue, scene: &Scene, anisotropy: u16) -> Result<Self, Error> {
         // Nothing checks indices once they are on the GPU.
         let is_broken =
             |mesh: &Mesh| mesh.indices.iter().max().is_some_and(|&most| most as usize >= mesh.vertices.len());
@@ -41,7 +41,7 @@ impl Assets {
             range
         };
         let meshes = scene.meshes.iter().map(range).collect();
-        Ok(Self { vertices, indices, meshes, materials: materials::upload(device, scene, anisotropy)? })
+        Ok(Self { vertices, indices, meshes, materials: materials::upload(device, queue, scene, anisotropy)? })
     }
 }
 

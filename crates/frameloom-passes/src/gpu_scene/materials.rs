@@ -30,11 +30,17 @@ struct MaterialUniform {
     lit: Vec4,
 }
 
-pub(super) fn upload(device: &wgpu::Device, scene: &Scene, anisotropy: u16) -> Result<Vec<GpuMaterial>, Error> {
+pub(super) fn upload(
+    device: &wgpu::Device,
+    queue: &wgpu::Queue,
+    scene: &Scene,
+    anisotropy: u16,
+) -> Result<Vec<GpuMaterial>, Error> {
     let used = scene.materials.iter().flat_map(slots).filter_map(|(_, slot, _)| slot);
     used.map(|slot| slot.image).try_for_each(|image| check(scene, image, device))?;
     let encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("mipmaps") });
-    let mut uploader = Uploader { device, scene, anisotropy, encoder, views: HashMap::new(), blitters: HashMap::new() };
+    let mut uploader =
+        Uploader { device, queue, scene, anisotropy, encoder, views: HashMap::new(), blitters: HashMap::new() };
     let materials =
         scene.materials.iter().enumerate().map(|(index, material)| uploader.material(index, material)).collect();
     uploader.submit();
@@ -43,6 +49,7 @@ pub(super) fn upload(device: &wgpu::Device, scene: &Scene, anisotropy: u16) -> R
 
 struct Uploader<'a> {
     device: &'a wgpu::Device,
+    queue: &'a wgpu::Queue,
     scene: &'a Scene,
     anisotropy: u16,
     encoder: wgpu::CommandEncoder,
@@ -105,11 +112,10 @@ impl Uploader<'_> {
             dimension: wgpu::TextureDimension::D2,
             format,
             usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
+            ..frameloom::compat::TEXTURE
         });
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(width * 4), ..Default::default() };
-        device.queue().write_texture(texture.as_image_copy(), &image.pixels, layout, size);
+        self.queue.write_texture(texture.as_image_copy(), &image.pixels, layout, size);
         let level = |base_mip_level| {
             texture.create_view(&wgpu::TextureViewDescriptor {
                 base_mip_level,
@@ -131,7 +137,7 @@ impl Uploader<'_> {
 
     fn submit(&mut self) {
         let encoder = std::mem::replace(&mut self.encoder, self.device.create_command_encoder(&Default::default()));
-        self.device.queue().submit([encoder.finish()]);
+        self.queue.submit([encoder.finish()]);
     }
 }
 

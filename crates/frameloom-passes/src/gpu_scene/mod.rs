@@ -29,6 +29,7 @@ pub struct GpuScene {
     pub anisotropy: u16,
     world: World,
     device: wgpu::Device,
+    queue: wgpu::Queue,
     assets: Option<Arc<Assets>>,
     instances: Vec<Instance>,
     transforms: GrowableBuffer<[Vec4; 3]>,
@@ -64,6 +65,7 @@ impl GpuScene {
                 [transforms.handle(), gpu_batches.handle(), members.handle(), lights.handle()],
             ),
             device: resources.device().clone(),
+            queue: resources.queue().clone(),
             assets: None,
             instances: Vec::new(),
             transforms,
@@ -86,7 +88,7 @@ impl GpuScene {
     pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
         let (meshes, materials) = (scene.meshes.len(), scene.materials.len());
         scene.instances.iter().try_for_each(|instance| check_instance(instance, meshes, materials))?;
-        self.assets = Some(Arc::new(Assets::upload(&self.device, scene, self.anisotropy)?));
+        self.assets = Some(Arc::new(Assets::upload(&self.device, &self.queue, scene, self.anisotropy)?));
         self.sun = scene.sun;
         self.set_lights(&scene.lights);
         self.clear_instances();
@@ -158,7 +160,10 @@ impl GpuScene {
     fn assets(&mut self) -> Result<Arc<Assets>, Error> {
         match &self.assets {
             Some(assets) => Ok(assets.clone()),
-            None => Ok(self.assets.insert(Arc::new(Assets::upload(&self.device, &Scene::default(), 1)?)).clone()),
+            None => Ok(self
+                .assets
+                .insert(Arc::new(Assets::upload(&self.device, &self.queue, &Scene::default(), 1)?))
+                .clone()),
         }
     }
 }
@@ -183,8 +188,8 @@ impl<D: FrameData> Pass<D> for GpuScene {
         Ok(())
     }
 
-    fn device_replaced(&mut self, device: &wgpu::Device, _: &wgpu::Queue) {
-        (self.device, self.assets) = (device.clone(), None);
+    fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        (self.device, self.queue, self.assets) = (device.clone(), queue.clone(), None);
         self.clear_instances();
     }
 }

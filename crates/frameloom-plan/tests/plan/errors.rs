@@ -199,7 +199,7 @@ fn what_gl_would_get_wrong_is_refused_there_and_planned_elsewhere() {
         declare(&mut scene, t);
         scene.plan();
         scene.device.downlevel -=
-            DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS | DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES;
+            frameloom_plan::compat::TEXTURE_VIEWS | DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES;
         scene.refuses(&["odd", "\"t\"", problem]);
     }
 }

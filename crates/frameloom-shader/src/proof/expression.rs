@@ -8,6 +8,13 @@ use super::value::{self, Value};
 impl Frame<'_, '_> {
     pub(super) fn evaluate(&mut self, handle: Handle<Expression>) -> Value {
         let module = &self.run.module.ir;
+        match crate::compat::as_cast(&self.function.expressions[handle]) {
+            Some((expr, Some(target))) => {
+                return self.by_lane(handle, &[expr], |lane| value::convert(&lane[0], target));
+            }
+            Some((expr, None)) => return self.blend(&[expr]),
+            None => {}
+        }
         match self.function.expressions[handle] {
             Expression::Literal(_) | Expression::Constant(_) | Expression::ZeroValue(_) => {
                 constant(module, &self.function.expressions, handle)
@@ -38,7 +45,6 @@ impl Frame<'_, '_> {
                 let vector = self.value(vector);
                 Value::parts(pattern[..size as usize].iter().map(|&lane| vector.part(lane as usize)))
             }
-            Expression::As { expr, target } => self.by_lane(handle, &[expr], |lane| value::convert(&lane[0], target)),
             Expression::Binary { op, left, right } => {
                 self.by_lane(handle, &[left, right], |lane| value::binary(op, &lane[0], &lane[1]))
             }
@@ -48,9 +54,7 @@ impl Frame<'_, '_> {
             }
             Expression::Access { base, index } => self.blend(&[base, index]),
             Expression::Select { condition, accept, reject } => self.blend(&[condition, accept, reject]),
-            Expression::Unary { expr, .. }
-            | Expression::Bitcast { expr, .. }
-            | Expression::Relational { argument: expr, .. } => self.blend(&[expr]),
+            Expression::Unary { expr, .. } | Expression::Relational { argument: expr, .. } => self.blend(&[expr]),
             Expression::Derivative { expr, .. } => {
                 // Past the target's edge a helper invocation would compute a texel where it used to fetch one.
                 if self.value(expr).may_hold_texels() {

@@ -33,11 +33,9 @@ impl Effects {
             Statement::Kill => self.discards = true,
             Statement::SubgroupBallot { .. }
             | Statement::SubgroupGather { .. }
-            | Statement::SubgroupCollectiveOperation { .. }
-            | Statement::SubgroupBallotFindBit { .. } => self.exotic = Some("it uses subgroup operations"),
+            | Statement::SubgroupCollectiveOperation { .. } => self.exotic = Some("it uses subgroup operations"),
             Statement::CooperativeStore { .. } => self.exotic = Some("it uses cooperative matrices"),
-            Statement::DebugPrintf { .. } => self.exotic = Some("it uses debugPrintf"),
-            _ => {}
+            other => self.exotic = crate::compat::exotic(other).or(self.exotic),
         }
     }
 }

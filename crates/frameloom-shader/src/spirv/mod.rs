@@ -107,7 +107,7 @@ fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> 
     let binding_map = entry.bindings.iter().map(|&crate::Binding { group, binding, .. }| {
         let array = options.array_sizes.iter().find(|array| (array.0, array.1) == (group, binding));
         let binding_array_size = array.map(|&(.., length)| length);
-        let target = spv::BindingInfo { descriptor_set: group, binding, binding_array_size, external_texture: false };
+        let target = crate::compat::binding_info(group, binding, binding_array_size);
         (naga::ResourceBinding { group, binding }, target)
     });
     spv::Options {

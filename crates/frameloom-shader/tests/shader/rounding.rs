@@ -70,7 +70,11 @@ fn values_in_and_out_of_range_land_on_the_formats_grid_within_one_step() {
             let step = gap(format, channel, stored.abs().max(rounded.abs()));
             let [stored_code, code] = [stored, rounded].map(|value| code(format, channel, value));
             // Drivers decode sRGB only roughly, so there the codes are compared.
-            let steps = if format.has_srgb_suffix() { (stored_code - code).round() } else { (stored - rounded) / step };
+            let steps = if format != format.remove_srgb_suffix() {
+                (stored_code - code).round()
+            } else {
+                (stored - rounded) / step
+            };
             assert!(steps.abs() <= 1.01, "{format:?} at {index}: {stored}, fused {rounded}");
             assert!((code - code.round()).abs() < 0.01, "{format:?} at {index}: {rounded} is code {code}");
         }

@@ -6,22 +6,8 @@ use frameloom_plan::{Aspect, Part};
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Cache, Layout, LayoutKey, Sampler, catch, wgpu_aspect};
+use super::{Cache, Layout, LayoutKey, Sampler, catch, compat, wgpu_aspect};
 use crate::Error;
-
-#[cfg(not(target_family = "wasm"))]
-pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
-    device.as_core().map_or(wgpu::DownlevelFlags::all(), |device| device.downlevel().flags)
-}
-
-#[cfg(target_family = "wasm")]
-pub(crate) fn downlevel(device: &wgpu::Device) -> wgpu::DownlevelFlags {
-    // Only the adapter knows, but of the two back ends that a browser has, WebGL is the one without compute.
-    match device.limits().max_compute_workgroups_per_dimension {
-        0 => wgpu::DownlevelFlags::empty(),
-        _ => wgpu::DownlevelFlags::compliant(),
-    }
-}
 
 /// wgpu passes the usage on to a browser, and one that does not know it refuses the texture.
 pub(crate) fn has_transient_attachments() -> bool {
@@ -94,7 +80,7 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let (samplers, sizes, layouts, views, groups) = Default::default();
-        let (limits, features, downlevel) = (device.limits(), device.features(), downlevel(device));
+        let (limits, features, downlevel) = (device.limits(), device.features(), compat::downlevel(device));
         Self {
             device: device.clone(),
             queue: queue.clone(),
@@ -111,10 +97,7 @@ impl Gpu {
     }
 
     pub fn is_lost(&self) -> bool {
-        #[cfg(not(target_family = "wasm"))]
-        return self.device.as_core().is_some_and(|device| !device.is_valid());
-        #[cfg(target_family = "wasm")]
-        false
+        compat::is_lost(&self.device)
     }
 
     /// What wgpu allows with a format on this device.
@@ -127,12 +110,10 @@ impl Gpu {
         if !self.features.contains(format.required_features()) {
             return None;
         }
-        #[cfg(not(target_family = "wasm"))]
         if (self.features.contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
             || !self.downlevel.contains(wgpu::DownlevelFlags::WEBGPU_TEXTURE_FORMAT_SUPPORT))
-            && let Some(device) = self.device.as_core()
+            && let Some(mut features) = compat::adapter_format_features(&self.device, format)
         {
-            let mut features = device.adapter().get_texture_format_features(format);
             let float32 =
                 matches!(format, TextureFormat::R32Float | TextureFormat::Rg32Float | TextureFormat::Rgba32Float);
             if float32 && !self.features.contains(wgpu::Features::FLOAT32_FILTERABLE) {
@@ -172,7 +153,7 @@ impl Gpu {
             format: reinterpreted.then_some(*format),
             dimension: Some(*dimension),
             // An sRGB view cannot have the storage usage that its texture may have.
-            usage: (reinterpreted && format.has_srgb_suffix())
+            usage: (reinterpreted && compat::is_srgb(*format))
                 .then(|| texture.usage() - wgpu::TextureUsages::STORAGE_BINDING),
             aspect: wgpu_aspect(part.aspect),
             base_mip_level: part.mips.start,

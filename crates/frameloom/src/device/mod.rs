@@ -1,6 +1,7 @@
 //! The wgpu device: what it can do, the caches of the objects made on it, and its error scopes.
 
 mod cache;
+pub mod compat;
 mod gpu;
 #[cfg(target_family = "wasm")]
 pub(crate) mod late;
@@ -15,7 +16,8 @@ mod target;
 pub(crate) use self::object::{layer_view, texture_descriptor};
 pub(crate) use self::{
     cache::Cache,
-    gpu::{Gpu, ViewShape, downlevel, has_transient_attachments},
+    compat::downlevel,
+    gpu::{Gpu, ViewShape, has_transient_attachments},
     layout::{Layout, LayoutKey},
     object::{Initial, Object, clear_view, copy_info, copy_to_buffer, wgpu_aspect, wgpu_color},
     recent::{RECENT_FRAMES, RecentGroups},

@@ -62,6 +62,7 @@ pub(crate) fn texture_descriptor<'a>(
         format: shape.format,
         usage: usage.texture,
         view_formats: shape.view_format.as_slice(),
+        #[cfg(feature = "wgpu-31")]
         texture_binding_view_dimension: None,
     }
 }

@@ -204,7 +204,8 @@ impl<D: FrameData> Graph<D> {
         let most = self.settings.max_passes_per_submit.max(1);
         let (mut commands, mut recorded) = (Commands::new(), 0);
         if let Some(first) = first_surface_step {
-            if first > 0 && count <= most {
+            // On wgpu 30 only a submit of one command buffer fails cleanly.
+            if first > 0 && count <= most && crate::compat::ATOMIC_SUBMIT {
                 self.record_steps(data, 0..first, false, &mut commands)?;
                 recorded = first;
             }

@@ -103,7 +103,7 @@ fn check_view(gpu: &Gpu, resource: &plan::Resource, handle: Handle, node: &str) 
     use wgpu::TextureViewDimension::{Cube, CubeArray, D2Array};
     let layers = resource.shape.texture().map(plan::TextureShape::layers);
     match (handle.texture().and_then(|texture| texture.dimension), layers) {
-        _ if gpu.downlevel.contains(wgpu::DownlevelFlags::ARBITRARY_BINDING_VIEW_DIMENSIONS) => Ok(()),
+        _ if gpu.downlevel.contains(frameloom_plan::compat::TEXTURE_VIEWS) => Ok(()),
         _ if matches!(resource.lifetime, plan::Lifetime::Imported { .. }) => Ok(()),
         (Some(view @ (Cube | CubeArray)), _) | (Some(view @ D2Array), Some(1)) => Err(Error::misuse(
             node,

@@ -134,8 +134,7 @@ impl Resources {
             dimension: wgpu::TextureDimension::D2,
             format: self.format(self.output())?,
             usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
+            ..crate::compat::TEXTURE
         };
         catch(&self.device, || self.device.create_texture(&descriptor)).map_err(|error| match error {
             Error::Gpu { cause, .. } => Error::Setup(format!("there can be no target of {width}x{height}: {cause}")),

@@ -1,5 +1,8 @@
 //! The graph as its users see it: each case asserts the pixels, and the plan where one is promised.
 
+#[cfg(feature = "wgpu-30")]
+extern crate wgpu_30 as wgpu;
+
 mod across_frames;
 mod back_ends;
 mod buffers;

@@ -307,8 +307,7 @@ fn a_multiview_node_draws_its_layers_as_wgpu_does_by_hand() {
         dimension: wgpu::TextureDimension::D2,
         format: Rgba8Unorm,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..frameloom::compat::TEXTURE
     });
     let (view, both) = (&by_hand.create_view(&Default::default()), std::num::NonZeroU32::new(3));
     let mut encoder = device.create_command_encoder(&Default::default());

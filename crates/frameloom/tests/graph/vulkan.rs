@@ -24,8 +24,7 @@ fn texture(gpu: &Gpu, usage: TextureUsages) -> wgpu::Texture {
         dimension: wgpu::TextureDimension::D2,
         format: Rgba8Unorm,
         usage,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..frameloom::compat::TEXTURE
     })
 }
 

@@ -68,7 +68,7 @@ pub(super) fn texture_state(state: State) -> TextureUses {
     match state.layout {
         Layout::ReadOnly => TextureUses::RESOURCE,
         Layout::Color => TextureUses::COLOR_TARGET,
-        Layout::DepthStencil => TextureUses::DEPTH_WRITE | TextureUses::STENCIL_WRITE,
+        Layout::DepthStencil => super::compat::DEPTH_STENCIL_WRITE,
         Layout::CopySource => TextureUses::COPY_SRC,
         Layout::CopyDestination => TextureUses::COPY_DST,
         _ => TextureUses::STORAGE_READ_WRITE,

@@ -107,7 +107,7 @@ impl Descriptors {
 
     fn sampler(&self, device: &Arc<Device>, sampler: Sampler) -> Result<Arc<Owned<vk::Sampler>>, Error> {
         self.samplers.get(sampler, 0, |sampler| {
-            let anisotropic = device.core.downlevel().flags.contains(wgpu::DownlevelFlags::ANISOTROPIC_FILTERING);
+            let anisotropic = device.core.downlevel().contains(wgpu::DownlevelFlags::ANISOTROPIC_FILTERING);
             let [u, v, w] = sampler.address.map(conv::map_address_mode);
             let info = vk::SamplerCreateInfo::default()
                 .mag_filter(conv::map_filter_mode(sampler.mag))

@@ -6,6 +6,7 @@ use ash::{ext, khr, vk};
 use frameloom_shader::SpirvOptions;
 pub(super) use wgpu::hal::{api::Vulkan as Api, vulkan::conv};
 
+use super::compat::Core;
 use crate::Error;
 
 pub(super) struct Device {
@@ -18,8 +19,7 @@ pub(super) struct Device {
     /// The most draws of one indirect command.
     pub indirect_draws: u32,
     pub spirv: SpirvOptions<'static>,
-    /// Keeps `raw` alive. Unlike a queue, it may be held by the work that waits on that queue.
-    pub core: Arc<wgpu::wgc::device::Device>,
+    pub core: Core,
 }
 
 impl Deref for Device {
@@ -77,20 +77,19 @@ impl Device {
             indirect_draws: if several_draws { properties.limits.max_draw_indirect_count.max(1) } else { 1 },
             spirv: SpirvOptions {
                 inputs: &[],
+                array_sizes: &[],
                 version: (1, [3, 5, 6][minor.min(3) as usize - 1]),
                 robust_buffer_access2: robustness.robust_buffer_access2 == vk::TRUE,
                 robust_image_access: [robustness.robust_image_access2, images.robust_image_access].contains(&vk::TRUE),
                 zeroes_workgroup_memory: zeroing.shader_zero_initialize_workgroup_memory == vk::TRUE,
             },
-            core: device.as_core()?,
+            core: Core::new(device)?,
         })
     }
 
     /// The format that wgpu uses for one of its own on this device.
     pub fn format(&self, format: wgpu::TextureFormat) -> vk::Format {
-        // SAFETY: the adapter is only asked a question.
-        let adapter = unsafe { self.core.adapter().clone().as_hal::<Api>() };
-        adapter.map_or(vk::Format::UNDEFINED, |adapter| adapter.texture_format_as_raw(format))
+        self.core.format(format)
     }
 
     /// Every aspect of the real format, which has depth where it stands in for stencil alone.

@@ -3,8 +3,9 @@
 //! Each `as_hal` guard holds a lock on the whole device, so it is dropped as soon as the handle is copied.
 
 use ash::vk;
-use wgpu::{BufferTransition, BufferUses, TextureTransition, TextureUses, wgc::resource::ParentDevice};
+use wgpu::{BufferTransition, BufferUses, TextureTransition, TextureUses};
 
+pub(super) use super::compat::identity;
 use super::device::{Api, Device};
 use crate::{Error, device::Object};
 
@@ -16,9 +17,9 @@ fn unusable(kind: &str) -> Error {
 
 impl Device {
     pub fn image(&self, texture: &wgpu::Texture) -> Result<vk::Image, Error> {
-        let ours = texture.as_core().filter(|core| core.same_device(&self.core).is_ok());
         // SAFETY: the image is not destroyed through this handle.
-        ours.and_then(|core| unsafe { Some(core.as_hal::<Api>()?.raw_handle()) }).ok_or_else(|| unusable("texture"))
+        let raw = unsafe { texture.as_hal::<Api>().map(|texture| texture.raw_handle()) };
+        raw.filter(|_| self.core.owns_texture(texture)).ok_or_else(|| unusable("texture"))
     }
 
     /// Its texture must have passed [`image`](Self::image).
@@ -29,11 +30,8 @@ impl Device {
 
     pub fn buffer(&self, buffer: &wgpu::Buffer) -> Result<vk::Buffer, Error> {
         // SAFETY: the buffer is neither destroyed nor mapped through these.
-        let raw = unsafe {
-            let ours = buffer.as_core().filter(|core| core.same_device(&self.core).is_ok());
-            ours.and_then(|core| Some(core.as_hal::<Api>()?.raw_handle()))
-        };
-        raw.ok_or_else(|| unusable("buffer"))
+        let raw = unsafe { buffer.as_hal::<Api>().map(|buffer| buffer.raw_handle()) };
+        raw.filter(|_| self.core.owns_buffer(buffer)).ok_or_else(|| unusable("buffer"))
     }
 
     pub fn check_alive(&self, object: &Object) -> Result<(), Error> {
@@ -42,16 +40,6 @@ impl Device {
             Object::Buffer(buffer) => self.buffer(buffer).map(drop),
         }
     }
-}
-
-/// The same number for two handles of one object, and for no other while that lives.
-pub(super) fn identity(object: &Object) -> usize {
-    let address = match object {
-        Object::Texture(texture) => texture.as_core().map(|core| std::sync::Arc::as_ptr(&core).addr()),
-        // SAFETY: nothing is done to the buffer.
-        Object::Buffer(buffer) => unsafe { buffer.as_core() }.map(|core| std::sync::Arc::as_ptr(&core).addr()),
-    };
-    address.unwrap_or_default()
 }
 
 /// The state that wgpu has to put an object in. Only the half that matches its kind counts.

@@ -263,6 +263,7 @@ fn wrap(
         usage: wgpu::TextureUses::empty(),
         memory_flags: hal::MemoryFlags::empty(),
         view_formats: descriptor.view_formats.to_vec(),
+        #[cfg(feature = "wgpu-31")]
         texture_binding_view_dimension: None,
     };
     // SAFETY: the image matches the descriptor and has its memory, and only the callback destroys it. Each frame hands
@@ -274,6 +275,6 @@ fn wrap(
         let texture = hal.texture_from_raw(image, &hal_descriptor, Some(destroy), hal::vulkan::TextureMemory::External);
         drop(hal);
         let state = barrier::texture_state(home);
-        catch(&gpu.device, || gpu.device.create_texture_from_hal::<Api>(texture, descriptor, state, true))
+        catch(&gpu.device, || super::compat::adopt_texture(&gpu.device, texture, descriptor, state))
     }
 }

@@ -14,6 +14,7 @@
 
 mod barrier;
 mod commands;
+mod compat;
 mod copy;
 mod descriptors;
 mod device;

@@ -67,7 +67,7 @@ impl Wiring {
     /// wgpu sees no native write, and would zero a texture that it last saw discarded.
     pub fn mark_written(&self) {
         // SAFETY: each has been zeroed, or else the plan reads nothing of it that it has not written.
-        self.shared.iter().for_each(|texture| unsafe { texture.mark_externally_initialized() });
+        self.shared.iter().for_each(|texture| unsafe { super::compat::mark_initialized(texture) });
     }
 
     /// Takes from `last` whatever rests on the same objects.
@@ -245,7 +245,7 @@ fn view_of(vulkan: &Vulkan, program: &Program, bound: &Bound, index: usize, imag
     // An sRGB view cannot have the storage usage that its texture may have.
     usage.set(
         wgpu::TextureUsages::STORAGE_BINDING,
-        usage.contains(wgpu::TextureUsages::STORAGE_BINDING) && !shape.format.has_srgb_suffix(),
+        usage.contains(wgpu::TextureUsages::STORAGE_BINDING) && !crate::compat::is_srgb(shape.format),
     );
     let mut usage =
         vk::ImageViewUsageCreateInfo::default().usage(super::memory::image_usage(shape.format, usage, true, false));

@@ -3,15 +3,12 @@
 //! wgpu zeroes lazily, on the first use that it sees. Left alone, a native read would find raw memory, and a native
 //! write would be wiped later. No call asks for the zeroing, so each object is once used in a way that changes nothing.
 
-use std::{
-    any::Any,
-    sync::{Arc, Mutex, PoisonError, Weak},
-};
+use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use wgpu::{BindingResource, BindingType, BufferBindingType, BufferUsages, TextureDimension, TextureUsages};
 
-use super::foreign::identity;
+use super::compat::{WeakSet, identity};
 use crate::{
     Error,
     device::{Cache, Gpu, Object, catch},
@@ -20,8 +17,7 @@ use crate::{
 
 #[derive(Default)]
 pub(super) struct Zeroing {
-    /// By identity, which the weak handle keeps from being reused.
-    done: Mutex<FxHashMap<usize, Weak<dyn Any + Send + Sync>>>,
+    done: Mutex<WeakSet>,
     /// Empty shaders, by their one binding.
     pipelines: Cache<BindingType, wgpu::ComputePipeline>,
 }
@@ -34,23 +30,12 @@ pub(super) fn reaches(object: &Object) -> bool {
     usage.texture.intersects(textures) || usage.buffer.intersects(buffers)
 }
 
-fn downgrade(object: &Object) -> Option<Weak<dyn Any + Send + Sync>> {
-    let core: Arc<dyn Any + Send + Sync> = match object {
-        Object::Texture(texture) => texture.as_core()?,
-        // SAFETY: nothing is done to the buffer.
-        Object::Buffer(buffer) => unsafe { buffer.as_core() }?,
-    };
-    Some(Arc::downgrade(&core))
-}
-
 impl Zeroing {
     /// Submits at once, if any of them is new. With each comes whether its contents may be thrown away.
     pub fn ensure<'a>(&self, gpu: &Gpu, objects: impl Iterator<Item = (&'a Object, bool)>) -> Result<(), Error> {
         let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
-        let new: FxHashMap<_, _> = objects
-            .map(|entry| (identity(entry.0), entry))
-            .filter(|(identity, _)| !done.contains_key(identity))
-            .collect();
+        let new: FxHashMap<_, _> =
+            objects.map(|entry| (identity(entry.0), entry)).filter(|(identity, _)| !done.contains(*identity)).collect();
         if new.is_empty() {
             return Ok(());
         }
@@ -69,10 +54,7 @@ impl Zeroing {
             }
             gpu.queue.submit([encoder.finish()]);
         })?;
-        if done.len() + new.len() > done.capacity() {
-            done.retain(|_, object| object.strong_count() > 0);
-        }
-        done.extend(new.into_iter().filter_map(|(identity, (object, _))| Some((identity, downgrade(object)?))));
+        new.values().for_each(|(object, _)| done.insert(object));
         Ok(())
     }
 
@@ -175,8 +157,7 @@ fn attach(gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer) 
         dimension: TextureDimension::D2,
         format: wgpu::TextureFormat::R8Unorm,
         usage: TextureUsages::RENDER_ATTACHMENT,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        ..crate::compat::TEXTURE
     });
     let view = &target.create_view(&Default::default());
     let color =

@@ -1,0 +1,45 @@
+//! What differs between the versions of wgpu, for code that is to build on both.
+//!
+//! ```
+//! use frameloom::{compat, wgpu};
+//!
+//! let descriptor = wgpu::TextureDescriptor {
+//!     size: wgpu::Extent3d { width: 64, height: 64, depth_or_array_layers: 1 },
+//!     format: wgpu::TextureFormat::Rgba8UnormSrgb,
+//!     ..compat::TEXTURE
+//! };
+//! assert!(compat::is_srgb(descriptor.format));
+//! ```
+
+#[cfg(any(feature = "wgpu-30", target_family = "wasm"))]
+mod inferred;
+#[cfg(all(feature = "wgpu-31", not(target_family = "wasm")))]
+mod wgpu_core;
+
+pub use frameloom_plan::compat::is_srgb;
+
+#[cfg(any(feature = "wgpu-30", target_family = "wasm"))]
+pub(crate) use self::inferred::{adapter_format_features, downlevel, is_lost};
+#[cfg(all(feature = "wgpu-31", not(target_family = "wasm")))]
+pub(crate) use self::wgpu_core::{adapter_format_features, downlevel, is_lost};
+
+/// The major version of wgpu that this build uses.
+pub const WGPU_VERSION: u32 = if cfg!(feature = "wgpu-31") { 31 } else { 30 };
+
+/// One `Rgba8Unorm` texel that can be sampled: a base for `..` that fills the fields of either version.
+pub const TEXTURE: wgpu::TextureDescriptor<'static> = wgpu::TextureDescriptor {
+    label: None,
+    size: wgpu::Extent3d { width: 1, height: 1, depth_or_array_layers: 1 },
+    mip_level_count: 1,
+    sample_count: 1,
+    dimension: wgpu::TextureDimension::D2,
+    format: wgpu::TextureFormat::Rgba8Unorm,
+    usage: wgpu::TextureUsages::TEXTURE_BINDING,
+    view_formats: &[],
+    #[cfg(feature = "wgpu-31")]
+    texture_binding_view_dimension: None,
+};
+
+/// Whether wgpu checks all the command buffers of a submit before it acts on any. wgpu 30 checks each in its turn, and
+/// when one fails, goes on believing that those before it ran.
+pub(crate) const ATOMIC_SUBMIT: bool = cfg!(any(feature = "wgpu-31", target_family = "wasm"));
