@@ -5,6 +5,7 @@ use super::{item, known, limits};
 use anyhow::{Context, Result, ensure};
 use gltf::json::accessor::{ComponentType, sparse};
 use gltf::json::{self, Index, Root};
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 pub struct Accessors<'a>(Vec<Accessor<'a>>);
@@ -25,8 +26,12 @@ impl<'a> Accessors<'a> {
         width: RangeInclusive<usize>,
     ) -> Result<&Accessor<'a>> {
         let accessor = item(&self.0, index, "accessor")?;
-        let found = accessor.width;
-        ensure!(width.contains(&found), "accessor {index} has {found} components, which does not suit {purpose}");
+        accessor.check_width(purpose, width).with_context(|| format!("accessor {index}"))?;
+        // Only now, since the accessors of a Draco primitive have no view either.
+        if accessor.dense.is_none() {
+            limits::check(accessor.count as u64, limits::UNBACKED_ELEMENTS, "elements without a buffer view")
+                .with_context(|| format!("accessor {index}"))?;
+        }
         Ok(accessor)
     }
 }
@@ -49,11 +54,21 @@ impl<'a> Accessor<'a> {
         let (count, size) = (accessor.count.0, width * component.size());
         let offset = accessor.byte_offset.map_or(0, |offset| offset.0);
         let dense = accessor.buffer_view.map(|view| Elements::new(files, view, offset, count, size)).transpose()?;
-        if dense.is_none() {
-            limits::check(count, limits::UNBACKED_ELEMENTS, "elements without a buffer view")?;
-        }
         let sparse = accessor.sparse.as_ref().map(|sparse| replacements(sparse, files, count, size)).transpose()?;
-        Ok(Self { count: count as usize, width, component, normalized: accessor.normalized, dense, sparse })
+        let count = count.try_into().unwrap_or(usize::MAX);
+        Ok(Self { count, width, component, normalized: accessor.normalized, dense, sparse })
+    }
+
+    /// Over elements that lie end to end. `width` is from 1 to 16.
+    pub fn packed(bytes: Vec<u8>, component: ComponentType, width: usize, normalized: bool) -> Self {
+        let size = width * component.size();
+        let (count, dense) = (bytes.len() / size, Elements { bytes: bytes.into(), stride: size, size });
+        Self { count, width, component, normalized, dense: Some(dense), sparse: None }
+    }
+
+    pub fn check_width(&self, purpose: &str, width: RangeInclusive<usize>) -> Result<()> {
+        ensure!(width.contains(&self.width), "it has {} components, which does not suit {purpose}", self.width);
+        Ok(())
     }
 
     fn element(&self, index: usize) -> &[u8] {
@@ -109,7 +124,7 @@ fn replacements<'a>(
 }
 
 struct Elements<'a> {
-    bytes: &'a [u8],
+    bytes: Cow<'a, [u8]>,
     stride: usize,
     size: usize,
 }
@@ -123,10 +138,10 @@ impl<'a> Elements<'a> {
             count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride as u64).saturating_add(size as u64));
         let bytes = slice(bytes, offset, length)
             .with_context(|| format!("its {count} elements reach past the end of buffer view {view}"))?;
-        Ok(Self { bytes, stride, size })
+        Ok(Self { bytes: bytes.into(), stride, size })
     }
 
-    fn get(&self, index: usize) -> &'a [u8] {
+    fn get(&self, index: usize) -> &[u8] {
         &self.bytes[index * self.stride..][..self.size]
     }
 }

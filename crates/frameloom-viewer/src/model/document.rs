@@ -1,16 +1,22 @@
 //! From the file's bytes to its parsed JSON, refusing versions and extensions that we cannot show.
 
-use super::limits;
+use super::{draco, instancing, limits, material, meshopt, one_line};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 use std::borrow::Cow;
 
-const EXTENSIONS: [&str; 5] = [
+const EXTENSIONS: [&str; 11] = [
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_texture_transform",
+    draco::EXTENSION,
+    instancing::EXTENSION,
+    material::IMAGE_EXTENSIONS[0],
+    material::IMAGE_EXTENSIONS[1],
+    meshopt::EXTENSIONS[0],
+    meshopt::EXTENSIONS[1],
 ];
 
 pub struct Document<'a> {
@@ -39,7 +45,7 @@ pub fn parse(bytes: &[u8]) -> Result<Document<'_>> {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
     restore_integers(&mut json);
-    let root = serde_path_to_error::deserialize(json).map_err(|error| anyhow!(error.to_string().replace('\n', " ")))?;
+    let root = serde_path_to_error::deserialize(json).map_err(|error| anyhow!(one_line(error)))?;
     Ok(Document { root, blob, is_animated })
 }
 
@@ -71,6 +77,10 @@ fn check_requirements(json: &Value) -> Result<()> {
     }
     let required = json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
     match unsupported(required) {
+        Some(names) if names == r#""EXT_texture_avif""# => bail!(
+            "it requires the unsupported extension {names}: convert it with \
+            `npx @gltf-transform/cli png --formats '*' in.glb out.glb`"
+        ),
         Some(names) => bail!("it requires the unsupported extension {names}: export it without"),
         None => Ok(()),
     }

@@ -1,11 +1,12 @@
 //! The bytes behind URIs, buffers and buffer views.
 
-use super::{Resolver, document::Document, item, limits};
+use super::{Resolver, document::Document, in_parallel, item, limits, meshopt};
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use gltf::json::{Index, Root, buffer};
 use percent_encoding::percent_decode_str;
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -13,17 +14,36 @@ pub struct Files<'a> {
     root: &'a Root,
     resolver: Resolver<'a>,
     buffers: Vec<Cow<'a, [u8]>>,
+    /// By buffer view, for those that are compressed.
+    decoded: Vec<Option<Vec<u8>>>,
     bytes_read: AtomicU64,
 }
 
 impl<'a> Files<'a> {
-    /// Reads every buffer.
+    /// Reads the buffers, and decodes the compressed views.
     pub fn open(document: &'a Document, resolver: Resolver<'a>) -> Result<Self> {
-        let mut files = Self { root: &document.root, resolver, buffers: Vec::new(), bytes_read: AtomicU64::new(0) };
-        for (index, buffer) in document.root.buffers.iter().enumerate() {
-            let bytes = files.buffer(buffer, document.blob.as_deref()).with_context(|| format!("buffer {index}"))?;
-            files.buffers.push(bytes);
+        let (root, views) = (&document.root, &document.root.buffer_views);
+        let name = |index| format!("buffer view {index}");
+        let streams = in_parallel(views, |index, view| meshopt::Stream::of(view).with_context(|| name(index)))?;
+        let compressed = views.iter().zip(&streams).filter(|(_, stream)| stream.is_some());
+        let decoded_bytes = compressed.map(|(view, _)| view.byte_length.0).fold(0, u64::saturating_add);
+        limits::check(decoded_bytes, limits::FILE_BYTES, "bytes of decoded buffer views")?;
+
+        // The buffer of a compressed view is only a fallback, and often has no bytes at all.
+        let source = |(view, stream): (&buffer::View, &Option<meshopt::Stream>)| {
+            stream.as_ref().map_or(view.buffer, |stream| stream.buffer).value()
+        };
+        let needed: HashSet<_> = views.iter().zip(&streams).map(source).collect();
+        let mut files = Self { root, resolver, buffers: Vec::new(), decoded: Vec::new(), bytes_read: 0.into() };
+        for (index, buffer) in root.buffers.iter().enumerate() {
+            let bytes = needed.contains(&index).then(|| files.buffer(buffer, document.blob.as_deref()));
+            files.buffers.push(bytes.transpose().with_context(|| format!("buffer {index}"))?.unwrap_or_default());
         }
+        files.decoded = in_parallel(&streams, |index, stream| {
+            let Some(stream) = stream else { return Ok(None) };
+            let encoded = files.range(index, stream.buffer, stream.byte_offset, stream.byte_length)?;
+            stream.decode(encoded).map(Some).with_context(|| name(index))
+        })?;
         Ok(files)
     }
 
@@ -53,10 +73,17 @@ impl<'a> Files<'a> {
     /// A view's bytes, and its stride if it has one.
     pub fn view(&self, index: Index<buffer::View>) -> Result<(&[u8], Option<usize>)> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
-        let buffer = item(&self.buffers, view.buffer, "buffer")?;
-        let bytes = slice(buffer, view.byte_offset.map_or(0, |offset| offset.0), view.byte_length.0)
-            .with_context(|| format!("buffer view {index} reaches past the end of buffer {}", view.buffer))?;
+        let offset = view.byte_offset.map_or(0, |offset| offset.0);
+        let bytes = match &self.decoded[index.value()] {
+            Some(decoded) => decoded,
+            None => self.range(index.value(), view.buffer, offset, view.byte_length.0)?,
+        };
         Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride != 0)))
+    }
+
+    fn range(&self, view: usize, buffer: Index<buffer::Buffer>, offset: u64, length: u64) -> Result<&[u8]> {
+        slice(item(&self.buffers, buffer, "buffer")?, offset, length)
+            .with_context(|| format!("buffer view {view} reaches past the end of buffer {buffer}"))
     }
 }
 

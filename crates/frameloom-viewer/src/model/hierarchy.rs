@@ -57,10 +57,15 @@ fn local_transform(node: &Node) -> Affine3A {
     if let Some(matrix) = &node.matrix {
         return Affine3A::from_mat4(Mat4::from_cols_array(matrix));
     }
-    let rotation = node.rotation.and_then(|rotation| Vec4::from(rotation.0).try_normalize());
+    compose(node.translation, node.rotation.map(|rotation| rotation.0), node.scale)
+}
+
+/// Scales, rotates and then translates.
+pub fn compose(translation: Option<[f32; 3]>, rotation: Option<[f32; 4]>, scale: Option<[f32; 3]>) -> Affine3A {
+    let rotation = rotation.and_then(|rotation| Vec4::from(rotation).try_normalize());
     Affine3A::from_scale_rotation_translation(
-        node.scale.map_or(Vec3::ONE, Vec3::from),
+        scale.map_or(Vec3::ONE, Vec3::from),
         rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
-        node.translation.map_or(Vec3::ZERO, Vec3::from),
+        translation.map_or(Vec3::ZERO, Vec3::from),
     )
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-/// Bytes of the model and the files it names, together.
+/// Bytes of the model and the files it names, together. Decoded buffer views may have as many again.
 pub const FILE_BYTES: u64 = 2 << 30;
 /// Vertices of all meshes, not counting instances.
 pub const VERTICES: u64 = 1 << 24;

@@ -1,6 +1,6 @@
 //! Materials, their textures and samplers.
 
-use super::{item, known, limits};
+use super::{extension, item, known, limits};
 use anyhow::{Context, Result, ensure};
 use frameloom_passes::scene::{AlphaMode, Material, Sampler, TextureSlot};
 use glam::{Affine2, Vec3};
@@ -10,6 +10,14 @@ use gltf::json::{self, Index, Root, Texture};
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 use wgpu::{AddressMode, FilterMode};
+
+/// Those that give a texture another image, to be read in place of its own.
+pub const IMAGE_EXTENSIONS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
+
+#[derive(serde::Deserialize)]
+struct OtherImage {
+    source: Option<Index<json::Image>>,
+}
 
 /// The file's materials and then glTF's default one, and the file's images in the order that they number them.
 pub fn convert_all(root: &Root) -> Result<(Vec<Material>, Vec<usize>)> {
@@ -75,13 +83,16 @@ impl Converter<'_> {
         transform: Option<TextureTransform>,
     ) -> Result<Option<TextureSlot>> {
         let texture = item(&self.root.textures, index, "texture")?;
-        // The gltf crate's mark for a texture whose only source is in an extension.
-        if texture.source.value() == u32::MAX as usize {
+        let other: Option<OtherImage> =
+            extension(texture.extensions.as_ref().map(|all| &all.others), &IMAGE_EXTENSIONS)?;
+        let source = other.and_then(|other| other.source).unwrap_or(texture.source);
+        // The gltf crate's mark for a texture without a source.
+        if source.value() == u32::MAX as usize {
             return Ok(None);
         }
-        item(&self.root.images, texture.source, "image")?;
-        let image = *self.numbers.entry(texture.source.value()).or_insert_with(|| {
-            self.images.push(texture.source.value());
+        item(&self.root.images, source, "image")?;
+        let image = *self.numbers.entry(source.value()).or_insert_with(|| {
+            self.images.push(source.value());
             self.images.len() - 1
         });
         let sampler = match texture.sampler {
@@ -101,8 +112,7 @@ impl Converter<'_> {
 
 /// The gltf crate leaves this extension unparsed on normal and occlusion textures.
 fn transform_among(extensions: Option<&Map<String, Value>>) -> Result<Option<TextureTransform>> {
-    let json = extensions.and_then(|all| all.get("KHR_texture_transform")).cloned();
-    json.map(serde_json::from_value).transpose().context("KHR_texture_transform")
+    extension(extensions, &["KHR_texture_transform"])
 }
 
 fn sampler(sampler: &json::texture::Sampler) -> Result<Sampler> {

@@ -1,62 +1,81 @@
-//! Primitives become meshes, and the nodes that show them instances.
+//! A primitive becomes a mesh.
 
 use super::accessor::{Accessor, Accessors};
-use super::hierarchy::Hierarchy;
-use super::{item, known, limits, skin};
+use super::{draco, item, known, limits, skin};
 use anyhow::{Context, Result, bail, ensure};
-use frameloom_passes::scene::{Instance, Mesh, Topology, Vertex};
+use frameloom_passes::scene::{Mesh, Topology, Vertex};
 use glam::{Affine3A, Mat4, Vec3};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::{Root, validation::Checked};
-use rayon::prelude::*;
-use std::collections::{HashMap, hash_map::Entry};
 
-/// A primitive without a material gets the one after the file's own.
-pub fn place_all(root: &Root, accessors: &Accessors, hierarchy: &Hierarchy) -> Result<(Vec<Mesh>, Vec<Instance>)> {
-    let joints = |(index, skin)| {
-        skin::joint_matrices(skin, accessors, &hierarchy.world).with_context(|| format!("skin {index}"))
-    };
-    let skins: Vec<_> = root.skins.iter().enumerate().map(joints).collect::<Result<_>>()?;
+/// What decides the size of a primitive's mesh.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub mode: Mode,
+    pub positions: u64,
+    /// Indices, or else positions.
+    listed: u64,
+    has_normals: bool,
+    /// Then every position is decoded, whether an index names it or not.
+    is_compressed: bool,
+}
 
-    let (mut sources, mut instances, mut converted) = (Vec::new(), Vec::new(), HashMap::new());
-    let mut placed = 0;
-    for &index in &hierarchy.shown {
-        let node = &root.nodes[index];
-        let Some(mesh) = node.mesh else { continue };
-        let primitives = &item(&root.meshes, mesh, "mesh").with_context(|| format!("node {index}"))?.primitives;
-        let joints = node.skin.map(|skin| item(&skins, skin, "skin")).transpose()?;
-        placed += primitives.len() as u64;
-        limits::check(placed, limits::INSTANCES, "placed primitives")?;
-        // glTF says to skip a primitive without positions.
-        let has_positions =
-            |primitive: &Primitive| primitive.attributes.contains_key(&Checked::Valid(Semantic::Positions));
-        for (number, primitive) in primitives.iter().enumerate().filter(|(_, primitive)| has_positions(primitive)) {
-            let name = move || format!("mesh {mesh}, primitive {number}");
-            let slot = match converted.entry((mesh, number, node.skin)) {
-                Entry::Occupied(slot) => *slot.get(),
-                Entry::Vacant(slot) => {
-                    sources.push((Source::new(primitive, accessors, joints).with_context(name)?, name));
-                    *slot.insert(sources.len() - 1)
-                }
-            };
-            primitive.material.map(|index| item(&root.materials, index, "material")).transpose().with_context(name)?;
-            let material = primitive.material.map_or(root.materials.len(), |index| index.value());
-            // Joints alone place a skinned mesh.
-            let is_skinned = !sources[slot].0.influences.is_empty();
-            let transform = if is_skinned { Affine3A::IDENTITY } else { hierarchy.world[index] };
-            instances.push(Instance { mesh: slot, material, transform });
+impl Extent {
+    /// As the JSON has it.
+    pub fn declared(root: &Root, primitive: &Primitive, is_compressed: bool) -> Result<Self> {
+        let attribute = |semantic| primitive.attributes.get(&Checked::Valid(semantic)).copied();
+        let count = |index| item(&root.accessors, index, "accessor").map(|accessor| accessor.count.0);
+        let positions = count(attribute(Semantic::Positions).context("it has no positions")?)?;
+        Ok(Self {
+            mode: known(&primitive.mode, "mode")?,
+            positions,
+            listed: primitive.indices.map_or(Ok(positions), count)?,
+            has_normals: attribute(Semantic::Normals).is_some(),
+            is_compressed,
+        })
+    }
+
+    pub fn check_all(extents: impl Iterator<Item = Self> + Clone) -> Result<()> {
+        let total = |count: fn(Self) -> u64| extents.clone().map(count).fold(0, u64::saturating_add);
+        limits::check(total(Self::index_count), limits::INDICES, "indices")?;
+        limits::check(total(Self::vertex_count), limits::VERTICES, "vertices")
+    }
+
+    fn topology(self) -> Topology {
+        match self.mode {
+            Mode::Points => Topology::Points,
+            Mode::Lines | Mode::LineLoop | Mode::LineStrip => Topology::Lines,
+            Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan => Topology::Triangles,
         }
     }
 
-    limits::check(sources.iter().map(|(source, _)| source.index_count()).sum(), limits::INDICES, "indices")?;
-    limits::check(sources.iter().map(|(source, _)| source.vertex_count()).sum(), limits::VERTICES, "vertices")?;
-    // Collected in two steps, so that the error is the first one and not the fastest.
-    let meshes: Vec<_> = sources.par_iter().map(|(source, name)| source.build().with_context(name)).collect();
-    Ok((meshes.into_iter().collect::<Result<_>>()?, instances))
+    fn is_flat(self) -> bool {
+        !self.has_normals && self.topology() == Topology::Triangles
+    }
+
+    /// At most this many, as a list.
+    pub fn index_count(self) -> u64 {
+        self.listed.saturating_mul(match self.mode {
+            Mode::Points | Mode::Lines | Mode::Triangles => 1,
+            Mode::LineLoop | Mode::LineStrip => 2,
+            Mode::TriangleStrip | Mode::TriangleFan => 3,
+        })
+    }
+
+    /// Flat shading needs a vertex for each index. So does a small part of a big shared array, or it would cost as
+    /// much as the whole, and have its bounds.
+    fn shares_vertices(self) -> bool {
+        !self.is_flat() && self.positions <= self.index_count()
+    }
+
+    fn vertex_count(self) -> u64 {
+        let built = if self.shares_vertices() { self.positions } else { self.index_count() };
+        if self.is_compressed { built.max(self.positions) } else { built }
+    }
 }
 
 /// A primitive's accessors, each known to have an element for every vertex.
-struct Source<'a> {
+pub struct Source<'a> {
     mode: Mode,
     indices: Option<&'a Accessor<'a>>,
     positions: &'a Accessor<'a>,
@@ -69,8 +88,17 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(primitive: &Primitive, accessors: &'a Accessors, joint_matrices: Option<&'a Vec<Mat4>>) -> Result<Self> {
+    pub fn new(
+        primitive: &Primitive,
+        accessors: &'a Accessors,
+        decoded: Option<&'a draco::Decoded>,
+        joint_matrices: Option<&'a [Mat4]>,
+    ) -> Result<Self> {
         let find = |semantic: &Semantic, width| {
+            if let Some(values) = decoded.and_then(|decoded| decoded.attributes.get(semantic)) {
+                values.check_width(&semantic.to_string(), width).context("an attribute in its Draco stream")?;
+                return Ok(Some(values));
+            }
             let index = primitive.attributes.get(&Checked::Valid(semantic.clone()));
             index.map(|&index| accessors.get(index, &semantic.to_string(), width)).transpose()
         };
@@ -87,60 +115,49 @@ impl<'a> Source<'a> {
             influences.extend(pair.map(<[_; 2]>::from));
         }
         let normals = attribute(Semantic::Normals, 3..=3)?;
+        let (mode, indices) = match decoded {
+            Some(decoded) => (decoded.mode, decoded.indices.as_ref()),
+            None => {
+                let indices = primitive.indices.map(|index| accessors.get(index, "indices", 1..=1));
+                (known(&primitive.mode, "mode")?, indices.transpose()?)
+            }
+        };
         Ok(Self {
-            mode: known(&primitive.mode, "mode")?,
-            indices: primitive.indices.map(|index| accessors.get(index, "indices", 1..=1)).transpose()?,
+            mode,
+            indices,
             positions,
             normals,
             tangents: attribute(Semantic::Tangents, 4..=4)?.filter(|_| normals.is_some()),
             uv: [attribute(Semantic::TexCoords(0), 2..=2)?, attribute(Semantic::TexCoords(1), 2..=2)?],
             colors: attribute(Semantic::Colors(0), 3..=4)?,
             influences,
-            joint_matrices: joint_matrices.map_or(&[], Vec::as_slice),
+            joint_matrices: joint_matrices.unwrap_or_default(),
         })
     }
 
-    fn topology(&self) -> Topology {
-        match self.mode {
-            Mode::Points => Topology::Points,
-            Mode::Lines | Mode::LineLoop | Mode::LineStrip => Topology::Lines,
-            Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan => Topology::Triangles,
+    pub fn extent(&self) -> Extent {
+        Extent {
+            mode: self.mode,
+            positions: self.positions.count as u64,
+            listed: self.indices.unwrap_or(self.positions).count as u64,
+            has_normals: self.normals.is_some(),
+            is_compressed: false,
         }
     }
 
-    fn is_flat(&self) -> bool {
-        self.normals.is_none() && self.topology() == Topology::Triangles
+    pub fn is_skinned(&self) -> bool {
+        !self.influences.is_empty()
     }
 
-    /// At most this many, as a list.
-    fn index_count(&self) -> u64 {
-        let listed = self.indices.unwrap_or(self.positions).count as u64;
-        match self.mode {
-            Mode::Points | Mode::Lines | Mode::Triangles => listed,
-            Mode::LineLoop | Mode::LineStrip => listed * 2,
-            Mode::TriangleStrip | Mode::TriangleFan => listed * 3,
-        }
-    }
-
-    /// Flat shading needs a vertex for each index. So does a small part of a big shared array, or it would cost as
-    /// much as the whole, and have its bounds.
-    fn shares_vertices(&self) -> bool {
-        !self.is_flat() && self.positions.count as u64 <= self.index_count()
-    }
-
-    fn vertex_count(&self) -> u64 {
-        if self.shares_vertices() { self.positions.count as u64 } else { self.index_count() }
-    }
-
-    fn build(&self) -> Result<Mesh> {
-        let count = self.positions.count;
+    pub fn build(&self) -> Result<Mesh> {
+        let (count, extent) = (self.positions.count, self.extent());
         let listed = self.indices.map_or_else(|| Ok((0..count as u32).collect()), Accessor::indices)?;
         if let Some(index) = listed.iter().find(|&&index| index as usize >= count) {
             bail!("index {index} is out of range: it has {count} vertices");
         }
         let mut list = to_list(self.mode, listed);
         // A skinned instance has no transform to tell the renderer that it is mirrored.
-        if self.topology() == Topology::Triangles && !self.influences.is_empty() {
+        if extent.topology() == Topology::Triangles && self.is_skinned() {
             for triangle in list.as_chunks_mut::<3>().0 {
                 if self.skinning(triangle[0] as usize)?.is_some_and(skin::mirrors) {
                     triangle.swap(1, 2);
@@ -148,19 +165,19 @@ impl<'a> Source<'a> {
             }
         }
         let in_order = |count: usize| (0..count as u32).collect::<Vec<_>>();
-        let (picked, indices) = match self.shares_vertices() {
+        let (picked, indices) = match extent.shares_vertices() {
             true => (in_order(count), list),
             false => (list.clone(), in_order(list.len())),
         };
         let mut vertices: Vec<_> = picked.iter().map(|&index| self.vertex(index as usize)).collect::<Result<_>>()?;
-        if self.is_flat() {
+        if extent.is_flat() {
             for triangle in vertices.as_chunks_mut::<3>().0 {
                 let [a, b, c] = triangle.map(|vertex| Vec3::from(vertex.position));
                 let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
                 triangle.iter_mut().for_each(|vertex| vertex.normal = normal.into());
             }
         }
-        Ok(Mesh::new(self.topology(), vertices, indices))
+        Ok(Mesh::new(extent.topology(), vertices, indices))
     }
 
     fn skinning(&self, vertex: usize) -> Result<Option<Affine3A>> {

@@ -4,20 +4,27 @@
 //! and byte range is checked here as it is used.
 
 mod accessor;
+mod basis;
 mod document;
+mod draco;
 mod files;
 mod hierarchy;
 mod images;
+mod instancing;
 pub(crate) mod limits;
 mod material;
 mod mesh;
+mod meshopt;
 mod objects;
+mod placement;
 mod skin;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use frameloom_passes::scene::Scene;
 use glam::Vec3;
 use gltf::json::{Index, validation::Checked};
+use rayon::prelude::*;
+use serde_json::{Map, Value};
 use std::path::Path;
 
 /// A loaded model.
@@ -52,13 +59,13 @@ pub fn load(bytes: &[u8], resolver: Resolver, progress: Progress) -> Result<Mode
     let document = document::parse(bytes)?;
     let root = &document.root;
     let hierarchy = hierarchy::Hierarchy::new(root)?;
+    let placement = placement::Placement::new(root, &hierarchy)?;
     let files = files::Files::open(&document, resolver)?;
-    let accessors = accessor::Accessors::new(root, &files)?;
 
     let mut scene = Scene::default();
     let used_images;
     (scene.materials, used_images) = material::convert_all(root)?;
-    (scene.meshes, scene.instances) = mesh::place_all(root, &accessors, &hierarchy)?;
+    (scene.meshes, scene.instances) = placement.build(&files)?;
     objects::add_lights_and_cameras(root, &hierarchy, &mut scene)?;
     progress(0.1);
     scene.images = images::decode_all(root, &files, &used_images, &|done| progress(0.1 + 0.9 * done))?;
@@ -93,4 +100,28 @@ fn known<T: Copy>(value: &Checked<T>, field: &str) -> Result<T> {
         Checked::Valid(value) => Ok(*value),
         Checked::Invalid => anyhow::bail!("its {field} is not one that glTF 2.0 defines"),
     }
+}
+
+/// The first of these extensions that an object has, among those that the gltf crate leaves unparsed.
+fn extension<T: serde::de::DeserializeOwned>(all: Option<&Map<String, Value>>, names: &[&str]) -> Result<Option<T>> {
+    let Some((name, json)) = names.iter().find_map(|&name| Some((name, all?.get(name)?))) else { return Ok(None) };
+    serde_path_to_error::deserialize(json).map(Some).map_err(|error| anyhow!("{name}: {}", one_line(error)))
+}
+
+/// A decoder's complaint about `what`.
+fn damaged(what: &str, cause: impl std::fmt::Display) -> anyhow::Error {
+    anyhow!("{what} is damaged or truncated: {}", one_line(cause))
+}
+
+fn one_line(text: impl std::fmt::Display) -> String {
+    text.to_string().trim().replace(char::is_control, " ")
+}
+
+/// Runs `work` on each item and its index. The error is that of the first item that fails, and not the fastest.
+fn in_parallel<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    work: impl Fn(usize, &'a T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let results: Vec<_> = items.par_iter().enumerate().with_max_len(1).map(|(index, item)| work(index, item)).collect();
+    results.into_iter().collect()
 }

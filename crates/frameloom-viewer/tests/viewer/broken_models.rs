@@ -5,7 +5,7 @@ use image::ImageFormat;
 use serde_json::{Value, json};
 
 #[track_caller]
-fn assert_refused(bytes: &[u8], cause: &str) {
+pub fn assert_refused(bytes: &[u8], cause: &str) {
     let error = load(bytes).expect_err(cause);
     assert!(error.contains(cause) && !error.contains('\n'), "wanted {cause:?}, got {error:?}");
 }
@@ -19,7 +19,8 @@ fn each_mistake_in_the_json_is_named() {
     let cases = [
         ("/asset", "version", json!("1.0"), "glTF version \"1.0\" is not supported"),
         ("/asset", "minVersion", json!("2.1"), "needs glTF version \"2.1\""),
-        ("", "extensionsRequired", json!(["KHR_draco_mesh_compression"]), "extension \"KHR_draco_mesh_compression\""),
+        ("", "extensionsRequired", json!(["KHR_materials_volume"]), "extension \"KHR_materials_volume\""),
+        ("", "extensionsRequired", json!(["EXT_texture_avif"]), "convert it with `npx"),
         ("", "extensionsRequired", json!(["two\nlines"]), "two\\nlines"),
         ("", "nodes", json!([{"children": [1]}, {"children": [0]}]), "cycle"),
         ("", "nodes", json!([{"children": [1]}, {"children": [1]}]), "cycle"),
@@ -35,7 +36,7 @@ fn each_mistake_in_the_json_is_named() {
         ("/accessors/2", "count", json!(2), "TEXCOORD_0 has 2 elements for 4 vertices"),
         ("/bufferViews/0", "byteOffset", json!(u64::MAX), "past the end of buffer 0"),
         ("/buffers/0", "byteLength", json!(1_u64 << 40), "truncated"),
-        ("/images/0", "bufferView", json!(0), "neither PNG nor JPEG"),
+        ("/images/0", "bufferView", json!(0), "not PNG, JPEG, WebP or KTX2"),
         ("/textures/0", "source", json!(4), "image 4 does not exist"),
     ];
     for (object, field, value, cause) in cases {
@@ -68,7 +69,7 @@ fn addresses_never_reach_the_resolver() {
 #[test]
 fn counts_past_a_limit_are_refused_before_they_are_allocated() {
     let mut file = GltfFile::square();
-    file.json["accessors"][0] = json!({"count": 4_000_000_000_u32, "type": "VEC3", "componentType": 5126});
+    file.json["accessors"][0] = json!({"count": 2_000_000, "type": "VEC3", "componentType": 5126});
     assert_refused(&file.glb(), "past the limit of 1048576");
 
     file.json["accessors"][0]["count"] = json!(1_000_000);
@@ -104,21 +105,33 @@ fn pointers(json: &Value, at: String, all: &mut Vec<String>) {
     all.push(at);
 }
 
-#[test]
-fn any_value_in_any_place_gives_a_sound_scene_or_one_line() {
-    let original = textured();
+#[track_caller]
+pub fn assert_sound_or_one_line(file: &GltfFile, change: &str) {
+    let is_sound = match load(&file.glb()) {
+        Ok(model) => {
+            model.scene.meshes.iter().all(|mesh| mesh.indices.iter().all(|&i| mesh.vertices.len() > i as usize))
+                && model.scene.images.iter().all(|image| image.pixels.len() as u32 == 4 * image.size[0] * image.size[1])
+        }
+        Err(error) => error.lines().count() == 1,
+    };
+    assert!(is_sound, "{change}");
+}
+
+/// Tries all kinds of value in each place of the JSON whose pointer contains `part`.
+pub fn assert_any_value_is_safe(original: &GltfFile, part: &str) {
     let mut places = Vec::new();
     pointers(&original.json, String::new(), &mut places);
     let values = json!([0, 1, 2, 5120, 5126, -1, 0.5, u32::MAX, u64::MAX, null, "MAT4", "a\nb", [], {}]);
-    for (place, value) in places.iter().flat_map(|place| values.as_array().unwrap().iter().map(move |it| (place, it))) {
-        let mut file = original.clone();
-        *file.json.pointer_mut(place).unwrap() = value.clone();
-        let is_sound = match load(&file.glb()) {
-            Ok(model) => {
-                model.scene.meshes.iter().all(|mesh| mesh.indices.iter().all(|&i| mesh.vertices.len() > i as usize))
-            }
-            Err(error) => error.lines().count() == 1,
-        };
-        assert!(is_sound, "{place} = {value}");
+    for place in places.iter().filter(|place| place.contains(part)) {
+        for value in values.as_array().unwrap() {
+            let mut file = original.clone();
+            *file.json.pointer_mut(place).unwrap() = value.clone();
+            assert_sound_or_one_line(&file, &format!("{place} = {value}"));
+        }
     }
+}
+
+#[test]
+fn any_value_in_any_place_gives_a_sound_scene_or_one_line() {
+    assert_any_value_is_safe(&textured(), "");
 }

@@ -8,6 +8,14 @@ use std::path::PathBuf;
 
 pub const SQUARE: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 0.0]];
 
+pub const PLAIN: &[u8] = include_bytes!("../models/plain.glb");
+/// [`PLAIN`] as people ship it.
+pub const PACKED: [(&str, &[u8]); 3] = [
+    ("Draco and WebP", include_bytes!("../models/draco-webp.glb")),
+    ("meshopt and ETC1S", include_bytes!("../models/meshopt-etc1s.glb")),
+    ("meshopt and UASTC", include_bytes!("../models/meshopt-uastc.glb")),
+];
+
 #[derive(Clone)]
 pub struct GltfFile {
     pub json: Value,
@@ -29,6 +37,11 @@ impl GltfFile {
         file.accessor(&SQUARE, "VEC3", 5126);
         file.accessor(&[0_u16, 1, 2, 1, 3, 2], "SCALAR", 5123);
         file
+    }
+
+    pub fn from_glb(bytes: &[u8]) -> Self {
+        let glb = gltf::Glb::from_slice(bytes).unwrap();
+        Self { json: serde_json::from_slice(&glb.json).unwrap(), bin: glb.bin.unwrap().into_owned() }
     }
 
     /// The square, with this image as its base colour.
