@@ -174,7 +174,12 @@ impl CameraUniform {
 
     /// Shifts the picture by less than half a pixel, in a pattern that repeats every eight frames.
     pub fn jittered(self) -> Self {
-        let index = self.frame % 8 + 1;
+        self.jittered_to(self.frame % 8)
+    }
+
+    /// Shifts the picture to one point of the Halton sequence.
+    pub(crate) fn jittered_to(self, point: u32) -> Self {
+        let index = point + 1;
         let jitter = (Vec2::new(halton(index, 2), halton(index, 3)) - 0.5) / self.size;
         let (there, back) = (shift(jitter - self.jitter), shift(self.jitter - jitter));
         Self {

@@ -25,6 +25,7 @@
 extern crate wgpu_30 as wgpu;
 
 mod camera;
+mod dynamic_resolution;
 mod geometry;
 mod gpu_scene;
 mod lighting;
@@ -32,18 +33,21 @@ mod particles;
 mod post;
 pub mod scene;
 mod ssao;
+mod steady_camera;
 mod view;
 mod world;
 
 pub use camera::{CAMERA_WGSL, Camera, CameraUniform, Projection};
+pub use dynamic_resolution::DynamicResolution;
 pub use geometry::{
     DepthPrepass, ForwardOpaque, FrustumCulling, GBuffer, GBufferTargets, HiZ, OcclusionCulling, Transparent,
 };
 pub use glam;
 pub use gpu_scene::GpuScene;
 pub use lighting::{DeferredLighting, PunctualLights, Shadows, Sky, SkyLut, Weather};
-pub use particles::{Particles, Sort};
-pub use post::{AutoExposure, Blit, Bloom, Dither, Fxaa, Grade, Taa, ToneCurve, ToneMap, Vignette};
+pub use particles::{ParticleView, Particles, Sort};
+pub use post::{AutoExposure, Blit, Bloom, Composite, Dither, Fxaa, Grade, Taa, ToneCurve, ToneMap, Vignette};
 pub use ssao::Ssao;
+pub use steady_camera::SteadyCamera;
 pub use view::View;
 pub use world::World;

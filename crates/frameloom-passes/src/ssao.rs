@@ -1,4 +1,4 @@
-use crate::CameraUniform;
+use crate::{CameraUniform, SteadyCamera};
 use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Texture, TextureHandle, Uniform, wgsl};
 use wgpu::TextureFormat;
 
@@ -13,7 +13,7 @@ pub struct Ssao {
     pub intensity: f32,
     depth: TextureHandle,
     occlusion: TextureHandle,
-    camera: Uniform<CameraUniform>,
+    camera: SteadyCamera,
     settings: Uniform<[f32; 2]>,
 }
 
@@ -25,7 +25,14 @@ impl Ssao {
 
     /// Fills `occlusion`, usually a [`texture`](Self::texture), from a depth buffer with one sample.
     pub fn new(depth: TextureHandle, occlusion: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
-        Self { radius: 0.7, intensity: 1.0, depth, occlusion, camera, settings: Uniform::default() }
+        Self {
+            radius: 0.7,
+            intensity: 1.0,
+            depth,
+            occlusion,
+            camera: SteadyCamera::new(camera),
+            settings: Uniform::default(),
+        }
     }
 }
 
@@ -33,9 +40,10 @@ impl<D: FrameData> Pass<D> for Ssao {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
         let noisy = d.texture("ao_raw", Texture::new(TextureFormat::R8Unorm).size_of(self.occlusion));
         self.settings = d.uniform("ssao", [0.0; 2]);
+        let camera = self.camera.declare(d);
         let shader = wgsl!("../shaders/camera.wgsl", "../shaders/ssao.wgsl");
         let node = |name, entry| {
-            Pixel::new(name, shader.clone()).entry(entry).bind("camera", self.camera).bind("depth", self.depth)
+            Pixel::new(name, shader.clone()).entry(entry).bind("camera", camera).bind("depth", self.depth)
         };
         d.pixel(node("ssao", "occlude").bind("settings", self.settings).to(noisy));
         d.pixel(node("ssao.blur", "blur").bind("noisy", noisy).to(self.occlusion));
@@ -43,6 +51,7 @@ impl<D: FrameData> Pass<D> for Ssao {
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.camera.prepare(p)?;
         p.set(self.settings, [self.radius.max(1e-9), self.intensity.max(0.0)]);
         Ok(())
     }

@@ -2,6 +2,8 @@ use crate::{Camera, CameraUniform, World};
 use frameloom::{Declare, FrameData, Pass, PassResult, Prepare};
 
 /// Gives later passes the camera, through [`World::camera`] and [`World::view`]. It records nothing.
+///
+/// A `World` has one enabled view. [`World::new_view`] makes room for another.
 pub struct View {
     /// Where to look from.
     pub camera: Camera,
@@ -23,14 +25,32 @@ impl View {
 
 impl<D: FrameData> Pass<D> for View {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        d.reads(self.world.has_view);
+        d.publishes(self.world.has_view);
         d.publishes(self.world.view);
         Ok(())
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        let first = CameraUniform { time_step: self.time_step, ..CameraUniform::new(&self.camera, p.render_size()) };
-        let still = self.submitted.map_or(first, |previous| first.after(&previous, self.time_step));
-        let uniform = if self.jitter { still.jittered() } else { still };
+        if *p.get(self.world.has_view)? {
+            let problem = "an earlier `View` has the same `World`, and a `World` has one camera";
+            return Err(format!("{problem}: give this view and its passes a `world.new_view(..)`").into());
+        }
+        p.publish(self.world.has_view, true);
+
+        let (size, full_size) = (p.size(self.world.picture), p.size(self.world.full_picture));
+        // The aspect ratio is the full size's, or rounding would make the picture wobble as the render scale moves.
+        let first = CameraUniform {
+            size: size.map(|side| side as f32).into(),
+            time_step: self.time_step,
+            ..CameraUniform::new(&self.camera, full_size)
+        };
+        let mut uniform = self.submitted.map_or(first, |previous| first.after(&previous, self.time_step));
+        if self.jitter {
+            // A pixel that is upscaled has several of the output's to find samples for.
+            let period = if size[1] < full_size[1] { 32 } else { 8 };
+            uniform = uniform.jittered_to(uniform.frame % period);
+        }
         p.set(self.world.camera, uniform);
         p.publish(self.world.view, uniform);
         self.prepared = Some(uniform);

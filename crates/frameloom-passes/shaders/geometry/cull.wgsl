@@ -1,4 +1,4 @@
-// A workgroup lists the visible instances of one batch in one view, in their order, and writes the batch's draw.
+// A workgroup lists the visible instances of one batch, or of one part of its mesh, in their order, and writes the draw.
 // The file joined to this one defines `is_visible`.
 
 struct Batch {
@@ -19,20 +19,15 @@ struct Draw {
     first_instance: u32,
 }
 
-struct Views {
-    view_projections: array<mat4x4f, 4>,
-    // Of the depth buffer under the pyramid.
-    size: vec2f,
-    batch_count: u32,
-    member_count: u32,
-}
-
-@group(0) @binding(0) var<uniform> views: Views;
+// Only `view_projection` and `size` are read.
+@group(0) @binding(0) var<uniform> camera: Camera;
+@group(0) @binding(7) var<uniform> draw_count: u32;
 @group(0) @binding(1) var<storage> instances: array<mat3x4f>;
 @group(0) @binding(2) var<storage> batches: array<Batch>;
 @group(0) @binding(3) var<storage> members: array<u32>;
 @group(0) @binding(4) var<storage, read_write> draws: array<Draw>;
-@group(0) @binding(5) var<storage, read_write> visible: array<u32>;
+// Atomic, because each visible part of a mesh stores the same instance in the same place.
+@group(0) @binding(5) var<storage, read_write> visible: array<atomic<u32>>;
 
 const THREADS = 64u;
 var<workgroup> votes: array<atomic<u32>, 2>;
@@ -46,7 +41,7 @@ struct Footprint {
     highest: vec3f,
 }
 
-fn footprint(batch: Batch, instance: u32, view: u32) -> Footprint {
+fn footprint(batch: Batch, instance: u32) -> Footprint {
     var result = Footprint(false, true, vec3f(1e30), vec3f(-1e30));
     var all_below = vec3(true);
     var all_above = vec3(true);
@@ -55,7 +50,7 @@ fn footprint(batch: Batch, instance: u32, view: u32) -> Footprint {
     for (var corner = 0u; corner < 8; corner++) {
         let signs = vec3f((vec3u(corner) >> vec3u(0, 1, 2)) & vec3u(1)) * 2.0 - 1.0;
         let world = vec4f(batch.center + half_size * signs, 1.0) * instances[instance];
-        let clip = views.view_projections[view] * vec4f(world, 1.0);
+        let clip = camera.view_projection * vec4f(world, 1.0);
         all_below &= clip.xyz < vec3f(-clip.w, -clip.w, 0.0);
         all_above &= clip.xyz > vec3f(clip.w);
         result.is_past_near_plane &= clip.w > 0.0 && clip.z < clip.w;
@@ -77,7 +72,7 @@ fn append(thread: u32, keep: bool, instance: u32, end: u32) -> u32 {
     let earlier = countOneBits(kept & select(vec2u(bit - 1, 0), vec2u(~0u, bit - 1), thread >= 32));
     workgroupBarrier();
     if keep {
-        visible[end + earlier.x + earlier.y] = instance;
+        atomicStore(&visible[end + earlier.x + earlier.y], instance);
         atomicAnd(&votes[thread / 32], ~bit);
     }
     return countOneBits(kept.x) + countOneBits(kept.y);
@@ -90,19 +85,17 @@ fn cull(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let index = group.y * groups.x + group.x;
-    if index >= views.batch_count {
+    if index >= draw_count {
         return;
     }
     let batch = batches[index];
-    let list = group.z * views.member_count + batch.first_member;
     var count = 0u;
     for (var start = 0u; start < batch.member_count; start += THREADS) {
         let instance = members[batch.first_member + min(start + thread, batch.member_count - 1)];
-        let keep = start + thread < batch.member_count && is_visible(footprint(batch, instance, group.z));
-        count += append(thread, keep, instance, list + count);
+        let keep = start + thread < batch.member_count && is_visible(footprint(batch, instance));
+        count += append(thread, keep, instance, batch.first_member + count);
     }
     if thread == 0 {
-        let draw = Draw(batch.index_count, count, batch.first_index, batch.base_vertex, 0);
-        draws[group.z * views.batch_count + index] = draw;
+        draws[index] = Draw(batch.index_count, count, batch.first_index, batch.base_vertex, 0);
     }
 }

@@ -16,8 +16,8 @@ fn reduce(@builtin(global_invocation_id) id: vec3u) {
     var farthest = 1.0;
     for (var y = first.y; y <= last.y; y++) {
         for (var x = first.x; x <= last.x; x++) {
-            farthest = min(farthest, textureLoad(finer, vec2u(x, y), 0).r);
+            farthest = min(farthest, textureLoad(finer, vec2i(vec2u(x, y)), 0).r);
         }
     }
-    textureStore(coarser, id.xy, vec4f(farthest));
+    textureStore(coarser, vec2i(id.xy), vec4f(farthest));
 }

@@ -7,7 +7,7 @@ struct Weather {
     rows: f32,
 }
 
-@group(0) @binding(0) var<uniform> lighting: Lighting;
+@group(0) @binding(0) var<uniform> sun: Sun;
 @group(0) @binding(1) var<uniform> weather: Weather;
 
 const EARTH_RADIUS = 6360.0;
@@ -34,7 +34,7 @@ fn haze_phase(cosine: f32, forward: f32) -> f32 {
 }
 
 fn clear_sky(direction: vec3f) -> vec3f {
-    let cosine = dot(direction, lighting.to_sun);
+    let cosine = dot(direction, sun.towards);
     let phases = vec2f((1.0 + cosine * cosine) * 3.0 / (16.0 * PI), haze_phase(cosine, 0.7));
     let rise = EARTH_RADIUS * direction.y;
     let reach = sqrt(rise * rise + 2.0 * EARTH_RADIUS * 40.0) - rise;
@@ -45,7 +45,7 @@ fn clear_sky(direction: vec3f) -> vec3f {
         let span = ends * ends * reach;
         let middle = (span.x + span.y) / 2.0;
         let density = exp(-(middle * direction.y + middle * middle / (2.0 * EARTH_RADIUS)) / THINNING);
-        let sunlight = exp(-extinction(amounts_to_space(density, lighting.to_sun.y)));
+        let sunlight = exp(-extinction(amounts_to_space(density, sun.towards.y)));
         let once = AIR * density.x * phases.x + HAZE * density.y * phases.y;
         // Light that was scattered before comes from all sides, and is bluer.
         let again = (AIR * density.x + HAZE * density.y) * vec3f(0.008, 0.016, 0.034) * sunlight.r;
@@ -80,16 +80,15 @@ fn billows(at: vec2f) -> f32 {
 fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
     let direction = panorama_direction(uv, weather.rows);
     let upward = normalize(vec3f(direction.x, max(direction.y, 0.02), direction.z));
-    let sun = lighting.sun_color;
-    var color = clear_sky(upward) * max(sun.r, max(sun.g, sun.b)) * 2.5;
+    var color = clear_sky(upward) * max(sun.color.r, max(sun.color.g, sun.color.b)) * 2.5;
 
     let thickness = billows(upward.xz / (upward.y + 0.12) * vec2f(0.9, 1.7)) + weather.clouds - 1.0;
-    let daylight = sun * smoothstep(-0.1, 0.1, lighting.to_sun.y);
-    let glow = 0.22 + 0.5 * haze_phase(dot(upward, lighting.to_sun), 0.5);
+    let daylight = sun.color * smoothstep(-0.1, 0.1, sun.towards.y);
+    let glow = 0.22 + 0.5 * haze_phase(dot(upward, sun.towards), 0.5);
     let cloud = color * 0.6 + daylight * glow * (1.0 - thickness);
     color = mix(color, cloud, smoothstep(0.0, 0.3, thickness) * smoothstep(0.02, 0.2, upward.y));
 
-    let ground = weather.ground_color * daylight * (max(lighting.to_sun.y, 0.0) + 0.35) / PI;
+    let ground = weather.ground_color * daylight * (max(sun.towards.y, 0.0) + 0.35) / PI;
     color = mix(ground, color, exp(min(direction.y, 0.0) * 14.0));
     return vec4f(min(color * weather.brightness, vec3f(60000.0)), 1.0);
 }

@@ -1,5 +1,5 @@
 @group(0) @binding(0) var<uniform> camera: Camera;
-@group(0) @binding(1) var<uniform> lighting: Lighting;
+@group(0) @binding(1) var<uniform> light_count: u32;
 @group(0) @binding(2) var<storage> lights: array<Light>;
 @group(0) @binding(3) var<storage, read_write> light_bins: array<u32>;
 
@@ -20,7 +20,7 @@ fn bin(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) bin
     let start = boundary(axis, f32(bin) / f32(BINS));
     let end = boundary(axis, f32(bin + 1) / f32(BINS));
     var bits = 0u;
-    for (var index = word * 32; index < min(word * 32 + 32, lighting.light_count); index++) {
+    for (var index = word * 32; index < min(word * 32 + 32, light_count); index++) {
         let center = camera.view * vec4f(lights[index].position, 1.0);
         let range = lights[index].range;
         if range < 0.0 || (dot(start, center) > -range && dot(end, center) < range) {

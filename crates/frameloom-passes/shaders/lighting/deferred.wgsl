@@ -24,6 +24,7 @@ fn main(@builtin(position) position: vec4f, @location(0) uv: vec2f) -> @location
         decode_emission(textureLoad(emissive, pixel, 0)),
         packed.a > 0.5,
     );
-    let world = unproject(camera.inverse_view_projection, uv, textureLoad(depth, pixel, 0).r);
-    return vec4f(shade(surface, world, uv), 1.0);
+    let stored_depth = textureLoad(depth, pixel, 0).r;
+    let world = unproject(camera.inverse_view_projection, uv, stored_depth);
+    return vec4f(shade(surface, world, uv), f32(stored_depth > 0.0));
 }

@@ -1,20 +1,9 @@
 // The scene's lights, and the bins that say which reach where.
 
-struct Cascades {
-    // From the world to the shadow map's device coordinates.
-    view_projections: array<mat4x4f, 4>,
-    // The width of a texel in the world. 0 for a cascade that is not there.
-    texel_sizes: vec4f,
-}
-
-struct Lighting {
-    to_sun: vec3f,
-    light_count: u32,
-    sun_color: vec3f,
-    // 32 lights to a word.
-    words_per_bin: u32,
-    // Not a buffer of its own: lavapipe 22.3 crashes on a branch that depends on a stage's fourth uniform buffer.
-    cascades: Cascades,
+struct Sun {
+    // The direction in which it stands.
+    towards: vec3f,
+    color: vec3f,
 }
 
 struct Light {

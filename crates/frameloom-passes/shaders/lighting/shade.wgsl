@@ -1,6 +1,21 @@
 // Lights a surface: glTF's metallic-roughness model under the sun, the punctual lights and the sky.
 // The file joined to this one declares `camera`.
 
+struct Cascades {
+    // From the world to the shadow map's device coordinates.
+    view_projections: array<mat4x4f, 4>,
+    // The width of a texel in the world. 0 for a cascade that is not there.
+    texel_sizes: vec4f,
+}
+
+// One buffer for all three: lavapipe 22.3 crashes on a branch that depends on a stage's fourth uniform buffer.
+struct Lighting {
+    sun: Sun,
+    cascades: Cascades,
+    // 32 lights to a word.
+    words_per_bin: u32,
+}
+
 @group(0) @binding(10) var<uniform> lighting: Lighting;
 @group(0) @binding(11) var<storage> lights: array<Light>;
 @group(0) @binding(12) var<storage> light_bins: array<u32>;
@@ -42,7 +57,7 @@ fn sunlit(position: vec3f, normal: vec3f) -> f32 {
     let texel = 1.0 / f32(textureDimensions(shadow_map).x);
     for (var cascade = 0; cascade < 4 && lighting.cascades.texel_sizes[cascade] > 0.0; cascade++) {
         // Lifted off the surface by more than the filter's reach, so that it does not shadow itself.
-        let lifted = position + (normal * 1.2 + lighting.to_sun) * lighting.cascades.texel_sizes[cascade];
+        let lifted = position + (normal * 1.2 + lighting.sun.towards) * lighting.cascades.texel_sizes[cascade];
         let place = (lighting.cascades.view_projections[cascade] * vec4f(lifted, 1.0)).xyz;
         if all(abs(place.xy) < vec2f(1.0 - 4.0 * texel)) {
             var sum = 0.0;
@@ -124,8 +139,8 @@ fn shade(surface: Surface, position: vec3f, uv: vec2f) -> vec3f {
             surface.roughness,
         );
         color += ambient(reflector) * surface.occlusion + all_punctual(reflector, position, uv);
-        if dot(surface.normal, lighting.to_sun) > 0.0 {
-            color += reflected(reflector, lighting.to_sun) * lighting.sun_color * sunlit(position, surface.normal);
+        if dot(surface.normal, lighting.sun.towards) > 0.0 {
+            color += reflected(reflector, lighting.sun.towards) * lighting.sun.color * sunlit(position, surface.normal);
         }
     }
     // Half floats overflow just above this.

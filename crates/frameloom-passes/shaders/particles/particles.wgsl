@@ -32,6 +32,7 @@ struct Counts {
 @group(0) @binding(4) var<storage, read_write> unsorted: array<vec2u>;
 @group(0) @binding(5) var<storage> particles: array<Particle>;
 @group(0) @binding(6) var<storage> order: array<vec2u>;
+@group(0) @binding(7) var<uniform> time_step: f32;
 
 // The last emitter that starts at or before the particle, which passes over the empty ones.
 fn emitter_of(particle: u32) -> Emitter {
@@ -69,7 +70,7 @@ fn simulate(@builtin(global_invocation_id) id: vec3u) {
     }
     let emitter = emitter_of(id.x);
     var particle = moving[id.x];
-    var seconds = max(camera.time_step, 0.0);
+    var seconds = time_step;
     particle.age += seconds / emitter.lifetime;
     if particle.births == 0u {
         particle.age = (f32(id.x - emitter.first) + 0.5) / f32(emitter.count);
@@ -85,9 +86,15 @@ fn simulate(@builtin(global_invocation_id) id: vec3u) {
     particle.position += (particle.velocity + 0.5 * seconds * emitter.acceleration) * seconds;
     particle.velocity += seconds * emitter.acceleration;
     moving[id.x] = particle;
+}
 
+@compute @workgroup_size(128)
+fn sort_keys(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= counts.particles {
+        return;
+    }
     // The bits of positive floats are ordered as the floats are. Inverted, the farthest comes first.
-    let away = max(-(camera.view * vec4f(particle.position, 1.0)).z, 1e-30);
+    let away = max(-(camera.view * vec4f(particles[id.x].position, 1.0)).z, 1e-30);
     unsorted[id.x] = vec2u(~bitcast<u32>(away), id.x);
 }
 

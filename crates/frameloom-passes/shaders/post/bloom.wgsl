@@ -1,12 +1,8 @@
-struct Settings {
-    strength: f32,
-    spread: f32,
-}
-
-@group(0) @binding(0) var<uniform> settings: Settings;
+@group(0) @binding(0) var<uniform> strength: f32;
 @group(0) @binding(1) var image: texture_2d<f32>;
 @group(0) @binding(2) var bilinear: sampler;
 @group(0) @binding(3) var color: texture_2d<f32>;
+@group(0) @binding(4) var<uniform> spread: f32;
 
 // Four bilinear taps on the diagonals, `reach` texels out, each with its weight in alpha.
 // With `damping`, very bright taps count for less, so that a single sparkling pixel does not flash.
@@ -37,15 +33,18 @@ fn down(@location(0) uv: vec2f) -> @location(0) vec4f {
     return halve(uv, 0.0);
 }
 
-// Blended over the next larger mip.
+// Mixes the wider glow in `image` into the next larger mip.
 @fragment
-fn up(@location(0) uv: vec2f) -> @location(0) vec4f {
+fn up(@builtin(position) position: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {
     let sum = corners(uv, 0.75, 0.0) + tap(uv, 0.0);
-    return vec4f(sum.rgb / sum.a, settings.spread);
+    return vec4f(mix(textureLoad(color, vec2i(position.xy), 0).rgb, sum.rgb / sum.a, spread), 1.0);
 }
 
 @fragment
 fn combine(@builtin(position) position: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {
     let sharp = textureLoad(color, vec2i(position.xy), 0);
-    return vec4f(mix(finite(sharp.rgb), tap(uv, 0.0).rgb, settings.strength), sharp.a);
+    let glow = tap(uv, 0.0).rgb;
+    // Over a transparent background the glow covers as much as its light needs.
+    let veil = select(saturate(largest(glow) * strength), 0.0, is_pure_light(sharp));
+    return vec4f(mix(finite(sharp.rgb), glow, strength), sharp.a + veil * saturate(1.0 - sharp.a));
 }

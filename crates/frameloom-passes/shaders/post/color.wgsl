@@ -13,6 +13,20 @@ fn finite(rgb: vec3f) -> vec3f {
     return min(max(rgb, vec3f(0.0)), vec3f(65000.0));
 }
 
+// Whether a texel adds light and covers nothing, as additive blending leaves it on a transparent background.
+fn is_pure_light(texel: vec4f) -> bool {
+    return texel.a <= 0.0 && largest(texel.rgb) > 0.0;
+}
+
+// What a premultiplied colour is divided by before a curve, and multiplied by after it.
+fn coverage(texel: vec4f) -> f32 {
+    return select(min(texel.a, 1.0), 1.0, texel.a <= 0.0);
+}
+
+fn straight_color(texel: vec4f) -> vec3f {
+    return finite(texel.rgb / coverage(texel));
+}
+
 fn encode_srgb(rgb: vec3f) -> vec3f {
     return select(1.055 * pow(max(rgb, vec3f(1e-6)), vec3f(1.0 / 2.4)) - 0.055, 12.92 * rgb, rgb <= vec3f(0.0031308));
 }

@@ -10,5 +10,7 @@ fn main(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let noise = f32((pixel.x * 3242174889u + pixel.y * 2447445414u) >> 8u) / 16777216.0 - 0.5;
     // Slightly under a step, so that black and white stay clean however the output rounds.
     let code = encode_srgb(finite(texel.rgb)) + noise * settings * 0.9;
-    return vec4f(finite(decode_srgb(code)), texel.a);
+    let dithered = finite(decode_srgb(code));
+    // A colour that fitted under its alpha still does.
+    return vec4f(select(dithered, min(dithered, vec3f(texel.a)), texel.rgb <= vec3f(texel.a)), texel.a);
 }

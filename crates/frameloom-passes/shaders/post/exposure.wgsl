@@ -2,7 +2,6 @@ struct Settings {
     range: vec2f,
     percentiles: vec2f,
     key: f32,
-    adaptation_time: f32,
 }
 
 // Eight bins to a stop, from 2^-16 to 2^16. The first holds black.
@@ -14,7 +13,8 @@ const DARKEST = -16.0;
 @group(0) @binding(1) var<storage, read_write> tally: array<atomic<u32>, BINS>;
 @group(0) @binding(2) var<storage> histogram: array<u32, BINS>;
 @group(0) @binding(3) var<uniform> settings: Settings;
-@group(0) @binding(4) var<uniform> camera: Camera;
+// The share of the last frame's exposure that stays.
+@group(0) @binding(4) var<uniform> retention: f32;
 @group(0) @binding(5) var<storage> previous: f32;
 @group(0) @binding(6) var<storage, read_write> stops: f32;
 @group(0) @binding(7) var exposure: texture_storage_2d<r32float, write>;
@@ -29,7 +29,7 @@ fn count(
     @builtin(local_invocation_index) lane: u32,
 ) {
     let pixel = (2u * id.xy + 1u) * textureDimensions(color) / (32u * groups.xy);
-    let light = max(luminance(finite(textureLoad(color, pixel, 0).rgb)), exp2(DARKEST));
+    let light = max(luminance(straight_color(textureLoad(color, vec2i(pixel), 0))), exp2(DARKEST));
     atomicAdd(&group_tally[min(u32((log2(light) - DARKEST) * BINS_A_STOP + 0.5), BINS - 1u)], 1u);
     workgroupBarrier();
     let found = atomicLoad(&group_tally[lane]);
@@ -63,11 +63,9 @@ fn adapt(@builtin(local_invocation_index) lane: u32) {
         let measured = measure();
         // A black picture says nothing about the light.
         let wanted = select(previous, log2(settings.key) - measured.x, measured.y > 0.0);
-        var now = min(max(wanted, settings.range.x), settings.range.y);
-        if settings.adaptation_time > 0.0 {
-            now = mix(now, previous, exp(-max(camera.time_step, 0.0) / settings.adaptation_time));
-        }
+        let allowed = min(max(wanted, settings.range.x), settings.range.y);
+        let now = select(mix(allowed, previous, retention), previous, retention >= 1.0);
         stops = now;
-        textureStore(exposure, vec2u(0u), vec4f(exp2(now)));
+        textureStore(exposure, vec2i(0), vec4f(exp2(now)));
     }
 }

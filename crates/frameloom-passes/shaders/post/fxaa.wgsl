@@ -14,9 +14,10 @@ fn color_at(pixel: vec2f) -> vec4f {
     return textureSampleLevel(color, bilinear, pixel / vec2f(textureDimensions(color)), 0.0);
 }
 
-// Roughly as the eye sees it.
+// Roughly as the eye sees it. Transparency is darker than black, so that every outline is an edge.
 fn brightness(pixel: vec2f) -> f32 {
-    return sqrt(luminance(saturate(color_at(pixel).rgb)));
+    let texel = color_at(pixel);
+    return sqrt(luminance(finite(texel.rgb))) - 0.5 * saturate(1.0 - texel.a);
 }
 
 // Walks along an edge until it ends. Gives the distance, and how the brightness has changed there.
@@ -67,9 +68,9 @@ fn main(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let nearer = select(after, before, before.x < after.x);
     // The true edge cuts this pixel only if the other side takes over at the nearer end.
     let is_cut = abs(nearer.y) >= tolerance && nearer.y * change > 0.0;
-    let coverage = select(0.0, 0.5 - (nearer.x - 0.5) / (before.x + after.x - 1.0), is_cut);
+    let covered = select(0.0, 0.5 - (nearer.x - 0.5) / (before.x + after.x - 1.0), is_cut);
 
     let around = (dot(above + below, weights) + 2.0 * (level.x + level.z)) / 12.0;
     let alone = smoothstep(0.35, 1.0, abs(around - centre) / contrast);
-    return color_at(pixel + across * max(coverage, alone * settings.softness));
+    return color_at(pixel + across * max(covered, alone * settings.softness));
 }

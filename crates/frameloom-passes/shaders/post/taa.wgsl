@@ -1,74 +1,141 @@
-// The weight of this frame.
-@group(0) @binding(0) var<uniform> settings: f32;
+struct Settings {
+    previous_view_projection: mat4x4f,
+    // Of this frame.
+    weight: f32,
+}
+
+@group(0) @binding(0) var<uniform> settings: Settings;
 @group(0) @binding(1) var<uniform> camera: Camera;
 @group(0) @binding(2) var color: texture_2d<f32>;
 @group(0) @binding(3) var depth: texture_2d<f32>;
 @group(0) @binding(4) var history: texture_2d<f32>;
 @group(0) @binding(5) var bilinear: sampler;
 
-struct Targets {
-    @location(0) color: vec4f,
-    @location(1) history: vec4f,
+// In YCoCg, a box around some colours holds few that are unlike them. Alpha comes along.
+fn to_ycocg(rgba: vec4f) -> vec4f {
+    return vec4f(rgba.rgb * mat3x3f(0.25, 0.5, 0.25, 0.5, 0.0, -0.5, -0.25, 0.5, -0.25), rgba.a);
 }
 
-// In YCoCg, a box around some colours holds few that are unlike them.
-fn to_ycocg(rgb: vec3f) -> vec3f {
-    return rgb * mat3x3f(0.25, 0.5, 0.25, 0.5, 0.0, -0.5, -0.25, 0.5, -0.25);
+fn to_rgba(ycocg: vec4f) -> vec4f {
+    return vec4f(mat3x3f(1.0, 1.0, 1.0, 1.0, 0.0, -1.0, -1.0, 1.0, -1.0) * ycocg.xyz, ycocg.a);
 }
 
-fn to_rgb(ycocg: vec3f) -> vec3f {
-    return mat3x3f(1.0, 1.0, 1.0, 1.0, 0.0, -1.0, -1.0, 1.0, -1.0) * ycocg;
+fn finite_texel(rgba: vec4f) -> vec4f {
+    return vec4f(finite(rgba.rgb), saturate(rgba.a));
 }
 
-fn history_tap(pixel: vec2f, weight: f32) -> vec4f {
-    return vec4f(textureSampleLevel(history, bilinear, pixel / vec2f(textureDimensions(history)), 0.0).rgb, 1.0) * weight;
+fn history_tap(x: f32, y: f32) -> vec4f {
+    return textureSampleLevel(history, bilinear, vec2f(x, y) / vec2f(textureDimensions(history)), 0.0);
 }
 
 // Catmull-Rom without its faint corners, in five taps. Bilinear filtering would blur more with every frame.
-fn history_at(pixel: vec2f) -> vec3f {
+fn history_at(pixel: vec2f) -> vec4f {
     let base = floor(pixel - 0.5) + 0.5;
     let t = pixel - base;
     let before = -0.5 * t * (1.0 - t) * (1.0 - t);
     let after = -0.5 * t * t * (1.0 - t);
     let inner = 1.0 - before - after;
     let middle = base + t * (0.5 + t * (2.0 - 1.5 * t)) / inner;
-    let sum = history_tap(middle, inner.x * inner.y)
-        + history_tap(vec2f(base.x - 1.0, middle.y), before.x * inner.y)
-        + history_tap(vec2f(base.x + 2.0, middle.y), after.x * inner.y)
-        + history_tap(vec2f(middle.x, base.y - 1.0), inner.x * before.y)
-        + history_tap(vec2f(middle.x, base.y + 2.0), inner.x * after.y);
-    return finite(sum.rgb / sum.a);
+    let arms = vec4f(before.x * inner.y, after.x * inner.y, inner.x * before.y, inner.x * after.y);
+    let ends = mat4x4f(
+        history_tap(base.x - 1.0, middle.y),
+        history_tap(base.x + 2.0, middle.y),
+        history_tap(middle.x, base.y - 1.0),
+        history_tap(middle.x, base.y + 2.0),
+    );
+    let sum = history_tap(middle.x, middle.y) * inner.x * inner.y + ends * arms;
+    return finite_texel(sum / (inner.x * inner.y + dot(arms, vec4f(1.0))));
 }
 
-@fragment
-fn main(@builtin(position) position: vec4f, @location(0) uv: vec2f) -> Targets {
-    let size = vec2i(textureDimensions(color));
-    let texel = textureLoad(color, vec2i(position.xy), 0);
-    let now = to_ycocg(finite(texel.rgb));
-    var low = now;
-    var high = now;
-    // The nearest depth around, so that an edge's blended pixels move with the object in front.
-    var nearest = 0.0;
+// The 3 by 3 samples of this frame around a point.
+struct Neighbourhood {
+    nearest: vec4f,
+    filtered: vec4f,
+    // The corners of their box in YCoCg.
+    low: vec4f,
+    high: vec4f,
+    // The brightest channel for each unit of alpha.
+    brightest: f32,
+    // The one in front, so that an edge's blended pixels move with that object.
+    depth: f32,
+}
+
+const LEAST_ALPHA = 1e-9;
+
+// `at` is in pixels of `color`, and `radius` that of the tent filter.
+fn gather(at: vec2f, radius: vec2f) -> Neighbourhood {
+    let last = vec2i(textureDimensions(color)) - 1;
+    let centre = vec2i(floor(at));
+    var around = Neighbourhood(vec4f(), vec4f(), vec4f(1e9), vec4f(-1e9), 0.0, 0.0);
+    var total = 0.0;
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
-            let pixel = clamp(vec2i(position.xy) + vec2i(x, y), vec2i(0), size - 1);
-            let neighbour = to_ycocg(finite(textureLoad(color, pixel, 0).rgb));
-            low = min(low, neighbour);
-            high = max(high, neighbour);
+            let pixel = clamp(centre + vec2i(x, y), vec2i(0), last);
+            let texel = finite_texel(textureLoad(color, pixel, 0));
+            let tent = saturate(1.0 - abs(vec2f(centre + vec2i(x, y)) + 0.5 - at) / radius);
+            around.filtered += texel * tent.x * tent.y;
+            total += tent.x * tent.y;
+            around.low = min(around.low, to_ycocg(texel));
+            around.high = max(around.high, to_ycocg(texel));
+            around.brightest = max(around.brightest, largest(texel.rgb) / max(texel.a, LEAST_ALPHA));
+            if x == 0 && y == 0 {
+                around.nearest = texel;
+            }
             if ((x + y) & 1) == 0 {
-                nearest = max(nearest, textureLoad(depth, pixel, 0).r);
+                around.depth = max(around.depth, textureLoad(depth, pixel, 0).r);
             }
         }
     }
+    around.filtered /= total;
+    return around;
+}
 
-    let clip = camera.previous_view_projection * vec4f(unproject(camera.inverse_view_projection, uv, nearest), 1.0);
+// Brings an old colour among this frame's. Colour and alpha are clamped apart, so the colour is then cut to fit.
+fn confine(old: vec4f, around: Neighbourhood) -> vec4f {
+    let clamped = finite_texel(to_rgba(clamp(to_ycocg(old), around.low, around.high)));
+    return vec4f(min(clamped.rgb, vec3f(around.brightest * max(clamped.a, LEAST_ALPHA))), clamped.a);
+}
+
+fn resolve(uv: vec2f) -> vec4f {
+    let size = vec2f(textureDimensions(color));
+    let full_size = vec2f(textureDimensions(history));
+    let zoom = full_size / size;
+    let at = (uv + camera.jitter) * size;
+    let around = gather(at, clamp(1.0 / zoom, vec2f(1.0), vec2f(1.5)));
+
+    // A sample counts in full for the output pixel that it falls in, which at equal sizes is always so. Pixels that
+    // it misses wait for a later frame's, and one that spans several samples takes them all.
+    let inside = saturate(3.0 - 4.0 * abs(fract(at) - 0.5) * zoom);
+    let hit = inside.x * inside.y;
+    let sharpness = hit * saturate(2.0 * zoom.y - 1.0);
+    let now = select(mix(around.filtered, around.nearest, sharpness), around.nearest, sharpness >= 1.0);
+
+    let point = unproject(camera.inverse_view_projection, uv, around.depth);
+    let clip = settings.previous_view_projection * vec4f(point, 1.0);
     let was = ndc_to_uv(clip.xy / clip.w) + camera.jitter;
-    var rgb = finite(texel.rgb);
-    if settings < 1.0 && clip.w > 0.0 && all(was == saturate(was)) {
-        let before = clamp(to_ycocg(history_at(was * vec2f(size))), low, high);
-        // Weighed as they will be seen after the tone map, or one very bright sample would own the pixel.
-        let weights = vec2f(settings, 1.0 - settings) / (1.0 + vec2f(now.x, before.x));
-        rgb = finite(to_rgb(mix(before, now, weights.x / (weights.x + weights.y))));
+    if settings.weight >= 1.0 || clip.w <= 0.0 || any(was != saturate(was)) {
+        return now;
     }
-    return Targets(vec4f(rgb, texel.a), vec4f(rgb, texel.a));
+    let before = confine(history_at(was * full_size), around);
+    let hit_rate = min(1.25 / zoom, vec2f(1.0));
+    let shares = vec2f(settings.weight * max(hit, 0.02) / (hit_rate.x * hit_rate.y), 1.0 - settings.weight);
+    // Weighed as they will be seen after the tone map, or one very bright sample would own the pixel.
+    let weights = shares / (1.0 + vec2f(to_ycocg(now).x, to_ycocg(before).x));
+    return mix(before, now, weights.x / (weights.x + weights.y));
+}
+
+struct Targets {
+    @location(0) color: vec4f,
+    @location(1) history: vec4f,
+}
+
+@fragment
+fn show_and_keep(@location(0) uv: vec2f) -> Targets {
+    let resolved = resolve(uv);
+    return Targets(resolved, resolved);
+}
+
+@fragment
+fn keep(@location(0) uv: vec2f) -> @location(0) vec4f {
+    return resolve(uv);
 }

@@ -1,21 +1,19 @@
 //! Culls instances on the GPU, into indirect draws.
 
 use super::meshes::DRAW_BYTES;
-use crate::World;
-use bytemuck::{Pod, Zeroable};
+use crate::{CameraUniform, SteadyCamera, World};
 use frameloom::{
     Buffer, BufferHandle, Declare, Dispatch, FrameData, NodeHandle, Pass, PassResult, Prepare, TextureHandle, Uniform,
     wgsl,
 };
-use glam::{Mat4, Vec2};
 
 /// Lists the opaque instances whose boxes reach into the view, for the passes that draw them.
-pub struct FrustumCulling(Culler);
+pub struct FrustumCulling(ViewCuller);
 
 impl FrustumCulling {
     /// Every pass that draws opaque meshes from the camera needs this one before it.
     pub fn new(world: World) -> Self {
-        Self(Culler::new(world))
+        Self(ViewCuller::new(world))
     }
 }
 
@@ -26,7 +24,7 @@ impl<D: FrameData> Pass<D> for FrustumCulling {
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        self.0.prepare_for_camera(p)
+        self.0.prepare(p)
     }
 }
 
@@ -34,14 +32,14 @@ impl<D: FrameData> Pass<D> for FrustumCulling {
 ///
 /// The pyramid is of this frame's depth, so nothing pops. Disabled, it leaves [`FrustumCulling`]'s lists in force.
 pub struct OcclusionCulling {
-    culler: Culler,
+    culler: ViewCuller,
     pyramid: TextureHandle,
 }
 
 impl OcclusionCulling {
     /// Add it after the pyramid is built.
     pub fn new(world: World, pyramid: TextureHandle) -> Self {
-        Self { culler: Culler::new(world), pyramid }
+        Self { culler: ViewCuller::new(world), pyramid }
     }
 }
 
@@ -52,14 +50,14 @@ impl<D: FrameData> Pass<D> for OcclusionCulling {
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        self.culler.prepare_for_camera(p)
+        self.culler.prepare(p)
     }
 }
 
-/// What culling writes, view after view.
+/// What culling writes.
 #[derive(Clone, Copy)]
 pub(crate) struct DrawLists {
-    /// An indirect draw for each batch.
+    /// The indirect draws of each batch.
     pub draws: BufferHandle,
     /// For each batch, room for all its members, with the visible ones first.
     pub visible: BufferHandle,
@@ -71,69 +69,80 @@ impl World {
     }
 }
 
-/// `Views` in `shaders/geometry/cull.wgsl`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Views {
-    view_projections: [Mat4; 4],
-    size: Vec2,
-    batch_count: u32,
-    member_count: u32,
+/// Culls for a world's camera, into that world's lists.
+struct ViewCuller {
+    culler: Culler,
+    camera: SteadyCamera,
 }
 
-/// One dispatch that culls for up to four views.
+impl ViewCuller {
+    fn new(world: World) -> Self {
+        Self { culler: Culler::new(world, world.draw_lists()), camera: SteadyCamera::new(world.camera) }
+    }
+
+    fn declare<P: 'static, D: FrameData>(&mut self, d: &mut Declare<P, D>, name: &str, pyramid: Option<TextureHandle>) {
+        d.reads(self.culler.world.view);
+        let camera = self.camera.declare(d);
+        self.culler.declare(d, name, camera, pyramid);
+    }
+
+    fn prepare(&self, p: &mut Prepare) -> PassResult {
+        self.camera.prepare(p)?;
+        self.culler.prepare(p)
+    }
+}
+
+/// One dispatch that culls for one camera.
 pub(crate) struct Culler {
-    pub lists: DrawLists,
     world: World,
-    views: Uniform<Views>,
+    lists: DrawLists,
+    draw_count: Uniform<u32>,
     node: NodeHandle,
 }
 
 impl Culler {
-    pub fn new(world: World) -> Self {
-        Self { lists: world.draw_lists(), world, views: Uniform::default(), node: NodeHandle::default() }
+    pub fn new(world: World, lists: DrawLists) -> Self {
+        Self { world, lists, draw_count: Uniform::default(), node: NodeHandle::default() }
     }
 
     pub fn declare<P: 'static, D: FrameData>(
         &mut self,
         d: &mut Declare<P, D>,
         name: &str,
+        camera: Uniform<CameraUniform>,
         pyramid: Option<TextureHandle>,
     ) {
-        let world = self.world;
-        d.reads(world.contents);
-        d.reads(world.view);
-        self.views = d.uniform("views", Views::zeroed());
+        let (shared, DrawLists { draws, visible }) = (self.world.shared, self.lists);
+        d.reads(shared.contents);
+        self.draw_count = d.uniform("draw_count", 0);
         let shader = wgsl!("../../shaders/camera.wgsl", "../../shaders/geometry/cull.wgsl");
         let node = match pyramid {
             None => Dispatch::new(name, shader.and(wgsl!("../../shaders/geometry/frustum.wgsl"))),
             Some(pyramid) => Dispatch::new(name, shader.and(wgsl!("../../shaders/geometry/occlusion.wgsl")))
                 .bind("hiz", pyramid.or([0.0; 4])),
         };
-        let node = node.bind("views", self.views).bind("instances", world.instances);
-        let node = node.bind("batches", world.batches).bind("members", world.members);
-        self.node = d
-            .dispatch(node.bind("draws", self.lists.draws.overwrite()).bind("visible", self.lists.visible.overwrite()));
+        let node = node.bind("camera", camera).bind("draw_count", self.draw_count);
+        let node = node.bind("instances", shared.instances).bind("batches", shared.batches);
+        let node = node.bind("members", shared.members);
+        self.node = d.dispatch(node.bind("draws", draws.overwrite()).bind("visible", visible.overwrite()));
     }
 
-    fn prepare_for_camera(&self, p: &mut Prepare) -> PassResult {
-        let view_projection = p.get(self.world.view)?.view_projection;
-        self.prepare(p, &[view_projection])
-    }
-
-    pub fn prepare(&self, p: &mut Prepare, view_projections: &[Mat4]) -> PassResult {
-        let batches = &p.get(self.world.contents)?.batches;
-        let (batch_count, member_count) = (batches.opaque.batches.len() as u32, batches.opaque_members);
-        let mut views = Views { size: p.get(self.world.view)?.size, batch_count, member_count, ..Views::zeroed() };
-        views.view_projections[..view_projections.len()].copy_from_slice(view_projections);
-        p.set(self.views, views);
-
-        // Sizes double, so that a growing scene is planned again only now and then.
-        let room = |count: u32| u64::from(count).next_power_of_two() * view_projections.len() as u64;
-        p.set_buffer(self.lists.draws, Buffer::new(room(batch_count) * DRAW_BYTES));
-        p.set_buffer(self.lists.visible, Buffer::new(room(member_count) * 4));
-        let columns = batch_count.clamp(1, u16::MAX.into());
-        p.set_groups(self.node, [columns, batch_count.div_ceil(columns), view_projections.len() as u32]);
+    pub fn prepare(&self, p: &mut Prepare) -> PassResult {
+        let batches = &p.get(self.world.shared.contents)?.batches;
+        let (draw_count, member_count) = (batches.opaque_draws, batches.opaque_members);
+        p.set(self.draw_count, draw_count);
+        make_room(p, self.lists.draws, draw_count, DRAW_BYTES);
+        make_room(p, self.lists.visible, member_count, 4);
+        let columns = draw_count.clamp(1, u16::MAX.into());
+        p.set_groups(self.node, [columns, draw_count.div_ceil(columns), 1]);
         Ok(())
+    }
+}
+
+/// Sizes a buffer for `count` items. Sizes double, so that a growing scene is planned again only now and then.
+pub(crate) fn make_room(p: &mut Prepare, buffer: BufferHandle, count: u32, item_bytes: u64) {
+    let bytes = u64::from(count).next_power_of_two() * item_bytes;
+    if p.buffer_size(buffer) != bytes {
+        p.set_buffer(buffer, Buffer::new(bytes));
     }
 }

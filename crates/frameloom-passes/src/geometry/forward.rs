@@ -2,8 +2,8 @@
 
 use super::meshes::{self, Binder, Variants};
 use super::opaque::Opaque;
-use crate::World;
-use crate::lighting::shading;
+use crate::lighting::shading::{self, Shading};
+use crate::{SteadyCamera, World};
 use frameloom::{Declare, Draw, FrameData, Pass, PassResult, Prepare, Shader, TextureHandle, wgsl};
 
 fn shader() -> Shader {
@@ -15,26 +15,28 @@ fn shader() -> Shader {
 /// It writes depth itself unless a [`DepthPrepass`](crate::DepthPrepass) has.
 pub struct ForwardOpaque {
     opaque: Opaque,
+    shading: Shading,
     color: TextureHandle,
 }
 
 impl ForwardOpaque {
     /// Clears and fills `color`, which should hold floats, and `depth`, a [`World::depth_texture`].
     pub fn new(world: World, color: TextureHandle, depth: TextureHandle) -> Self {
-        Self { opaque: Opaque::new(world, depth), color }
+        Self { opaque: Opaque::new(world, depth), shading: Shading::new(world), color }
     }
 }
 
 impl<D: FrameData> Pass<D> for ForwardOpaque {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
-        let complete = |node: Draw| {
-            shading::bind(&self.opaque.world, node.color(self.color.clear()), |node, name, it| node.bind(name, it))
-        };
+        self.shading.declare(d);
+        let complete =
+            |node: Draw| self.shading.bind(node.color(self.color.clear()), |node, name, it| node.bind(name, it));
         self.opaque.declare(d, "opaque", (shader(), "opaque"), complete);
         Ok(())
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.shading.prepare(p)?;
         self.opaque.prepare(p)
     }
 }
@@ -42,6 +44,8 @@ impl<D: FrameData> Pass<D> for ForwardOpaque {
 /// Blends the lit, see-through instances over the picture, from the farthest to the nearest by their middles.
 pub struct Transparent {
     world: World,
+    camera: SteadyCamera,
+    shading: Shading,
     color: TextureHandle,
     depth: TextureHandle,
     variants: Variants,
@@ -52,24 +56,27 @@ pub struct Transparent {
 impl Transparent {
     /// Draws over `color` where `depth` does not hide it. Add it after the sky.
     pub fn new(world: World, color: TextureHandle, depth: TextureHandle) -> Self {
-        Self { world, color, depth, variants: Variants::default(), order: Vec::new() }
+        let (camera, shading) = (SteadyCamera::new(world.camera), Shading::new(world));
+        Self { world, camera, shading, color, depth, variants: Variants::default(), order: Vec::new() }
     }
 }
 
 impl<D: FrameData> Pass<D> for Transparent {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
         let world = self.world;
-        d.reads(world.contents);
+        d.reads(world.shared.contents);
         d.reads(world.view);
+        self.shading.declare(d);
+        let camera = self.camera.declare(d);
         let pipeline =
             |variant| meshes::pipeline(shader(), variant).fragment("blended").blend(wgpu::BlendState::ALPHA_BLENDING);
-        let node = self.variants.node("transparent", &world, pipeline).color(self.color).depth_read(self.depth);
+        let node = self.variants.node("transparent", &world, camera, pipeline).color(self.color).depth_read(self.depth);
         d.draw(
-            shading::bind(&world, node.vertices(world.members), |node, name, it| node.bind(name, it)),
+            self.shading.bind(node.vertices(world.shared.members), |node, name, it| node.bind(name, it)),
             move |this, recorder, frame| {
-                let contents = frame.get(world.contents)?;
+                let contents = frame.get(world.shared.contents)?;
                 let mut binder = Binder::new(recorder, &contents.assets);
-                recorder.set_vertex_buffer(1, world.members, 0);
+                recorder.set_vertex_buffer(1, world.shared.members, 0);
                 for batch in this.order.iter().map(|&(_, index)| &contents.batches.blended.batches[index]) {
                     let mesh = &contents.assets.meshes[batch.mesh];
                     binder.bind(recorder, batch, true);
@@ -82,7 +89,9 @@ impl<D: FrameData> Pass<D> for Transparent {
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        let (view, centers) = (p.get(self.world.view)?.view, &p.get(self.world.contents)?.batches.centers);
+        self.camera.prepare(p)?;
+        self.shading.prepare(p)?;
+        let (view, centers) = (p.get(self.world.view)?.view, &p.get(self.world.shared.contents)?.batches.centers);
         self.order.clear();
         self.order.extend(centers.iter().map(|&center| -view.transform_point3(center).z).zip(0..));
         self.order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

@@ -21,12 +21,21 @@ pub struct GBufferTargets {
 impl GBufferTargets {
     /// Creates them, transient and of the render size.
     pub fn new(resources: &mut Resources) -> Self {
+        Self::sized(resources, |texture| texture)
+    }
+
+    /// Creates them with the size of another texture, such as the target of a [view](World::new_view).
+    pub fn size_of(resources: &mut Resources, other: TextureHandle) -> Self {
+        Self::sized(resources, |texture| texture.size_of(other))
+    }
+
+    fn sized(resources: &mut Resources, size: impl Fn(Texture) -> Texture) -> Self {
         Self {
-            albedo: resources.texture("albedo", Texture::new(TextureFormat::Rgba8UnormSrgb)),
-            normal: resources.texture("normal", Texture::new(TextureFormat::Rgb10a2Unorm)),
-            orm: resources.texture("orm", Texture::new(TextureFormat::Rgba8Unorm)),
-            emissive: resources.texture("emissive", Texture::new(TextureFormat::Rgba8Unorm)),
-            depth: resources.texture("depth", World::depth_texture()),
+            albedo: resources.texture("albedo", size(Texture::new(TextureFormat::Rgba8UnormSrgb))),
+            normal: resources.texture("normal", size(Texture::new(TextureFormat::Rgb10a2Unorm))),
+            orm: resources.texture("orm", size(Texture::new(TextureFormat::Rgba8Unorm))),
+            emissive: resources.texture("emissive", size(Texture::new(TextureFormat::Rgba8Unorm))),
+            depth: resources.texture("depth", size(World::depth_texture())),
         }
     }
 }

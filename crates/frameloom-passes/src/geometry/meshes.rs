@@ -1,10 +1,10 @@
 //! What every pass that draws meshes shares: pipelines, bindings and the loop over batches.
 
 use super::DrawLists;
-use crate::World;
 use crate::gpu_scene::{Assets, Batch, Contents, Group, Variant};
 use crate::scene::{Topology, Vertex};
-use frameloom::{Draw, Pipeline, Prepare, Recorder, Shader, wgsl};
+use crate::{CameraUniform, World};
+use frameloom::{Draw, Pipeline, Prepare, Recorder, Shader, Uniform, wgsl};
 use wgpu::{CompareFunction, FrontFace, PrimitiveTopology, vertex_attr_array};
 
 const ATTRIBUTES: [wgpu::VertexAttribute; 5] =
@@ -25,7 +25,7 @@ impl Default for Variants {
 impl Variants {
     /// Has the pass declare again if the group that `pick` chooses needs others.
     pub fn follow(&mut self, p: &mut Prepare, world: &World, pick: fn(&Contents) -> &Group) -> frameloom::PassResult {
-        let needed = &pick(p.get(world.contents)?).variants;
+        let needed = &pick(p.get(world.shared.contents)?).variants;
         if !needed.is_empty() && *needed != self.0 {
             self.0.clone_from(needed);
             p.declare_again();
@@ -34,8 +34,14 @@ impl Variants {
     }
 
     /// A node with a pipeline for each variant, and with the camera and instances bound.
-    pub fn node(&self, name: &str, world: &World, pipeline: impl Fn(Variant) -> Pipeline) -> Draw {
-        let node = Draw::new(name).bind("camera", world.camera).bind("instances", world.instances);
+    pub fn node(
+        &self,
+        name: &str,
+        world: &World,
+        camera: Uniform<CameraUniform>,
+        pipeline: impl Fn(Variant) -> Pipeline,
+    ) -> Draw {
+        let node = Draw::new(name).bind("camera", camera).bind("instances", world.instances);
         node.pipelines(self.0.iter().copied().map(pipeline))
     }
 }
@@ -114,21 +120,23 @@ impl DrawLists {
         node.indirect(self.draws).vertices(self.visible)
     }
 
-    /// Draws the opaque instances that culling left for one view.
-    pub fn record(self, recorder: &mut Recorder, contents: &Contents, view: u32, detail: Detail) {
+    /// Draws the opaque instances that culling left.
+    pub fn record(self, recorder: &mut Recorder, contents: &Contents, detail: Detail) {
         let Group { variants, batches } = &contents.batches.opaque;
-        let first_draw = u64::from(view) * batches.len() as u64;
-        let first_member = u64::from(view) * u64::from(contents.batches.opaque_members);
         let mut binder = Binder::new(recorder, &contents.assets);
-        for (draw, batch) in (first_draw..).zip(batches) {
+        for batch in batches {
             let variant = variants[batch.variant];
             if detail == Detail::Shadow && variant.topology != Topology::Triangles {
                 continue;
             }
             binder.bind(recorder, batch, detail == Detail::Full || variant.is_masked);
             // An indirect draw may not have a first instance in WebGPU, so the buffer's offset stands in for it.
-            recorder.set_vertex_buffer(1, self.visible, (first_member + u64::from(batch.members.start)) * 4);
-            recorder.draw_indexed_indirect(self.draws, draw * DRAW_BYTES, 1);
+            recorder.set_vertex_buffer(1, self.visible, u64::from(batch.members.start) * 4);
+            recorder.draw_indexed_indirect(
+                self.draws,
+                u64::from(batch.draws.start) * DRAW_BYTES,
+                batch.draws.len() as u32,
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ mod opaque;
 mod prepass;
 
 pub(crate) use self::{
-    culling::{Culler, DrawLists},
+    culling::{Culler, DrawLists, make_room},
     meshes::{Detail, Variants, depth_pipeline},
 };
 pub use self::{

@@ -1,10 +1,11 @@
 use super::{Detail, Variants, depth_pipeline};
-use crate::World;
+use crate::{SteadyCamera, World};
 use frameloom::{Declare, FrameData, Pass, PassResult, Prepare, TextureHandle};
 
 /// Draws the depth of the opaque meshes, so that later passes shade each pixel once and can cull what is hidden.
 pub struct DepthPrepass {
     world: World,
+    camera: SteadyCamera,
     depth: TextureHandle,
     variants: Variants,
 }
@@ -12,24 +13,28 @@ pub struct DepthPrepass {
 impl DepthPrepass {
     /// Clears and fills `depth`, a [`World::depth_texture`].
     pub fn new(world: World, depth: TextureHandle) -> Self {
-        Self { world, depth, variants: Variants::default() }
+        Self { world, camera: SteadyCamera::new(world.camera), depth, variants: Variants::default() }
     }
 }
 
 impl<D: FrameData> Pass<D> for DepthPrepass {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
         let (world, lists) = (self.world, self.world.draw_lists());
-        d.reads(world.contents);
+        d.reads(world.shared.contents);
         d.publishes(world.prepassed);
-        let node = self.variants.node("prepass", &world, depth_pipeline).depth(self.depth.clear_depth_to(0.0, 0));
+        let node = self
+            .variants
+            .node("prepass", &world, self.camera.declare(d), depth_pipeline)
+            .depth(self.depth.clear_depth_to(0.0, 0));
         d.draw(lists.feed(node), move |_, recorder, frame| {
-            lists.record(recorder, frame.get(world.contents)?, 0, Detail::Depth);
+            lists.record(recorder, frame.get(world.shared.contents)?, Detail::Depth);
             Ok(())
         });
         Ok(())
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.camera.prepare(p)?;
         p.publish(self.world.prepassed, Some(self.depth));
         self.variants.follow(p, &self.world, |contents| &contents.batches.opaque)
     }

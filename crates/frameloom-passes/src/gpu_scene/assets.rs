@@ -19,10 +19,39 @@ pub(crate) struct MeshRange {
     pub bounds: Bounds,
     pub indices: Range<u32>,
     pub base_vertex: i32,
+    /// Stretches of its indices that can be culled apart. A small mesh has none.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub bounds: Bounds,
+    pub indices: Range<u32>,
+}
+
+/// Triangles stay in their order, in which neighbours are mostly close, so that the picture stays the same.
+fn parts(mesh: &Mesh, first_index: u32, part_triangles: u32) -> Vec<Part> {
+    let triangles = mesh.indices.len() / 3;
+    let count = triangles / part_triangles.max(1) as usize;
+    if mesh.topology != Topology::Triangles || count < 2 {
+        return Vec::new();
+    }
+    let length = triangles.div_ceil(count) * 3;
+    let part = |(indices, start): (&[u32], u32)| Part {
+        bounds: Bounds::around(indices.iter().map(|&index| mesh.vertices[index as usize].position.into())),
+        indices: start..start + indices.len() as u32,
+    };
+    mesh.indices.chunks(length).zip((first_index..).step_by(length)).map(part).collect()
 }
 
 impl Assets {
-    pub fn upload(device: &wgpu::Device, queue: &wgpu::Queue, scene: &Scene, anisotropy: u16) -> Result<Self, Error> {
+    pub fn upload(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        scene: &Scene,
+        anisotropy: u16,
+        part_triangles: u32,
+    ) -> Result<Self, Error> {
         // Nothing checks indices once they are on the GPU.
         let is_broken =
             |mesh: &Mesh| mesh.indices.iter().max().is_some_and(|&most| most as usize >= mesh.vertices.len());
@@ -36,7 +65,8 @@ impl Assets {
         let (mut first_index, mut base_vertex) = (0, 0);
         let range = |mesh: &Mesh| {
             let indices = first_index..first_index + mesh.indices.len() as u32;
-            let range = MeshRange { topology: mesh.topology, bounds: mesh.bounds, indices, base_vertex };
+            let parts = parts(mesh, first_index, part_triangles);
+            let range = MeshRange { topology: mesh.topology, bounds: mesh.bounds, indices, base_vertex, parts };
             (first_index, base_vertex) = (range.indices.end, base_vertex + mesh.vertices.len() as i32);
             range
         };

@@ -1,6 +1,6 @@
 //! Groups instances that one draw can serve, in an order that changes pipelines and materials rarely.
 
-use super::Assets;
+use super::assets::{Assets, Part};
 use crate::scene::{AlphaMode, Instance, Topology};
 use bytemuck::{Pod, Zeroable};
 use frameloom::GrowableBuffer;
@@ -31,6 +31,8 @@ pub(crate) struct Batch {
     pub mesh: usize,
     /// Its part of the buffer that lists instances.
     pub members: Range<u32>,
+    /// Its indirect draws: one for each part of its mesh that is culled by itself. A blended batch has none.
+    pub draws: Range<u32>,
 }
 
 #[derive(Default)]
@@ -44,6 +46,7 @@ pub(crate) struct Batches {
     pub opaque: Group,
     /// The instances in opaque batches, which come first in the list.
     pub opaque_members: u32,
+    pub opaque_draws: u32,
     /// A batch for each instance, so that they can be sorted.
     pub blended: Group,
     /// Beside each blended batch, its middle in the world.
@@ -112,24 +115,34 @@ impl Batches {
                 group.variants.push(variant);
             }
             let variant = group.variants.len() - 1;
-            group.batches.push(Batch { variant, material, mesh, members: first_member..first_member + member_count });
+            let range = &assets.meshes[mesh];
+            let whole = [Part { bounds: range.bounds, indices: range.indices.clone() }];
+            // A batch's draws share its list of visible instances, so they can differ only if it has one.
+            let parts = match is_blended {
+                true => &[][..],
+                false if member_count == 1 && !range.parts.is_empty() => &range.parts,
+                false => &whole,
+            };
+            let draws = all.opaque_draws..all.opaque_draws + parts.len() as u32;
+            all.opaque_draws = draws.end;
+            let members = first_member..first_member + member_count;
+            group.batches.push(Batch { variant, material, mesh, members, draws });
 
-            let mesh = &assets.meshes[mesh];
-            if is_blended {
-                all.centers.push(instances[first as usize].transform.transform_point3(mesh.bounds.center()));
-                continue;
-            }
-            all.opaque_members += member_count;
-            described.push(GpuBatch {
-                center: mesh.bounds.center(),
+            described.extend(parts.iter().map(|part| GpuBatch {
+                center: part.bounds.center(),
                 first_member,
-                half_size: mesh.bounds.size() / 2.0,
+                half_size: part.bounds.size() / 2.0,
                 member_count,
-                index_count: mesh.indices.len() as u32,
-                first_index: mesh.indices.start,
-                base_vertex: mesh.base_vertex,
+                index_count: part.indices.len() as u32,
+                first_index: part.indices.start,
+                base_vertex: range.base_vertex,
                 padding: 0,
-            });
+            }));
+            if is_blended {
+                all.centers.push(instances[first as usize].transform.transform_point3(range.bounds.center()));
+            } else {
+                all.opaque_members += member_count;
+            }
         }
         all
     }

@@ -1,31 +1,21 @@
 //! The layouts in `shaders/lighting/lights.wgsl`.
 
-use crate::lighting::Cascades;
 use crate::scene::{Light, LightKind, Sun};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct LightingUniform {
-    pub to_sun: Vec3,
-    pub light_count: u32,
-    pub sun_color: Vec3,
-    pub words_per_bin: u32,
-    /// None, until the shadow pass sets them.
-    pub cascades: Cascades,
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+pub(crate) struct SunUniform {
+    pub towards: Vec3,
+    gap: f32,
+    color: Vec3,
+    padding: f32,
 }
 
-impl LightingUniform {
-    pub fn new(sun: Sun, light_count: usize) -> Self {
-        let (to_sun, light_count) = ((-sun.direction).normalize_or(Vec3::Y), light_count as u32);
-        Self {
-            to_sun,
-            light_count,
-            sun_color: sun.color,
-            words_per_bin: light_count.div_ceil(32),
-            cascades: Cascades::zeroed(),
-        }
+impl SunUniform {
+    pub fn new(sun: Sun) -> Self {
+        Self { towards: (-sun.direction).normalize_or(Vec3::Y), color: sun.color, ..Self::zeroed() }
     }
 }
 

@@ -8,7 +8,7 @@ mod materials;
 pub(crate) use self::{
     assets::Assets,
     batches::{Batch, Batches, Group, Variant},
-    lights::LightingUniform,
+    lights::SunUniform,
 };
 
 use crate::World;
@@ -27,6 +27,9 @@ pub struct GpuScene {
     pub sun: Sun,
     /// The most samples of anisotropic filtering for the textures of the next [`load`](Self::load): 8 by default.
     pub anisotropy: u16,
+    /// The next [`load`](Self::load) cuts meshes into parts of about this many triangles, 1,024 by default. Where a
+    /// mesh has one instance, each part is culled by itself. `u32::MAX` keeps meshes whole, and gives the same picture.
+    pub part_triangles: u32,
     world: World,
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -47,7 +50,15 @@ pub(crate) struct Contents {
     pub assets: Arc<Assets>,
     pub batches: Arc<Batches>,
     pub bounds: Bounds,
-    pub lighting: LightingUniform,
+    pub sun: SunUniform,
+    pub light_count: u32,
+}
+
+impl Contents {
+    /// A bin of lights has a bit for each.
+    pub fn words_per_bin(&self) -> u32 {
+        self.light_count.div_ceil(32)
+    }
 }
 
 impl GpuScene {
@@ -60,6 +71,7 @@ impl GpuScene {
         Self {
             sun: Sun::default(),
             anisotropy: 8,
+            part_triangles: 1024,
             world: World::new(
                 resources,
                 [transforms.handle(), gpu_batches.handle(), members.handle(), lights.handle()],
@@ -88,7 +100,8 @@ impl GpuScene {
     pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
         let (meshes, materials) = (scene.meshes.len(), scene.materials.len());
         scene.instances.iter().try_for_each(|instance| check_instance(instance, meshes, materials))?;
-        self.assets = Some(Arc::new(Assets::upload(&self.device, &self.queue, scene, self.anisotropy)?));
+        self.assets =
+            Some(Arc::new(Assets::upload(&self.device, &self.queue, scene, self.anisotropy, self.part_triangles)?));
         self.sun = scene.sun;
         self.set_lights(&scene.lights);
         self.clear_instances();
@@ -109,10 +122,13 @@ impl GpuScene {
         Ok(self.instances.len() - 1)
     }
 
-    /// Moves an instance, or gives it another mesh or material.
+    /// Moves an instance, or gives it another mesh or material. One that is as it was is not uploaded again.
     pub fn set_instance(&mut self, index: usize, instance: Instance) -> Result<(), Error> {
         let count = self.instances.len();
         let old = *self.instances.get(index).ok_or_else(|| missing("instance", index, count))?;
+        if instance == old {
+            return Ok(());
+        }
         let assets = self.admit(&instance)?;
         if !batches::stays_in_place(&old, &instance, &assets) {
             self.batches = None;
@@ -162,7 +178,7 @@ impl GpuScene {
             Some(assets) => Ok(assets.clone()),
             None => Ok(self
                 .assets
-                .insert(Arc::new(Assets::upload(&self.device, &self.queue, &Scene::default(), 1)?))
+                .insert(Arc::new(Assets::upload(&self.device, &self.queue, &Scene::default(), 1, 1)?))
                 .clone()),
         }
     }
@@ -170,7 +186,7 @@ impl GpuScene {
 
 impl<D: FrameData> Pass<D> for GpuScene {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
-        d.publishes(self.world.contents);
+        d.publishes(self.world.shared.contents);
         Ok(())
     }
 
@@ -182,9 +198,9 @@ impl<D: FrameData> Pass<D> for GpuScene {
         self.gpu_batches.upload(p)?;
         self.members.upload(p)?;
         self.lights.upload(p)?;
-        let lighting = LightingUniform::new(self.sun, self.lights.len());
-        p.set(self.world.lighting, lighting);
-        p.publish(self.world.contents, Contents { assets, batches, bounds: self.bounds.unwrap_or_default(), lighting });
+        let (bounds, sun) = (self.bounds.unwrap_or_default(), SunUniform::new(self.sun));
+        let light_count = self.lights.len() as u32;
+        p.publish(self.world.shared.contents, Contents { assets, batches, bounds, sun, light_count });
         Ok(())
     }
 

@@ -1,7 +1,9 @@
 //! The sky: computed once into panoramas, then drawn behind the scene and reflected by it.
 
 use super::shading::SKY_SAMPLER;
-use crate::World;
+use crate::gpu_scene::SunUniform;
+use crate::{SteadyCamera, World};
+use bytemuck::Zeroable;
 use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Shader, TextureHandle, Uniform, wgsl};
 use glam::Vec3;
 
@@ -33,23 +35,31 @@ pub struct SkyLut {
     pub weather: Weather,
     world: World,
     uniform: Uniform<[f32; 8]>,
-    computed_for: Option<(Weather, Vec3, Vec3)>,
+    sun: Uniform<SunUniform>,
+    computed_for: Option<(Weather, SunUniform)>,
 }
 
 impl SkyLut {
-    /// Add it before the passes that shade.
+    /// Add it once, before the passes that shade in any view.
     pub fn new(world: World) -> Self {
-        Self { weather: Weather::default(), world, uniform: Uniform::default(), computed_for: None }
+        Self {
+            weather: Weather::default(),
+            world,
+            uniform: Uniform::default(),
+            sun: Uniform::default(),
+            computed_for: None,
+        }
     }
 }
 
 impl<D: FrameData> Pass<D> for SkyLut {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
-        let World { contents, lighting, sky, blurred_sky, .. } = self.world;
-        d.reads(contents);
+        let (sky, blurred_sky) = (self.world.sky, self.world.shared.blurred_sky);
+        d.reads(self.world.shared.contents);
+        self.sun = d.uniform("sun", SunUniform::zeroed());
         self.uniform = d.uniform("weather", [0.0; 8]);
         let node = Pixel::new("sky_lut", with_panoramas(wgsl!("../../shaders/lighting/atmosphere.wgsl")));
-        d.pixel(node.bind("lighting", lighting).bind("weather", self.uniform).to(sky));
+        d.pixel(node.bind("sun", self.sun).bind("weather", self.uniform).to(sky));
         for layer in 0..4 {
             let shader = with_panoramas(wgsl!("../../shaders/lighting/convolve.wgsl"));
             let node =
@@ -64,11 +74,12 @@ impl<D: FrameData> Pass<D> for SkyLut {
         let Weather { ground_color: ground, clouds, brightness } = self.weather;
         let rows = p.size(self.world.sky)[1] as f32;
         p.set(self.uniform, [ground.x, ground.y, ground.z, clouds, brightness, rows, 0.0, 0.0]);
-        let lighting = p.get(self.world.contents)?.lighting;
-        let wanted = (self.weather, lighting.to_sun, lighting.sun_color);
+        let sun = p.get(self.world.shared.contents)?.sun;
+        p.set(self.sun, sun);
+        let wanted = (self.weather, sun);
         if self.computed_for.replace(wanted) != Some(wanted) {
             p.mark_dirty(self.world.sky);
-            p.mark_dirty(self.world.blurred_sky);
+            p.mark_dirty(self.world.shared.blurred_sky);
         }
         Ok(())
     }
@@ -77,6 +88,8 @@ impl<D: FrameData> Pass<D> for SkyLut {
 /// Draws the sky and the sun's disc where nothing else has been drawn.
 pub struct Sky {
     world: World,
+    camera: SteadyCamera,
+    sun: Uniform<SunUniform>,
     color: TextureHandle,
     depth: TextureHandle,
 }
@@ -84,16 +97,24 @@ pub struct Sky {
 impl Sky {
     /// Draws to `color` where `depth` is still at the far plane. Add it after the opaque meshes are lit.
     pub fn new(world: World, color: TextureHandle, depth: TextureHandle) -> Self {
-        Self { world, color, depth }
+        Self { world, camera: SteadyCamera::new(world.camera), sun: Uniform::default(), color, depth }
     }
 }
 
 impl<D: FrameData> Pass<D> for Sky {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
+        d.reads(self.world.shared.contents);
+        self.sun = d.uniform("sun", SunUniform::zeroed());
         let shader = with_panoramas(wgsl!("../../shaders/camera.wgsl", "../../shaders/lighting/sky.wgsl"));
-        let node = Pixel::new("sky", shader).bind("camera", self.world.camera).bind("lighting", self.world.lighting);
+        let node = Pixel::new("sky", shader).bind("camera", self.camera.declare(d)).bind("sun", self.sun);
         let node = node.bind("sky", self.world.sky.or([0.0; 4])).bind("sky_sampler", SKY_SAMPLER);
         d.pixel(node.depth_read(self.depth).depth_compare(wgpu::CompareFunction::Equal).to(self.color));
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.camera.prepare(p)?;
+        p.set(self.sun, p.get(self.world.shared.contents)?.sun);
         Ok(())
     }
 }

@@ -1,17 +1,18 @@
 //! Particles that are simulated, sorted and drawn on the GPU.
 
 mod sort;
+mod view;
 
-pub use sort::Sort;
+pub use self::{sort::Sort, view::ParticleView};
 
-use crate::{CameraUniform, scene::Emitter};
+use crate::{CameraUniform, World, scene::Emitter};
 use bytemuck::{Pod, Zeroable};
 use frameloom::{
-    Buffer, BufferHandle, Declare, Dispatch, Draw, FrameData, GrowableBuffer, Pass, PassResult, Pipeline, Prepare,
-    TextureHandle, Uniform, wgsl,
+    Buffer, BufferHandle, Declare, Dispatch, FrameData, GrowableBuffer, Pass, PassResult, Prepare, Shader,
+    TextureHandle, Uniform, Value, wgsl,
 };
 use glam::{Vec3, Vec4};
-use wgpu::{BlendState, CompareFunction};
+use view::Drawing;
 
 /// Moves the particles of some emitters, sorts them all by depth, and blends them over the picture as soft discs.
 ///
@@ -20,16 +21,41 @@ use wgpu::{BlendState, CompareFunction};
 pub struct Particles {
     /// The emitters, which may change at any time. When one's number of particles changes, all start afresh.
     pub emitters: Vec<Emitter>,
-    color: TextureHandle,
-    depth: TextureHandle,
     camera: Uniform<CameraUniform>,
+    audience: Audience,
     /// Absent while there are no particles.
-    uploaded: Option<GrowableBuffer<Source>>,
-    state: BufferHandle,
+    simulation: Option<Simulation>,
     /// The emitters and the particles that the nodes were declared for.
     declared: [u32; 2],
-    /// How many of the particles in `state` belong to each emitter.
+    /// How many of the simulated particles belong to each emitter.
     populations: Vec<u32>,
+}
+
+/// Who draws the particles.
+enum Audience {
+    /// This pass does.
+    Own(Box<Drawing>),
+    /// Each [`ParticleView`] that reads this does.
+    Views(Value<Option<Cloud>>),
+}
+
+struct Simulation {
+    cloud: Cloud,
+    emitters: GrowableBuffer<Source>,
+    time_step: Uniform<f32>,
+}
+
+/// What it takes to draw the particles.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Cloud {
+    state: BufferHandle,
+    emitters: BufferHandle,
+    counts: Uniform<[u32; 2]>,
+    count: u32,
+}
+
+fn shader() -> Shader {
+    wgsl!("../../shaders/camera.wgsl", "../../shaders/particles/particles.wgsl")
 }
 
 /// An emitter as shaders see it.
@@ -66,8 +92,17 @@ impl Particles {
 
     /// Draws over `color`, behind what `depth` holds. They may be multisampled. It has no emitters yet.
     pub fn new(color: TextureHandle, depth: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
-        let (emitters, uploaded, state, declared, populations) = Default::default();
-        Self { emitters, color, depth, camera, uploaded, state, declared, populations }
+        Self::seen_by(Audience::Own(Box::new(Drawing::new(color, depth, camera))), camera)
+    }
+
+    /// Only simulates, once for all views of a scene, by the time step of this world's [`View`](crate::View). Add it
+    /// after that view, and a [`ParticleView`] for each view after it.
+    pub fn shared(world: World) -> Self {
+        Self::seen_by(Audience::Views(world.shared.particles), world.camera)
+    }
+
+    fn seen_by(audience: Audience, camera: Uniform<CameraUniform>) -> Self {
+        Self { emitters: Vec::new(), camera, audience, simulation: None, declared: [0; 2], populations: Vec::new() }
     }
 
     /// Sets the emitters.
@@ -92,30 +127,29 @@ impl Particles {
 
 impl<D: FrameData> Pass<D> for Particles {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
-        (self.declared, self.uploaded) = (self.counts()?, None);
+        (self.declared, self.simulation) = (self.counts()?, None);
+        if let Audience::Views(shared) = self.audience {
+            d.publishes(shared);
+        }
         let [_, count] = self.declared;
         if count == 0 {
             return Ok(());
         }
-        let emitters = self.uploaded.insert(GrowableBuffer::new(d, "emitters")).handle();
-        let counts = d.uniform("particles.counts", self.declared);
-        self.state = d.buffer("particles", Buffer::of::<[f32; 8]>(count as usize).persistent());
-        let order = d.buffer("order", Buffer::of::<[u32; 2]>(count as usize));
-
-        let shader = wgsl!("../../shaders/camera.wgsl", "../../shaders/particles/particles.wgsl");
-        let simulate = Dispatch::new("particles.simulate", shader.clone()).threads(count, 1, 1);
-        let simulate = simulate.bind("camera", self.camera).bind("counts", counts).bind("emitters", emitters);
-        d.dispatch(simulate.bind("moving", self.state).bind("unsorted", order.overwrite()));
-        Sort::new(order, count).add_nodes(d, "particles.sort")?;
-
-        let discs = Pipeline::new(shader).blend(BlendState::ALPHA_BLENDING).depth_compare(CompareFunction::Greater);
-        let draw = Draw::new("particles.draw").color(self.color).depth_read(self.depth).pipeline(discs);
-        let draw = draw.bind("camera", self.camera).bind("counts", counts).bind("emitters", emitters);
-        d.draw(draw.bind("particles", self.state).bind("order", order), move |_, recorder, _| {
-            recorder.draw(0..6 * count, 0..1);
-            Ok(())
-        });
-        Ok(())
+        let (emitters, time_step) = (GrowableBuffer::new(d, "emitters"), d.uniform("time_step", 0.0));
+        let cloud = Cloud {
+            state: d.buffer("particles", Buffer::of::<[f32; 8]>(count as usize).persistent()),
+            emitters: emitters.handle(),
+            counts: d.uniform("particles.counts", self.declared),
+            count,
+        };
+        let simulate = Dispatch::new("particles.simulate", shader()).entry("simulate").threads(count, 1, 1);
+        let simulate = simulate.bind("time_step", time_step).bind("counts", cloud.counts);
+        d.dispatch(simulate.bind("emitters", cloud.emitters).bind("moving", cloud.state));
+        self.simulation = Some(Simulation { cloud, emitters, time_step });
+        match &mut self.audience {
+            Audience::Own(drawing) => drawing.declare(d, cloud),
+            Audience::Views(_) => Ok(()),
+        }
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
@@ -123,10 +157,17 @@ impl<D: FrameData> Pass<D> for Particles {
             p.declare_again();
             return Ok(());
         }
-        let Some(uploaded) = &mut self.uploaded else { return Ok(()) };
+        let cloud = self.simulation.as_ref().map(|simulation| simulation.cloud);
+        match &self.audience {
+            Audience::Own(drawing) if cloud.is_some() => drawing.prepare(p)?,
+            Audience::Own(_) => {}
+            Audience::Views(shared) => p.publish(*shared, cloud),
+        }
+        let Some(Simulation { cloud, emitters: uploaded, time_step }) = &mut self.simulation else { return Ok(()) };
+        p.set(*time_step, p.uniform_value(self.camera)?.time_step.max(0.0));
         if !self.emitters.iter().map(population).eq(self.populations.iter().copied()) {
             self.populations = self.emitters.iter().map(population).collect();
-            p.reset(self.state);
+            p.reset(cloud.state);
         }
         let mut first = 0;
         for (index, emitter) in self.emitters.iter().enumerate() {

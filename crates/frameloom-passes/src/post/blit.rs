@@ -18,8 +18,11 @@ impl Blit {
 
 impl<D: FrameData> Pass<D> for Blit {
     fn declare(&mut self, d: &mut Declare<Self, D>) -> PassResult {
-        let node = Pixel::new("blit", wgsl!("../../shaders/post/blit.wgsl"));
-        d.pixel(node.bind("color", self.from).bind("bilinear", Sampler::LINEAR).to(self.to));
+        d.pixel(node("blit", self.from, self.to));
         Ok(())
     }
+}
+
+pub(super) fn node(name: &str, from: TextureHandle, to: TextureHandle) -> Pixel {
+    Pixel::new(name, wgsl!("../../shaders/post/blit.wgsl")).bind("color", from).bind("bilinear", Sampler::LINEAR).to(to)
 }

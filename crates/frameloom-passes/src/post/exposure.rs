@@ -26,6 +26,7 @@ pub struct AutoExposure {
     camera: Uniform<CameraUniform>,
     stops: BufferHandle,
     settings: Uniform<Settings>,
+    retention: Uniform<f32>,
 }
 
 #[repr(C)]
@@ -34,7 +35,7 @@ struct Settings {
     range: [f32; 2],
     percentiles: [f32; 2],
     key: f32,
-    adaptation_time: f32,
+    padding: f32,
 }
 
 impl AutoExposure {
@@ -45,9 +46,20 @@ impl AutoExposure {
 
     /// Measures `color` and fills `exposure`, a [`texture`](Self::texture). The camera gives the time step.
     pub fn new(color: TextureHandle, exposure: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
-        let (stops, settings) = Default::default();
+        let (stops, settings, retention) = Default::default();
         let (range, percentiles) = ([-4.0, 4.0], [0.3, 0.95]);
-        Self { key: 0.25, range, percentiles, adaptation_time: 0.6, color, exposure, camera, stops, settings }
+        Self {
+            key: 0.25,
+            range,
+            percentiles,
+            adaptation_time: 0.6,
+            color,
+            exposure,
+            camera,
+            stops,
+            settings,
+            retention,
+        }
     }
 }
 
@@ -58,21 +70,24 @@ impl<D: FrameData> Pass<D> for AutoExposure {
         let histogram = d.buffer("exposure.histogram", Buffer::of::<u32>(256));
         self.stops = d.buffer("exposure.stops", Buffer::of::<f32>(1).history());
         self.settings = d.uniform("exposure", Settings::zeroed());
+        self.retention = d.uniform("exposure.retention", 0.0);
 
-        let shader = with_color_helpers(wgsl!("../../shaders/camera.wgsl", "../../shaders/post/exposure.wgsl"));
+        let shader = with_color_helpers(wgsl!("../../shaders/post/exposure.wgsl"));
         let count = Dispatch::new("exposure.count", shader.clone()).entry("count").threads(GRID, GRID, 1);
         d.dispatch(count.bind("color", self.color).bind("tally", histogram.clear()));
         let adapt = Dispatch::new("exposure.adapt", shader).entry("adapt").bind("histogram", histogram);
-        let adapt = adapt.bind("settings", self.settings).bind("camera", self.camera);
+        let adapt = adapt.bind("settings", self.settings).bind("retention", self.retention);
         let adapt = adapt.bind("previous", self.stops.previous()).bind("stops", self.stops.overwrite());
         d.dispatch(adapt.bind("exposure", self.exposure.overwrite()));
         Ok(())
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        let adaptation_time = if p.history_valid(self.stops) { self.adaptation_time } else { 0.0 };
+        let time_step = p.uniform_value(self.camera)?.time_step.max(0.0);
+        let adapts = p.history_valid(self.stops) && self.adaptation_time > 0.0;
+        p.set(self.retention, if adapts { (-time_step / self.adaptation_time).exp() } else { 0.0 });
         let Self { range, percentiles, key, .. } = *self;
-        p.set(self.settings, Settings { range, percentiles, key: key.max(1e-6), adaptation_time });
+        p.set(self.settings, Settings { range, percentiles, key: key.max(1e-6), padding: 0.0 });
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The touches that follow the tone map. Each reads only its own pixel, so together they are one shader.
 
-use super::in_place;
+use super::{checked_peak, in_place};
 use frameloom::{Declare, FrameData, Pass, PassResult, Prepare, TextureHandle, Uniform, wgsl};
 use glam::Vec3;
 
@@ -13,6 +13,8 @@ pub struct Grade {
     pub saturation: f32,
     /// The slope at middle grey, which stays put, as black and white do. 1 changes nothing.
     pub contrast: f32,
+    /// The brightest value, which is white here: the tone map's [`peak`](crate::ToneMap::peak).
+    pub peak: f32,
     color: TextureHandle,
     settings: Uniform<[f32; 8]>,
 }
@@ -20,7 +22,7 @@ pub struct Grade {
 impl Grade {
     /// Reads and replaces `color`, with a little more contrast and saturation.
     pub fn new(color: TextureHandle) -> Self {
-        Self { tint: Vec3::ONE, saturation: 1.03, contrast: 1.04, color, settings: Uniform::default() }
+        Self { tint: Vec3::ONE, saturation: 1.03, contrast: 1.04, peak: 1.0, color, settings: Uniform::default() }
     }
 }
 
@@ -33,7 +35,10 @@ impl<D: FrameData> Pass<D> for Grade {
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
         let Self { tint, saturation, contrast, .. } = *self;
-        p.set(self.settings, [tint.x, tint.y, tint.z, saturation, contrast.max(0.01), 0.0, 0.0, 0.0]);
+        p.set(
+            self.settings,
+            [tint.x, tint.y, tint.z, saturation, contrast.max(0.01), checked_peak(self.peak)?, 0.0, 0.0],
+        );
         Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! Effects on the finished picture. Each reads and replaces one handle, so any of them can be switched off.
+//! Alpha is premultiplied.
 
 mod blit;
 mod bloom;
+mod composite;
 mod exposure;
 mod finish;
 mod fxaa;
@@ -10,6 +12,7 @@ mod tonemap;
 
 pub use blit::Blit;
 pub use bloom::Bloom;
+pub use composite::Composite;
 pub use exposure::AutoExposure;
 pub use finish::{Dither, Grade, Vignette};
 pub use fxaa::Fxaa;
@@ -21,6 +24,16 @@ use frameloom::{Pixel, Shader, TextureHandle, Uniform, wgsl};
 /// A shader with the colour helpers before it.
 fn with_color_helpers(shader: Shader) -> Shader {
     wgsl!("../../shaders/post/color.wgsl").and(shader)
+}
+
+/// Refuses a display peak that the curves have no shape for.
+fn checked_peak(peak: f32) -> Result<f32, String> {
+    match peak {
+        1.0..=1000.0 => Ok(peak),
+        _ => {
+            Err(format!("its peak is {peak}: give the display's brightest white over its paper white, from 1 to 1000"))
+        }
+    }
 }
 
 /// A node that replaces `color`, for a shader whose bindings are `color` and `settings`.

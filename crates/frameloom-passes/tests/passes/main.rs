@@ -6,3 +6,6 @@ extern crate wgpu_30 as wgpu;
 mod camera;
 mod effects;
 mod scene;
+#[expect(dead_code, reason = "its `main` opens a device and writes a file")]
+#[path = "../../examples/split_screen.rs"]
+mod split_screen;

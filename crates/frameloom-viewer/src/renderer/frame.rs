@@ -25,10 +25,11 @@ pub fn add_passes(graph: &mut Graph, world: World, pipeline: Pipeline) -> Vec<(&
     frame.effect("sky", Sky::new(world, hdr, depth));
     frame.effect("transparent", Transparent::new(world, hdr, depth));
     frame.effect("particles", Particles::new(hdr, depth, world.camera));
-    if pipeline == Pipeline::Deferred {
-        frame.effect("taa", Taa::new(hdr, depth, world.camera));
-    }
-    frame.post(hdr);
+    let smooth = match pipeline {
+        Pipeline::Deferred => frame.upscale(hdr, depth),
+        Pipeline::Forward => hdr,
+    };
+    frame.post(smooth);
     frame.effects
 }
 
@@ -61,8 +62,17 @@ impl Frame<'_> {
         (hdr, depth)
     }
 
+    /// Gives the picture at the output's size, whatever the render scale.
+    fn upscale(&mut self, hdr: TextureHandle, depth: TextureHandle) -> TextureHandle {
+        let upscaled = self.graph.texture("upscaled", Texture::new(Rgba16Float).output_size());
+        // Culled unless temporal anti-aliasing is off.
+        self.graph.add_pass(Blit::new(hdr, upscaled));
+        self.effect("taa", Taa::for_view(self.world, hdr, depth).to(upscaled));
+        upscaled
+    }
+
     fn post(&mut self, hdr: TextureHandle) {
-        let color = self.graph.texture("color", Texture::new(Rgba16Float));
+        let color = self.graph.texture("color", Texture::new(Rgba16Float).size_of(hdr));
         let exposure = self.graph.texture("exposure", AutoExposure::texture());
         let mut meter = AutoExposure::new(hdr, exposure, self.world.camera);
         meter.key = 0.32;

@@ -72,3 +72,34 @@ fn dither_keeps_a_shade_between_two_codes_and_leaves_black_and_white_clean() {
     assert!((picture.mean().y * 255.0 - 40.4).abs() < 0.2, "{}", picture.mean() * 255.0);
     picture.assert_near(0.7 / 255.0, |_, _| Vec3::new(0.0, 40.4 / 255.0, 1.0));
 }
+
+#[test]
+fn a_higher_peak_gives_highlights_more_room_and_leaves_the_middle_tones() {
+    let ramp = |x, _| Vec3::splat((x as f32 / 2.0 - 7.0).exp2());
+    for curve in [ToneCurve::Neutral, ToneCurve::Filmic] {
+        let [standard, high] =
+            [1.0, 4.0].map(|peak| apply(ToneMap::new, |pass| (pass.curve, pass.peak) = (curve, peak), ramp));
+        assert!((0..=12).all(|x| (high.at(x, 0).x - standard.at(x, 0).x).abs() < 0.003), "{curve:?}");
+        assert!((0..26).all(|x| high.at(x, 0).x < high.at(x + 1, 0).x), "{curve:?}");
+        assert!((3.95..=4.0).contains(&high.at(31, 0).x), "{curve:?}: {}", high.at(31, 0));
+    }
+}
+
+#[test]
+fn a_grade_with_a_peak_keeps_black_grey_and_that_peak() {
+    let bright = |x, y| noise(x, y) * 4.0;
+    apply(Grade::new, |pass| (pass.saturation, pass.contrast, pass.peak) = (1.0, 1.0, 4.0), bright)
+        .assert_near(0.005, bright);
+    let fixed = |x: u32, _| Vec3::splat([0.0, 0.18, 4.0][x as usize % 3]);
+    apply(Grade::new, |pass| (pass.contrast, pass.peak) = (2.0, 4.0), fixed).assert_near(0.005, fixed);
+}
+
+#[test]
+fn a_peak_below_one_is_refused() {
+    let mut rig = Rig::new([1, 1]);
+    let tone_map = rig.graph.add_pass(ToneMap::new(rig.color));
+    for peak in [0.5, f32::NAN, f32::INFINITY] {
+        rig.graph[tone_map].peak = peak;
+        assert!(rig.error().contains("from 1 to 1000"));
+    }
+}

@@ -1,11 +1,13 @@
 //! The effect passes, on pictures made by the test.
 
+mod alpha;
 mod antialiasing;
 mod bloom;
 mod chain;
 mod color;
 mod exposure;
 mod particles;
+mod render_scale;
 mod sort;
 mod ssao;
 

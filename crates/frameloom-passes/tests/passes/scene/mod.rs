@@ -1,7 +1,9 @@
 //! The passes that draw and light a scene.
 
+mod cascades;
 mod culling;
 mod geometry;
 mod lighting;
 mod rig;
 mod sky;
+mod views;
