@@ -26,6 +26,7 @@ fn main() -> Result {
     Ok(())
 }
 
+/// Adds the scene and its three views.
 pub fn add_passes(graph: &mut Graph) -> Result {
     // What does not depend on the view is added once.
     let mut scene = GpuScene::new(graph);

@@ -47,68 +47,85 @@ fn history_at(pixel: vec2f) -> vec4f {
     return finite_texel(sum / (inner.x * inner.y + dot(arms, vec4f(1.0))));
 }
 
-// The 3 by 3 samples of this frame around a point.
+fn inside(pixel: vec2i) -> vec2i {
+    return clamp(pixel, vec2i(0), vec2i(textureDimensions(color)) - 1);
+}
+
+fn sample_at(pixel: vec2i) -> vec4f {
+    return finite_texel(textureLoad(color, inside(pixel), 0));
+}
+
+// The 3 by 3 samples of this frame around one.
 struct Neighbourhood {
-    nearest: vec4f,
-    filtered: vec4f,
+    centre: vec2i,
     // The corners of their box in YCoCg.
     low: vec4f,
     high: vec4f,
-    // The brightest channel for each unit of alpha.
-    brightest: f32,
-    // The one in front, so that an edge's blended pixels move with that object.
+    // The nearest, so that an edge's blended pixels move with the object in front.
     depth: f32,
 }
 
-const LEAST_ALPHA = 1e-9;
-
-// `at` is in pixels of `color`, and `radius` that of the tent filter.
-fn gather(at: vec2f, radius: vec2f) -> Neighbourhood {
-    let last = vec2i(textureDimensions(color)) - 1;
-    let centre = vec2i(floor(at));
-    var around = Neighbourhood(vec4f(), vec4f(), vec4f(1e9), vec4f(-1e9), 0.0, 0.0);
-    var total = 0.0;
+fn gather(centre: vec2i) -> Neighbourhood {
+    var around = Neighbourhood(centre, vec4f(1e9), vec4f(-1e9), 0.0);
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
-            let pixel = clamp(centre + vec2i(x, y), vec2i(0), last);
-            let texel = finite_texel(textureLoad(color, pixel, 0));
-            let tent = saturate(1.0 - abs(vec2f(centre + vec2i(x, y)) + 0.5 - at) / radius);
-            around.filtered += texel * tent.x * tent.y;
-            total += tent.x * tent.y;
-            around.low = min(around.low, to_ycocg(texel));
-            around.high = max(around.high, to_ycocg(texel));
-            around.brightest = max(around.brightest, largest(texel.rgb) / max(texel.a, LEAST_ALPHA));
-            if x == 0 && y == 0 {
-                around.nearest = texel;
-            }
+            let neighbour = to_ycocg(sample_at(centre + vec2i(x, y)));
+            around.low = min(around.low, neighbour);
+            around.high = max(around.high, neighbour);
             if ((x + y) & 1) == 0 {
-                around.depth = max(around.depth, textureLoad(depth, pixel, 0).r);
+                around.depth = max(around.depth, textureLoad(depth, inside(centre + vec2i(x, y)), 0).r);
             }
         }
     }
-    around.filtered /= total;
     return around;
 }
 
-// Brings an old colour among this frame's. Colour and alpha are clamped apart, so the colour is then cut to fit.
+// A tent filter over this frame's samples. Both arguments are in their pixels.
+fn filtered(at: vec2f, radius: vec2f) -> vec4f {
+    var sum = vec4f();
+    var total = 0.0;
+    for (var index = 0; index < 9; index++) {
+        let pixel = floor(at) + vec2f(vec2i(index % 3, index / 3) - 1);
+        let tent = saturate(1.0 - abs(pixel + 0.5 - at) / radius);
+        sum += sample_at(vec2i(pixel)) * tent.x * tent.y;
+        total += tent.x * tent.y;
+    }
+    return sum / total;
+}
+
+// Brings an old colour among this frame's.
 fn confine(old: vec4f, around: Neighbourhood) -> vec4f {
     let clamped = finite_texel(to_rgba(clamp(to_ycocg(old), around.low, around.high)));
-    return vec4f(min(clamped.rgb, vec3f(around.brightest * max(clamped.a, LEAST_ALPHA))), clamped.a);
+    if around.low.a == around.high.a {
+        return clamped;
+    }
+    // Colour and alpha were clamped apart. Keep no more light for each unit of alpha than some sample has.
+    const LEAST_ALPHA = 1e-9;
+    var brightest = 0.0;
+    for (var index = 0; index < 9; index++) {
+        let texel = sample_at(around.centre + vec2i(index % 3, index / 3) - 1);
+        brightest = max(brightest, largest(texel.rgb) / max(texel.a, LEAST_ALPHA));
+    }
+    return vec4f(min(clamped.rgb, vec3f(brightest * max(clamped.a, LEAST_ALPHA))), clamped.a);
 }
 
 fn resolve(uv: vec2f) -> vec4f {
     let size = vec2f(textureDimensions(color));
     let full_size = vec2f(textureDimensions(history));
-    let zoom = full_size / size;
     let at = (uv + camera.jitter) * size;
-    let around = gather(at, clamp(1.0 / zoom, vec2f(1.0), vec2f(1.5)));
-
-    // A sample counts in full for the output pixel that it falls in, which at equal sizes is always so. Pixels that
-    // it misses wait for a later frame's, and one that spans several samples takes them all.
-    let inside = saturate(3.0 - 4.0 * abs(fract(at) - 0.5) * zoom);
-    let hit = inside.x * inside.y;
-    let sharpness = hit * saturate(2.0 * zoom.y - 1.0);
-    let now = select(mix(around.filtered, around.nearest, sharpness), around.nearest, sharpness >= 1.0);
+    let around = gather(vec2i(floor(at)));
+    var now = sample_at(around.centre);
+    var share = settings.weight;
+    if any(size != full_size) {
+        // A sample counts in full for the output pixel that it falls in. Pixels that it misses wait for a later
+        // frame's, and one that spans several samples takes them all.
+        let zoom = full_size / size;
+        let overlap = saturate(3.0 - 4.0 * abs(fract(at) - 0.5) * zoom);
+        let hit = overlap.x * overlap.y;
+        let hit_rate = min(1.25 / zoom, vec2f(1.0));
+        now = mix(filtered(at, clamp(1.0 / zoom, vec2f(1.0), vec2f(1.5))), now, hit * saturate(2.0 * zoom.y - 1.0));
+        share *= max(hit, 0.02) / (hit_rate.x * hit_rate.y);
+    }
 
     let point = unproject(camera.inverse_view_projection, uv, around.depth);
     let clip = settings.previous_view_projection * vec4f(point, 1.0);
@@ -117,10 +134,8 @@ fn resolve(uv: vec2f) -> vec4f {
         return now;
     }
     let before = confine(history_at(was * full_size), around);
-    let hit_rate = min(1.25 / zoom, vec2f(1.0));
-    let shares = vec2f(settings.weight * max(hit, 0.02) / (hit_rate.x * hit_rate.y), 1.0 - settings.weight);
     // Weighed as they will be seen after the tone map, or one very bright sample would own the pixel.
-    let weights = shares / (1.0 + vec2f(to_ycocg(now).x, to_ycocg(before).x));
+    let weights = vec2f(share, 1.0 - settings.weight) / (1.0 + vec2f(to_ycocg(now).x, to_ycocg(before).x));
     return mix(before, now, weights.x / (weights.x + weights.y));
 }
 
