@@ -79,7 +79,7 @@ impl<D: FrameData> Pass<D> for Transparent {
                 recorder.set_vertex_buffer(1, world.shared.members, 0);
                 for batch in this.order.iter().map(|&(_, index)| &contents.batches.blended.batches[index]) {
                     let mesh = &contents.assets.meshes[batch.mesh];
-                    binder.bind(recorder, batch, true);
+                    binder.bind(recorder, batch.variant, Some(batch.material));
                     recorder.draw_indexed(mesh.indices.clone(), mesh.base_vertex, batch.members.clone());
                 }
                 Ok(())
@@ -91,9 +91,9 @@ impl<D: FrameData> Pass<D> for Transparent {
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
         self.camera.prepare(p)?;
         self.shading.prepare(p)?;
-        let (view, centers) = (p.get(self.world.view)?.view, &p.get(self.world.shared.contents)?.batches.centers);
+        let (view, blended) = (p.get(self.world.view)?.view, &p.get(self.world.shared.contents)?.batches.blended);
         self.order.clear();
-        self.order.extend(centers.iter().map(|&center| -view.transform_point3(center).z).zip(0..));
+        self.order.extend(blended.batches.iter().map(|batch| -view.transform_point3(batch.center).z).zip(0..));
         self.order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         self.variants.follow(p, &self.world, |contents| &contents.batches.blended)
     }

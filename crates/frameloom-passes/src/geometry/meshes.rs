@@ -94,13 +94,15 @@ impl<'a> Binder<'a> {
         Self { assets, variant: 0, material: None }
     }
 
-    pub fn bind(&mut self, recorder: &mut Recorder, batch: &Batch, with_material: bool) {
-        if self.variant != batch.variant {
-            (self.variant, self.material) = (batch.variant, None);
-            recorder.set_pipeline(batch.variant);
+    pub fn bind(&mut self, recorder: &mut Recorder, variant: usize, material: Option<usize>) {
+        if self.variant != variant {
+            (self.variant, self.material) = (variant, None);
+            recorder.set_pipeline(variant);
         }
-        if with_material && self.material.replace(batch.material) != Some(batch.material) {
-            recorder.set_material(MATERIAL_GROUP, &self.assets.materials[batch.material].bindings);
+        if let Some(material) = material
+            && self.material.replace(material) != Some(material)
+        {
+            recorder.set_material(MATERIAL_GROUP, &self.assets.materials[material].bindings);
         }
     }
 }
@@ -110,8 +112,6 @@ impl<'a> Binder<'a> {
 pub(crate) enum Detail {
     Full,
     Depth,
-    /// Like depth, without points and lines.
-    Shadow,
 }
 
 impl DrawLists {
@@ -125,18 +125,29 @@ impl DrawLists {
         let Group { variants, batches } = &contents.batches.opaque;
         let mut binder = Binder::new(recorder, &contents.assets);
         for batch in batches {
-            let variant = variants[batch.variant];
-            if detail == Detail::Shadow && variant.topology != Topology::Triangles {
-                continue;
-            }
-            binder.bind(recorder, batch, detail == Detail::Full || variant.is_masked);
-            // An indirect draw may not have a first instance in WebGPU, so the buffer's offset stands in for it.
-            recorder.set_vertex_buffer(1, self.visible, u64::from(batch.members.start) * 4);
-            recorder.draw_indexed_indirect(
-                self.draws,
-                u64::from(batch.draws.start) * DRAW_BYTES,
-                batch.draws.len() as u32,
-            );
+            let needs_material = detail == Detail::Full || variants[batch.variant].is_masked;
+            binder.bind(recorder, batch.variant, needs_material.then_some(batch.material));
+            self.draw(recorder, batch);
         }
+    }
+
+    /// Draws these opaque batches' depth, for a node whose pipelines differ only in whether they are masked.
+    pub fn record_casters(self, recorder: &mut Recorder, contents: &Contents, order: &[usize]) {
+        let Group { variants, batches } = &contents.batches.opaque;
+        let mut binder = Binder::new(recorder, &contents.assets);
+        for batch in order.iter().map(|&index| &batches[index]) {
+            match variants[batch.variant].is_masked {
+                true => binder.bind(recorder, batch.variant, Some(batch.material)),
+                // Masked variants sort last, so the first is not one of them.
+                false => binder.bind(recorder, 0, None),
+            }
+            self.draw(recorder, batch);
+        }
+    }
+
+    fn draw(self, recorder: &mut Recorder, batch: &Batch) {
+        // An indirect draw may not have a first instance in WebGPU, so the buffer's offset stands in for it.
+        recorder.set_vertex_buffer(1, self.visible, u64::from(batch.members.start) * 4);
+        recorder.draw_indexed_indirect(self.draws, u64::from(batch.draws.start) * DRAW_BYTES, batch.draws.len() as u32);
     }
 }

@@ -33,6 +33,8 @@ pub(crate) struct Batch {
     pub members: Range<u32>,
     /// Its indirect draws: one for each part of its mesh that is culled by itself. A blended batch has none.
     pub draws: Range<u32>,
+    /// The mean of its instances' middles in the world, as they stood when they were grouped.
+    pub center: Vec3,
 }
 
 #[derive(Default)]
@@ -49,8 +51,6 @@ pub(crate) struct Batches {
     pub opaque_draws: u32,
     /// A batch for each instance, so that they can be sorted.
     pub blended: Group,
-    /// Beside each blended batch, its middle in the world.
-    pub centers: Vec<Vec3>,
 }
 
 /// `Batch` in `shaders/geometry/cull.wgsl`.
@@ -106,7 +106,7 @@ impl Batches {
         members.clear();
         let mut all = Self::default();
         for run in sorted.chunk_by(|(a, _), (b, _)| a == b && !a.is_blended).flat_map(|run| run.chunks(MOST_MEMBERS)) {
-            let (Key { is_blended, variant, material, mesh }, first) = run[0];
+            let Key { is_blended, variant, material, mesh } = run[0].0;
             let (first_member, member_count) = (members.len() as u32, run.len() as u32);
             members.extend(run.iter().map(|&(_, index)| index));
 
@@ -126,7 +126,10 @@ impl Batches {
             let draws = all.opaque_draws..all.opaque_draws + parts.len() as u32;
             all.opaque_draws = draws.end;
             let members = first_member..first_member + member_count;
-            group.batches.push(Batch { variant, material, mesh, members, draws });
+            let middle =
+                |&(_, index): &(Key, u32)| instances[index as usize].transform.transform_point3(range.bounds.center());
+            let center = run.iter().map(middle).sum::<Vec3>() / member_count as f32;
+            group.batches.push(Batch { variant, material, mesh, members, draws, center });
 
             described.extend(parts.iter().map(|part| GpuBatch {
                 center: part.bounds.center(),
@@ -138,9 +141,7 @@ impl Batches {
                 base_vertex: range.base_vertex,
                 padding: 0,
             }));
-            if is_blended {
-                all.centers.push(instances[first as usize].transform.transform_point3(range.bounds.center()));
-            } else {
+            if !is_blended {
                 all.opaque_members += member_count;
             }
         }

@@ -1,6 +1,7 @@
 //! The sun's shadows, the sky, punctual lights, and the shading that brings them together.
 
 mod cascades;
+mod casters;
 mod deferred;
 mod punctual;
 pub(crate) mod shading;

@@ -1,10 +1,12 @@
 use super::cascades::{Layout, Placement};
-use crate::geometry::{Culler, Detail, DrawLists, Variants, depth_pipeline};
+use super::casters::Casters;
+use crate::geometry::{Culler, DrawLists, Variants, depth_pipeline};
 use crate::gpu_scene::Variant;
 use crate::scene::Topology;
 use crate::{CameraUniform, World};
 use bytemuck::Zeroable;
 use frameloom::{Buffer, Declare, FrameData, Pass, PassResult, Prepare, Uniform};
+use glam::Vec3;
 
 /// The sun's shadows: culls and draws the opaque triangles into a cascade on each layer of [`World::shadow_map`].
 ///
@@ -12,10 +14,13 @@ use frameloom::{Buffer, Declare, FrameData, Pass, PassResult, Prepare, Uniform};
 pub struct Shadows {
     /// How far from the camera shadows reach. By default they cover the scene; less makes them sharper.
     pub reach: f32,
+    /// Whether to draw from the sun downwards, which leaves fewer fragments to write. The shadows are the same without.
+    pub sorts_casters: bool,
     world: World,
     size: u32,
     count: u32,
     placement: Placement,
+    casters: Casters,
     variants: Variants,
     /// Each cascade's camera and culling.
     layers: Vec<(Uniform<CameraUniform>, Culler)>,
@@ -24,8 +29,18 @@ pub struct Shadows {
 impl Shadows {
     /// Four cascades of 2048 by 2048 texels.
     pub fn new(world: World) -> Self {
-        let (placement, variants, layers) = Default::default();
-        Self { reach: f32::INFINITY, world, size: 2048, count: 4, placement, variants, layers }
+        let (placement, casters, variants, layers) = Default::default();
+        Self {
+            reach: f32::INFINITY,
+            sorts_casters: true,
+            world,
+            size: 2048,
+            count: 4,
+            placement,
+            casters,
+            variants,
+            layers,
+        }
     }
 
     /// Has `count` cascades, from 1 to 4, of `size` by `size` texels.
@@ -62,8 +77,8 @@ impl<D: FrameData> Pass<D> for Shadows {
             self.layers.push((camera, culler));
 
             let node = self.variants.node(&name, &world, camera, pipeline);
-            d.draw(lists.feed(node.depth(world.shadow_map.layer(layer).clear())), move |_, recorder, frame| {
-                lists.record(recorder, frame.get(world.shared.contents)?, Detail::Shadow);
+            d.draw(lists.feed(node.depth(world.shadow_map.layer(layer).clear())), move |this, recorder, frame| {
+                lists.record_casters(recorder, frame.get(world.shared.contents)?, &this.casters.order);
                 Ok(())
             });
         }
@@ -74,6 +89,7 @@ impl<D: FrameData> Pass<D> for Shadows {
         let (contents, camera) = (p.get(self.world.shared.contents)?, p.get(self.world.view)?);
         let layout = Layout { reach: self.reach, count: self.layers.len(), texels: self.size };
         let cascades = self.placement.fit(camera, contents.sun.towards, contents.bounds, layout);
+        self.casters.sort(&contents.batches, if self.sorts_casters { contents.sun.towards } else { Vec3::ZERO });
         p.publish(self.world.cascades, cascades);
         for ((camera, culler), view_projection) in self.layers.iter().zip(cascades.view_projections) {
             p.set(*camera, CameraUniform { view_projection, ..CameraUniform::zeroed() });

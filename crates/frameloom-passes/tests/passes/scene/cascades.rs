@@ -109,3 +109,21 @@ fn the_parts_of_a_long_mesh_are_culled_apart_and_change_no_pixel() {
     assert!(whole.0 == parted.0);
     assert!(whole.1 == 302 && (20..200).contains(&parted.1), "{} and {} triangles", whole.1, parted.1);
 }
+
+#[test]
+fn the_order_of_casters_changes_no_pixel() {
+    let mut scene = field();
+    let plain = scene.materials[0].clone();
+    scene.materials.push(Material { alpha: scene::AlphaMode::Mask(0.5), ..plain.clone() });
+    scene.materials.extend((0..6).map(|index| Material { double_sided: index % 2 == 0, ..plain.clone() }));
+    (0..150).for_each(|index| scene.instances[index].material = index % 8);
+    let mut rig = Rig::new(&scene);
+    rig.graph[rig.view].camera = walker(0);
+    let shadows = rig.add(Shadows::new(rig.world).cascades(2, 256));
+    rig.add_forward();
+    let [sorted, unsorted] = [true, false].map(|sorts| {
+        rig.graph[shadows].sorts_casters = sorts;
+        rig.render()
+    });
+    assert!(sorted == unsorted && sorted.iter().filter(|pixel| pixel[3] == 1.0 && pixel[0] == 0.0).count() > 100);
+}
