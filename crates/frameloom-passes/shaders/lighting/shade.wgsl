@@ -52,23 +52,43 @@ fn reflected(surface: Reflector, to_light: vec3f) -> vec3f {
     return (surface.diffuse / PI * 0.96 * (1.0 - grazing) + fresnel * distribution * visibility) * n_l;
 }
 
+// A point in the shadow map: its device coordinates, and its layer or -1.
+struct Shadowed {
+    place: vec3f,
+    layer: i32,
+}
+
+// Finds the point in one cascade, or leaves it where it was found before.
+fn refine(found: Shadowed, layer: i32, view_projection: mat4x4f, position: vec3f, normal: vec3f) -> Shadowed {
+    let texel_size = lighting.cascades.texel_sizes[layer];
+    // Lifted off the surface by more than the filter's reach, so that it does not shadow itself.
+    let lifted = position + (normal * 1.2 + lighting.sun.towards) * texel_size;
+    let place = (view_projection * vec4f(lifted, 1.0)).xyz;
+    let edge = 1.0 - 4.0 / f32(textureDimensions(shadow_map).x);
+    if texel_size > 0.0 && all(abs(place.xy) < vec2f(edge)) {
+        return Shadowed(place, layer);
+    }
+    return found;
+}
+
 // From the finest cascade that covers the point.
 fn sunlit(position: vec3f, normal: vec3f) -> f32 {
-    let texel = 1.0 / f32(textureDimensions(shadow_map).x);
-    for (var cascade = 0; cascade < 4 && lighting.cascades.texel_sizes[cascade] > 0.0; cascade++) {
-        // Lifted off the surface by more than the filter's reach, so that it does not shadow itself.
-        let lifted = position + (normal * 1.2 + lighting.sun.towards) * lighting.cascades.texel_sizes[cascade];
-        let place = (lighting.cascades.view_projections[cascade] * vec4f(lifted, 1.0)).xyz;
-        if all(abs(place.xy) < vec2f(1.0 - 4.0 * texel)) {
-            var sum = 0.0;
-            for (var tap = 0; tap < 4; tap++) {
-                let uv = ndc_to_uv(place.xy) + (vec2f(vec2(tap % 2, tap / 2)) - 0.5) * texel * 1.2;
-                sum += textureSampleCompareLevel(shadow_map, shadow_sampler, uv, cascade, saturate(place.z));
-            }
-            return sum / 4.0;
-        }
+    // Not a loop: lavapipe 26 crashes on a uniform array's varying index in a branch that no pixel takes.
+    var found = Shadowed(vec3f(), -1);
+    found = refine(found, 3, lighting.cascades.view_projections[3], position, normal);
+    found = refine(found, 2, lighting.cascades.view_projections[2], position, normal);
+    found = refine(found, 1, lighting.cascades.view_projections[1], position, normal);
+    found = refine(found, 0, lighting.cascades.view_projections[0], position, normal);
+    if found.layer < 0 {
+        return 1.0;
     }
-    return 1.0;
+    let texel = 1.0 / f32(textureDimensions(shadow_map).x);
+    var sum = 0.0;
+    for (var tap = 0; tap < 4; tap++) {
+        let uv = ndc_to_uv(found.place.xy) + (vec2f(vec2(tap % 2, tap / 2)) - 0.5) * texel * 1.2;
+        sum += textureSampleCompareLevel(shadow_map, shadow_sampler, uv, found.layer, saturate(found.place.z));
+    }
+    return sum / 4.0;
 }
 
 fn punctual(surface: Reflector, light: Light, position: vec3f) -> vec3f {

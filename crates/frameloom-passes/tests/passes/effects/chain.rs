@@ -13,7 +13,7 @@ fn rig() -> (Rig, Vec<PassId>) {
     let multiply = wgpu::BlendComponent { src_factor: wgpu::BlendFactor::Dst, ..wgpu::BlendComponent::REPLACE };
     let shader = "@group(0) @binding(0) var ao: texture_2d<f32>;
         @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
-            return textureLoad(ao, vec2u(uv * vec2f(textureDimensions(ao))), 0).rrra;
+            return textureLoad(ao, vec2i(uv * vec2f(textureDimensions(ao))), 0).rrra;
         }";
     let shade = Pixel::new("shade", Shader::new("shade", shader)).bind("ao", occlusion.or([1.0; 4]));
     graph.add_pass(shade.blend(wgpu::BlendState { color: multiply, alpha: multiply }).to(color));
