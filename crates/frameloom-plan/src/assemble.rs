@@ -51,6 +51,10 @@ pub(crate) fn steps(
     mut passes: Vec<RenderStep>,
     memory: &Memory,
 ) -> Vec<Step> {
+    let mut step_of = vec![0; program.tasks.len()];
+    for (index, batch) in batches.iter().enumerate() {
+        batch.tasks.iter().for_each(|&task| step_of[task] = index);
+    }
     let step = |batch: Batch| {
         let tasks = || batch.tasks.iter().map(|&task| &program.tasks[task]);
         let kind = match (batch.pass.as_ref().and_then(|_| passes.pop()), program.tasks[batch.tasks[0]].kind) {
@@ -71,7 +75,7 @@ pub(crate) fn steps(
             not_native,
             added: tasks().filter_map(|task| task.added.clone()).collect(),
             reason: batch.reason,
-            apart_from: batch.apart_from,
+            apart_from: batch.apart_from.map(|task| (step_of[task], program.tasks[task].node)),
         }
     };
     batches.into_iter().map(step).collect()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use wgpu_types::{DownlevelFlags, Limits, TextureFormat, TextureFormatFeatures};
 
-use crate::{ResourceId, TextureShape, Usage};
+use crate::{Context, Frame, Optimizations, Plan, PlanError, ResourceId, Shape, TextureShape, Usage, formats::Known};
 
 /// What the device and its executor can do.
 #[derive(Clone)]
@@ -17,7 +17,7 @@ pub struct Capabilities<'a> {
     pub format_features: &'a dyn Fn(TextureFormat) -> Option<TextureFormatFeatures>,
     /// Whether textures may have `TRANSIENT_ATTACHMENT` usage.
     pub transient_attachments: bool,
-    /// Whether memoryless textures really cost no memory, as on a tile-based GPU.
+    /// Whether the GPU is tile-based. Only then do memoryless textures cost no memory, and subpass chains form.
     pub tile_based: bool,
     /// What the native executor adds, if it is on.
     pub native: Option<NativeCapabilities<'a>>,
@@ -28,6 +28,8 @@ pub struct Capabilities<'a> {
 pub struct NativeCapabilities<'a> {
     /// Bits a pixel that a subpass chain may hold on the tile, depth included.
     pub tile_bits: u32,
+    /// The most input attachments that a subpass or a shader may have. Vulkan promises 4.
+    pub max_inputs: u32,
     /// The memory that the driver wants for a texture. The flag says whether it is an input attachment too.
     pub requirements: &'a dyn Fn(&TextureShape, Usage, bool) -> MemoryRequirements,
     /// The imports that only wgpu may touch, each with a cause that follows its name, as in "is imported twice".
@@ -55,5 +57,76 @@ impl Capabilities<'_> {
 impl fmt::Debug for Capabilities<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Capabilities").field("tile_based", &self.tile_based).finish_non_exhaustive()
+    }
+}
+
+/// What a plan was made under, without the device, so that a report can plan a changed frame.
+#[derive(Clone, Debug)]
+pub(crate) struct Conditions {
+    pub optimizations: Optimizations,
+    limits: Limits,
+    downlevel: DownlevelFlags,
+    formats: Known,
+    transient_attachments: bool,
+    tile_based: bool,
+    native: Option<NativeConditions>,
+}
+
+#[derive(Clone, Debug)]
+struct NativeConditions {
+    tile_bits: u32,
+    max_inputs: u32,
+    wgpu_only: Vec<(ResourceId, &'static str)>,
+}
+
+impl Conditions {
+    pub fn new(Context { optimizations, capabilities, .. }: Context, formats: Known) -> Self {
+        let native = capabilities.native.as_ref().map(|native| NativeConditions {
+            tile_bits: native.tile_bits,
+            max_inputs: native.max_inputs,
+            wgpu_only: native.wgpu_only.to_vec(),
+        });
+        let Capabilities { downlevel, transient_attachments, tile_based, .. } = *capabilities;
+        let limits = capabilities.limits.clone();
+        Self { optimizations, limits, downlevel, formats, transient_attachments, tile_based, native }
+    }
+
+    /// Lifts a limit that [`Reason::Limit`](crate::Reason::Limit) names, if it is one that users choose.
+    pub fn lift_limit(&mut self, name: &str) {
+        let limits = &mut self.limits;
+        let limit = match (name, &mut self.native) {
+            ("tile_bits", Some(native)) => &mut native.tile_bits,
+            ("max_color_attachment_bytes_per_sample", _) => &mut limits.max_color_attachment_bytes_per_sample,
+            ("max_sampled_textures_per_shader_stage", _) => &mut limits.max_sampled_textures_per_shader_stage,
+            ("max_samplers_per_shader_stage", _) => &mut limits.max_samplers_per_shader_stage,
+            ("max_uniform_buffers_per_shader_stage", _) => &mut limits.max_uniform_buffers_per_shader_stage,
+            ("max_storage_buffers_per_shader_stage", _) => &mut limits.max_storage_buffers_per_shader_stage,
+            ("max_storage_textures_per_shader_stage", _) => &mut limits.max_storage_textures_per_shader_stage,
+            _ => return,
+        };
+        *limit = u32::MAX;
+    }
+
+    /// A plan whose traffic is right. Its heaps are not laid out with the driver's figures.
+    pub fn plan(&self, frame: &Frame) -> Result<Plan, PlanError> {
+        let requirements = |texture: &TextureShape, _, _| MemoryRequirements {
+            bytes: Shape::Texture(texture.clone()).bytes(),
+            alignment: 1,
+            memory_type: 0,
+        };
+        let capabilities = Capabilities {
+            limits: self.limits.clone(),
+            downlevel: self.downlevel,
+            format_features: &|format| self.formats.iter().find(|(known, _)| *known == format)?.1,
+            transient_attachments: self.transient_attachments,
+            tile_based: self.tile_based,
+            native: self.native.as_ref().map(|native| NativeCapabilities {
+                tile_bits: native.tile_bits,
+                max_inputs: native.max_inputs,
+                requirements: &requirements,
+                wgpu_only: &native.wgpu_only,
+            }),
+        };
+        crate::plan(frame, self.optimizations, &capabilities)
     }
 }

@@ -34,10 +34,10 @@ pub enum PlanError {
         /// A later node that writes it.
         writer: Option<Name>,
     },
-    /// A node reads the part that it also keeps or blends into.
+    /// A node other than a pixel node reads the part that it also keeps or blends into.
     #[error(
         "pass {pass:?} reads the part of {resource:?} that it also keeps or blends into: \
-         overwrite it instead, or read another mip, layer or resource"
+         copy it first and read the copy (`Transfer::copy`), or overwrite it instead (`overwrite()`)"
     )]
     #[non_exhaustive]
     Feedback {

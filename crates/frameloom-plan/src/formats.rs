@@ -5,9 +5,13 @@ use wgpu_types::{TextureFormat, TextureFormatFeatures};
 
 use crate::Capabilities;
 
+/// The answers so far.
+pub(crate) type Known = SmallVec<[(TextureFormat, Option<TextureFormatFeatures>); 16]>;
+
+#[derive(Clone)]
 pub(crate) struct Formats<'a> {
     capabilities: &'a Capabilities<'a>,
-    known: SmallVec<[(TextureFormat, Option<TextureFormatFeatures>); 16]>,
+    pub known: Known,
 }
 
 impl<'a> Formats<'a> {

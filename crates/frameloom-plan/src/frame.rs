@@ -32,7 +32,7 @@ pub struct Resource {
     pub shape: Shape,
     /// How long its contents live.
     pub lifetime: Lifetime,
-    /// What its size follows. One node cannot attach both render-sized and output-sized textures.
+    /// What its size follows, which tells an error what mend to name.
     pub size_class: SizeClass,
     /// What an unwritten texel holds. Buffers start as zeros.
     pub clear: ClearValue,
@@ -145,6 +145,8 @@ pub struct Node {
     pub tool: bool,
     /// Whether it draws to all attached layers at once.
     pub multiview: bool,
+    /// Whether it blends with a second source. Its render pass may then have no colour attachment but its own.
+    pub dual_source: bool,
     /// Why it can only run through wgpu, if so. Raw nodes need no reason here.
     pub not_native: Option<Name>,
 }

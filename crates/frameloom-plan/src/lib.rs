@@ -15,6 +15,7 @@
 //! | `order` | puts the passes in order, and gathers dispatches and copies |
 //! | `ops` | derives loads and stores |
 //! | `memory` | decides what is memoryless and what shares memory |
+//! | `rivals` | plans again without an optimisation that may have raised the traffic |
 //! | [`sync`] | on request, derives the barriers that a native executor needs |
 
 // With no version of wgpu chosen, frameloom's build script gives the one error.
@@ -36,6 +37,7 @@ mod error;
 mod formats;
 mod frame;
 mod fuse;
+mod lazy_clear;
 mod lower;
 mod memory;
 mod merge;
@@ -45,8 +47,10 @@ mod order;
 mod plan;
 mod program;
 mod reason;
+mod refusals;
 mod region;
 mod report;
+mod rivals;
 mod role;
 mod shape;
 pub mod sync;
@@ -58,9 +62,11 @@ pub use capabilities::*;
 pub use check::check;
 pub use error::PlanError;
 pub use frame::*;
+pub use lazy_clear::LazyClear;
 pub use optimizations::{Optimization, Optimizations};
 pub use plan::*;
 pub use reason::Reason;
+pub use refusals::refusals;
 pub use report::*;
 
 /// The most nodes that a frame may have.
@@ -79,27 +85,37 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
     let context = Context { frame, optimizations, capabilities };
     let mut formats = formats::Formats::new(capabilities);
     validate::validate(context, &mut formats)?;
+    let conditions = capabilities::Conditions::new(context, formats.known.clone());
     let versions = version::version(frame)?;
-    let survivors = cull::cull(context, &versions);
-    let fusion = fuse::fuse(context, &versions, &survivors);
-    let mut program = lower::lower(context, formats, &versions, &survivors, &fusion)?;
-    let edges = depend::depend(context, &program);
-    let batches = merge::merge(context, &mut program, &edges);
-    let schedule = order::order(context, &program, &edges, batches);
-    let memory = memory::allocate(context, &program, &schedule);
-    let passes = ops::derive(context, &program, &schedule, &memory);
-    Ok(Plan {
-        places: assemble::places(frame, &versions, &survivors, &fusion, &program, &memory),
-        steps: assemble::steps(context, &program, schedule, passes, &memory),
-        allocations: memory.allocations,
-        heaps: memory.heaps,
-        culled: survivors.culled,
-        unfused: fusion.unfused,
-        rebuilt: (0..frame.resources.len()).filter(|&resource| survivors.rebuilt[resource]).collect(),
-        advanced: program.advanced,
-        tile_based: capabilities.tile_based,
-        planning_time: start.elapsed(),
-    })
+    let plan_with = |optimizations| {
+        let (sharing, context) = (context, Context { optimizations, ..context });
+        let survivors = cull::cull(context, &versions);
+        let fusion = fuse::fuse(context, &versions, &survivors);
+        let mut program = lower::lower(context, formats.clone(), &versions, &survivors, &fusion)?;
+        let edges = depend::depend(context, &program);
+        let batches = merge::merge(context, &mut program, &edges);
+        let doubts = rivals::doubts(context, &program, &batches);
+        let schedule = order::order(context, &program, &edges, batches);
+        // A rival without `alias` keeps versions in one image, and still shares memory.
+        let memory = memory::allocate(sharing, &program, &schedule);
+        let passes = ops::derive(context, &program, &schedule, &memory);
+        let plan = Plan {
+            places: assemble::places(frame, &versions, &survivors, &fusion, &program, &memory),
+            steps: assemble::steps(context, &program, schedule, passes, &memory),
+            allocations: memory.allocations,
+            heaps: memory.heaps,
+            culled: survivors.culled,
+            unfused: fusion.unfused,
+            rebuilt: (0..frame.resources.len()).filter(|&resource| survivors.rebuilt[resource]).collect(),
+            advanced: program.advanced,
+            tile_based: capabilities.tile_based,
+            planning_time: Default::default(),
+            conditions: conditions.clone(),
+        };
+        let doubts = rivals::with_forced_stores(context, doubts, &plan);
+        Ok((plan, doubts))
+    };
+    rivals::best(context, plan_with).map(|plan| Plan { planning_time: start.elapsed(), ..plan })
 }
 
 /// Like `vec![T::default(); count]`, without the clones, which are slow for a `SmallVec`.
@@ -116,6 +132,11 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// Whether subpass chains can form.
+    fn may_chain(self) -> bool {
+        self.optimizations.subpass && self.capabilities.tile_based && self.capabilities.native.is_some()
+    }
+
     /// Keeps a tool's nodes out of the steps of others.
     fn may_share_step(self, a: NodeId, b: NodeId) -> Result<(), Reason> {
         match (self.frame.nodes[a].tool, self.frame.nodes[b].tool) {

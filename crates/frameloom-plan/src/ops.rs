@@ -1,7 +1,7 @@
 //! Derives every attachment's load and store, walking backwards with what is still needed of each image.
 
 use crate::{
-    Aspect, Attachment, Backing, Context, Few, Load, Ops, Optimization, Reason, RenderStep, Subpass, Write,
+    Aspect, Attachment, Backing, Context, Few, LazyClear, Load, Ops, Optimization, Reason, RenderStep, Subpass, Write,
     memory::Memory,
     merge::{Batch, Pass, Target},
     program::{Program, Use, Via},
@@ -164,29 +164,35 @@ impl<'a> Deriver<'a> {
 
     /// Why a target is stored whether or not it is needed.
     fn forced_store(&self, target: &Target, ops: &[Option<Ops>; 2]) -> Option<Reason> {
-        let allocation = &self.memory.allocations[self.memory.allocation_of[target.image]];
-        let survives =
-            |aspect: u16| target.region.has_aspect(aspect) && ops[aspect as usize].is_none_or(|ops| ops.store);
-        // wgpu zeroes a lone discarded aspect in a pass of its own. That can pay for depth, never for stencil, and it
-        // cannot be done to a texture that the native executor created.
-        let lone_discard = survives(0) || (survives(1) && crate::sync::is_owned(allocation));
-        // wgpu would not see a native step write it again, and would still take it for discarded.
-        let revived = self.next_native.is_some_and(|step| step < allocation.steps.end)
-            || (!crate::compat::DISCARDS_CAN_BE_UNDONE && self.context.capabilities.native.is_some());
-        // Nor does it see a write in a later command buffer of the same submit. It then clears the contents in the next
-        // frame, or at once if a read also covers other mips or layers that it takes for unwritten.
-        let has_parts = allocation.shape.texture().is_some_and(|texture| texture.mips > 1 || texture.layers() > 1);
-        let outlives = self.program.images[target.image].backing != Backing::Transient;
-        let rewritten = outlives || (has_parts && self.step + 1 < allocation.steps.end);
-        let outside = self.memory.written_outside_passes[target.image];
-        if allocation.backing == Backing::Memoryless {
+        if self.memory.allocations[self.memory.allocation_of[target.image]].backing == Backing::Memoryless {
             None
         } else if !self.context.optimizations.ops {
             Some(Reason::SwitchedOff(Optimization::Ops))
-        } else if !self.native && (lone_discard || revived || rewritten || outside) {
-            Some(Reason::HiddenClear(self.program.images[target.image].resource))
-        } else {
+        } else if self.native {
             None
+        } else {
+            Some(Reason::HiddenClear(self.program.images[target.image].resource, self.lazy_clear(target, ops)?))
+        }
+    }
+
+    /// The clear that wgpu would add if one of its own steps discarded a target.
+    fn lazy_clear(&self, target: &Target, ops: &[Option<Ops>; 2]) -> Option<LazyClear> {
+        let allocation = &self.memory.allocations[self.memory.allocation_of[target.image]];
+        let survives =
+            |aspect: u16| target.region.has_aspect(aspect) && ops[aspect as usize].is_none_or(|ops| ops.store);
+        let outlives = self.program.images[target.image].backing != Backing::Transient;
+        let used_again = self.step + 1 < allocation.steps.end;
+        // A pass that clears depth can cost less than storing it. One that clears stencil cannot.
+        if survives(0) || (survives(1) && crate::sync::is_owned(allocation)) {
+            Some(LazyClear::LoneAspect)
+        } else if self.next_native.is_some_and(|step| step < allocation.steps.end)
+            || (!crate::compat::DISCARDS_CAN_BE_UNDONE && self.context.capabilities.native.is_some())
+        {
+            Some(LazyClear::AfterNativeWrite)
+        } else if outlives || (allocation.shape.has_parts() && used_again) {
+            Some(LazyClear::AfterLaterCommandBuffer)
+        } else {
+            self.memory.written_outside_passes[target.image].then_some(LazyClear::AfterDiscard)
         }
     }
 }

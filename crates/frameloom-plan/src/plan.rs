@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{ClearValue, Few, NodeId, Part, Reason, ResourceId, Shape, Usage};
+use crate::{ClearValue, Few, NodeId, Part, Reason, ResourceId, Shape, Usage, capabilities::Conditions};
 
 /// A position in [`Plan::allocations`].
 pub type AllocationId = usize;
@@ -30,6 +30,7 @@ pub struct Plan {
     pub tile_based: bool,
     /// How long planning took.
     pub planning_time: std::time::Duration,
+    pub(crate) conditions: Conditions,
 }
 
 /// One GPU pass, or a run of work outside any pass.
@@ -45,8 +46,8 @@ pub struct Step {
     pub not_native: Option<Reason>,
     /// Why it is not part of an earlier step.
     pub reason: Reason,
-    /// A node of the earlier step that it could not join.
-    pub apart_from: Option<NodeId>,
+    /// The earlier step that it could not join, with the node there that it builds on or that the step was added for.
+    pub apart_from: Option<(usize, NodeId)>,
     /// Why the planner added clears, copies or resolves of its own to it.
     pub added: Vec<Reason>,
 }

@@ -15,6 +15,8 @@ pub(crate) struct Program {
     /// In an order that gives the frame's meaning.
     pub tasks: Vec<Task>,
     pub advanced: Vec<ResourceId>,
+    /// Whether `alias` has chosen the image of some version, which can change what merges.
+    pub renamed: bool,
 }
 
 /// A texture or buffer before memory is shared.

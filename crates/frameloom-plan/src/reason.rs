@@ -1,6 +1,6 @@
 //! Why the planner decided as it did.
 
-use crate::{Frame, Name, NodeId, Optimization, ResourceId};
+use crate::{Frame, LazyClear, Name, NodeId, Optimization, ResourceId};
 
 /// The cause of one decision, as data. [`Reason::describe`] puts it into words.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -8,6 +8,8 @@ use crate::{Frame, Name, NodeId, Optimization, ResourceId};
 pub enum Reason {
     /// This optimisation is off.
     SwitchedOff(Optimization),
+    /// This optimisation is on, but the frame has less traffic without it.
+    CostsTraffic(Optimization),
     /// The node writes nothing and has no side effect.
     NoEffect,
     /// Nothing reads this version of the resource.
@@ -43,7 +45,7 @@ pub enum Reason {
     /// Part of the resource is needed that no node has written.
     Unwritten(ResourceId),
     /// wgpu would answer a discard of the resource with a clear of its own.
-    HiddenClear(ResourceId),
+    HiddenClear(ResourceId, LazyClear),
     /// No node of the render pass writes the resource.
     ReadOnly(ResourceId),
     /// The resource is born and dies in one render pass.
@@ -56,6 +58,10 @@ pub enum Reason {
     Raw(NodeId),
     /// This raw node's pipelines fit only its own set of attachments.
     RawAttachments(NodeId),
+    /// This node blends with a second source, which allows only one colour attachment.
+    DualSource(NodeId),
+    /// The GPU is not tile-based, so nothing is gained.
+    NotTileBased,
     /// This node has to run in between.
     Between(NodeId),
     /// More work lies in between than the planner searches through.
@@ -94,6 +100,7 @@ impl Reason {
         let resource = |id: &ResourceId| &frame.resources[*id].name;
         match self {
             Self::SwitchedOff(optimization) => format!("{optimization} is switched off"),
+            Self::CostsTraffic(optimization) => format!("{optimization} would raise this frame's traffic"),
             Self::NoEffect => "it writes nothing and is not marked as having a side effect".to_owned(),
             Self::Unread(r) => format!("nothing reads {} afterwards", resource(r)),
             Self::ReaderCulled(n, r) => format!("{} reads {}, but is culled too", node(n), resource(r)),
@@ -114,7 +121,7 @@ impl Reason {
             Self::Resolved(r) => format!("{} is resolved, which ends a render pass", resource(r)),
             Self::PingPong(n, r) => format!("{} reads and replaces {} in place", node(n), resource(r)),
             Self::Unwritten(r) => format!("part of {} is needed that nothing has written", resource(r)),
-            Self::HiddenClear(r) => format!("wgpu would clear {} after a discard", resource(r)),
+            Self::HiddenClear(r, _) => format!("wgpu would clear {} after a discard", resource(r)),
             Self::ReadOnly(r) => format!("{} is only read", resource(r)),
             Self::WithinPass(r) => format!("{} lives within one render pass", resource(r)),
             Self::NothingShared => "no earlier step that it could join does like work on the same targets".to_owned(),
@@ -126,6 +133,8 @@ impl Reason {
             }
             Self::Raw(n) => format!("{} is a raw node", node(n)),
             Self::RawAttachments(n) => format!("{} is a raw node with other attachments", node(n)),
+            Self::DualSource(n) => format!("{} blends with two sources, which allows one colour attachment", node(n)),
+            Self::NotTileBased => "the GPU is not tile-based".to_owned(),
             Self::Between(n) => format!("{} has to run in between", node(n)),
             Self::TooFar => "too much work lies in between".to_owned(),
             Self::Limit { name, needed, limit } => format!("it would take {needed}, and {name} is {limit}"),

@@ -122,6 +122,7 @@ impl Node {
             tool: false,
             side_effect: false,
             multiview: false,
+            dual_source: false,
             not_native: None,
         }
     }

@@ -13,6 +13,11 @@ impl Shape {
         }
     }
 
+    /// Whether it has several mips or layers.
+    pub(crate) fn has_parts(&self) -> bool {
+        self.texture().is_some_and(|texture| texture.mips > 1 || texture.layers() > 1)
+    }
+
     /// The size of its contents, with every mip and sample and without a driver's padding.
     pub fn bytes(&self) -> u64 {
         self.part_bytes(&Part::whole(self))

@@ -86,7 +86,7 @@ fn add_raw(graph: &mut Graph, workload: Workload, all: &[Uses]) {
         let pipeline = by_hand::compute_pipeline(device, &by_hand::module(device, &wgsl));
         let own = (pipeline.get_bind_group_layout(0), pipeline);
         for (name, Uses { params, words, .. }) in named {
-            let (own, node) = (own.clone(), Raw::new(&name).storage_read_write(words));
+            let (own, node) = (own.clone(), Raw::new(&name).default_state().storage_read_write(words));
             graph.add_fn(&name, move |d| {
                 let (layout, pipeline) = own.clone();
                 d.raw_compute(node.clone(), move |_, pass, frame| {

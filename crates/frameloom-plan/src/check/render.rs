@@ -170,6 +170,11 @@ impl Replay<'_> {
             }
             own.push(index);
         }
+        ensure!(
+            !node.dual_source || subpass.colors.len() <= 1,
+            "{} blends with two sources beside another colour attachment",
+            node.name
+        );
         let mut all = subpass.colors.iter().flatten().chain(&subpass.depth_stencil);
         ensure!(
             !node.kind.is_raw() || all.all(|index| own.contains(index)),

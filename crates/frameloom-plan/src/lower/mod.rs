@@ -28,6 +28,8 @@ struct Whereabouts {
     /// Resolves that are still current: the multisampled image, its part, and the result.
     resolved: Vec<(ImageId, Region, ImageId)>,
     last_writer: Option<TaskId>,
+    /// Whether its latest use is as an attachment.
+    attached_last: bool,
 }
 
 struct Lowering<'a> {
@@ -59,6 +61,7 @@ pub(crate) fn lower(
         images: Vec::with_capacity(frame.resources.len() + units.len() / 2),
         tasks: Vec::with_capacity(units.len() + units.len() / 2),
         advanced: Vec::new(),
+        renamed: false,
     };
     let mut lowering = Lowering { context, formats, touches: &touches, resources: resources.collect(), program };
     for unit in units {
@@ -139,6 +142,7 @@ impl Lowering<'_> {
             false => self.locate(touch.resource, touch.region),
         };
         let via = if node.kind.is_render() { Via::of(&access.role) } else { Via::Memory };
+        self.resources[touch.resource].attached_last = via != Via::Memory;
         Use {
             image,
             region,
@@ -182,8 +186,16 @@ impl Lowering<'_> {
         if touch.ping_pong {
             let in_the_way =
                 |read: &&mut Use| read.write.is_none() && read.image == used.image && read.region.overlaps(used.region);
+            let mut copies = Few::<(Region, Use)>::new();
             for read in earlier.iter_mut().filter(in_the_way) {
-                self.snapshot(read);
+                match copies.iter().find(|(original, _)| *original == read.region) {
+                    Some((_, copy)) => (read.image, read.region) = (copy.image, copy.region),
+                    None => {
+                        let original = read.region;
+                        self.snapshot(read);
+                        copies.push((original, *read));
+                    }
+                }
             }
         }
         used.write = Some(match write {
@@ -207,8 +219,13 @@ impl Lowering<'_> {
         if transient && touch.region == whole {
             // A resolve stays put, so that nodes which name the same target can share one.
             let role = &self.context.frame.nodes[touch.access.node].accesses[touch.access.index].role;
-            if touch.ping_pong || (self.context.optimizations.alias && !matches!(role, Role::Resolve { .. })) {
-                state.home = None;
+            // So does a target that is drawn over before anything reads it, so that the two nodes can share a pass.
+            let stays = matches!(role, Role::Resolve { .. })
+                || (state.attached_last
+                    && role.is_attachment()
+                    && touch.write == Some(Write::Overwrite { proven: true }));
+            if touch.ping_pong || (self.context.optimizations.alias && !stays) {
+                self.program.renamed |= state.home.take().is_some() && !touch.ping_pong;
             }
             return;
         }
@@ -273,6 +290,7 @@ impl Lowering<'_> {
             Lifetime::Imported { .. } => create(Backing::Imported(resource)),
             Lifetime::History => {
                 if self.context.optimizations.alias && !self.touches.summaries[resource].overlaps_previous {
+                    self.program.renamed = true;
                     self.previous(resource)
                 } else {
                     self.image(resource, declared.shape.clone(), Backing::Next(resource))

@@ -13,7 +13,9 @@ pub(super) fn check_imports(context: Context, program: &Program) -> Result<(), P
             if matches!(frame.resources[id].lifetime, Lifetime::Imported { usage, .. } if !usage.contains(used.usage)) {
                 let purpose = match (used.role(frame), &task.added) {
                     (Some(role), _) => format!("as a {}", role.label()),
-                    (None, Some(Reason::PingPong(..))) => "to be copied, as it reads and replaces it".to_owned(),
+                    (None, Some(Reason::PingPong(..))) => {
+                        "to be copied, as it reads and replaces it (or draw to a texture of the graph first)".to_owned()
+                    }
                     (None, Some(Reason::Resolved(_))) => "to be resolved".to_owned(),
                     (None, _) => "to be cleared".to_owned(),
                 };

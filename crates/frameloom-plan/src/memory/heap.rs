@@ -41,12 +41,17 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// Places every transient texture that fits in a heap. Allocations are in the order of their first steps.
-    pub fn new(allocations: &[Allocation], requirements: &mut Requirements, through_wgpu: &[bool]) -> Self {
+    /// Places every transient texture that fits in a heap and is not `left_out`. Allocations are in the order of their first steps.
+    pub fn new(
+        allocations: &[Allocation],
+        left_out: &[bool],
+        requirements: &mut Requirements,
+        through_wgpu: &[bool],
+    ) -> Self {
         let mut lots = Vec::with_capacity(allocations.len());
         // By step: the bytes that come alive, and those that have died.
         let mut changes = vec![(0, 0); through_wgpu.len() + 1];
-        for (id, allocation) in allocations.iter().enumerate() {
+        for (id, allocation) in allocations.iter().enumerate().filter(|&(id, _)| !left_out[id]) {
             let (Backing::Transient, Some(texture)) = (allocation.backing, allocation.shape.texture()) else {
                 continue;
             };

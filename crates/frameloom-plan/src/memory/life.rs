@@ -5,7 +5,7 @@ use std::ops::Range;
 use wgpu_types::TextureUsages;
 
 use crate::{
-    Backing, Context, Optimization, Reason, Usage,
+    Backing, Context, Optimization, Reason, TextureShape, Usage, Write,
     merge::Batch,
     program::{Image, ImageId, Program, Use, Via},
 };
@@ -20,16 +20,22 @@ pub(super) struct Life<'a> {
     pub written_outside_passes: bool,
     /// Whether a raw encoder attaches it, with stores or discards of its own choosing.
     pub attached_by_user: bool,
+    /// The last step through wgpu after which some of it may be discarded.
+    pub discarded_by_wgpu: Option<usize>,
+    pub drawn_by_wgpu: bool,
+    /// Whether a node uses its stencil.
+    pub has_stencil: bool,
     /// The first use that needs it in memory.
     in_memory: Option<&'a Use>,
 }
 
 /// Every image's life, in the order in which they begin.
-pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> {
+pub(super) fn lives<'a>(context: Context, program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> {
     let mut lives: Vec<Life> = Vec::with_capacity(program.images.len());
     let mut positions = vec![usize::MAX; program.images.len()];
     let mut moment = 0;
     for (index, step) in steps.iter().enumerate() {
+        let through_wgpu = context.capabilities.native.is_none() || step.not_native(program).is_some();
         for (position, &task) in step.tasks.iter().enumerate() {
             moment += usize::from(position == 0 || step.pass.is_none());
             for used in &program.tasks[task].uses {
@@ -43,6 +49,9 @@ pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> 
                         input_attachment: false,
                         written_outside_passes: false,
                         attached_by_user: false,
+                        discarded_by_wgpu: None,
+                        drawn_by_wgpu: false,
+                        has_stencil: false,
                         in_memory: None,
                     });
                 }
@@ -53,6 +62,15 @@ pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> 
                 life.written_outside_passes |= used.via == Via::Memory && used.write.is_some();
                 life.attached_by_user |=
                     used.via == Via::Memory && used.usage.texture.contains(TextureUsages::RENDER_ATTACHMENT);
+                life.has_stencil |= used.access.is_some() && used.region.has_aspect(1);
+                if used.is_target() && used.write.is_some() && through_wgpu {
+                    (life.drawn_by_wgpu, life.discarded_by_wgpu) = (true, Some(index));
+                } else if life.discarded_by_wgpu != Some(index)
+                    && used.region == program.images[used.image].whole
+                    && used.write.is_none_or(|write| write == Write::Keep)
+                {
+                    life.discarded_by_wgpu = None;
+                }
                 if !on_tile {
                     life.usage |= used.usage;
                 }
@@ -63,7 +81,11 @@ pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> 
         }
     }
     for life in &mut lives {
-        if program.images[life.image].shape.texture().is_some_and(|texture| texture.samples > 1) {
+        let image = &program.images[life.image];
+        // In Vulkan, the layout in which depth is sampled is also an attachment's.
+        let is_own_depth =
+            |texture: &TextureShape| texture.format.is_depth_stencil_format() && image.backing == Backing::Transient;
+        if image.shape.texture().is_some_and(|texture| texture.samples > 1 || is_own_depth(texture)) {
             life.usage.texture |= TextureUsages::RENDER_ATTACHMENT;
         }
     }
@@ -71,12 +93,13 @@ pub(super) fn lives<'a>(program: &'a Program, steps: &[Batch]) -> Vec<Life<'a>> 
 }
 
 impl Life<'_> {
-    /// Why the image needs memory, unless it can be memoryless.
-    pub fn needs_memory(&self, context: Context, program: &Program) -> Option<Reason> {
+    /// Why the image needs memory, unless it can be memoryless. `would_be_stored` is whether, with memory, it would be
+    /// stored although nothing reads it.
+    pub fn needs_memory(&self, context: Context, program: &Program, would_be_stored: bool) -> Option<Reason> {
         let Image { resource, shape, backing, .. } = &program.images[self.image];
         let Context { optimizations, capabilities, .. } = context;
         let plain =
-            |texture: &crate::TextureShape| texture.mips == 1 && texture.layers() == 1 && texture.view_format.is_none();
+            |texture: &TextureShape| texture.mips == 1 && texture.layers() == 1 && texture.view_format.is_none();
         Some(if *backing != Backing::Transient {
             Reason::Outlives(*resource)
         } else if let Some(used) = self.in_memory {
@@ -90,7 +113,7 @@ impl Life<'_> {
             Reason::Unsupported("memoryless textures with mips, layers or a view format")
         } else if !(capabilities.transient_attachments || self.input_attachment) {
             Reason::Unsupported("transient attachments")
-        } else if !capabilities.tile_based && capabilities.native.is_some() && optimizations.alias {
+        } else if !capabilities.tile_based && capabilities.native.is_some() && optimizations.alias && !would_be_stored {
             Reason::Unsupported("tile memory, so a heap saves more")
         } else {
             return None;

@@ -32,6 +32,8 @@ pub(crate) struct Memory {
     pub allocation_of: Vec<AllocationId>,
     /// By image: whether storage or a copy may write its texture, which after a discard costs a clear in wgpu.
     pub written_outside_passes: Vec<bool>,
+    /// By allocation: whether it stays out of heaps, where [`LazyClear::LoneAspect`](crate::LazyClear) would have its depth stored.
+    stays_with_wgpu: Vec<bool>,
 }
 
 impl Memory {
@@ -41,15 +43,16 @@ impl Memory {
 }
 
 pub(crate) fn allocate(context: Context, program: &Program, steps: &[Batch]) -> Memory {
-    let lives = life::lives(program, steps);
+    let lives = life::lives(context, program, steps);
+    let through_wgpu: Vec<bool> =
+        steps.iter().map(|step| context.capabilities.native.is_none() || step.not_native(program).is_some()).collect();
     let Some(native) = context.capabilities.native.as_ref().filter(|_| context.optimizations.alias) else {
-        return share(context, program, &lives, Gaps::Allowed);
+        return share(context, program, &lives, &through_wgpu, Gaps::Allowed);
     };
-    let through_wgpu: Vec<bool> = steps.iter().map(|step| step.not_native(program).is_some()).collect();
     let mut requirements = Requirements::new(native);
     let mut lay_out = |gaps| {
-        let memory = share(context, program, &lives, gaps);
-        (Layout::new(&memory.allocations, &mut requirements, &through_wgpu), memory)
+        let memory = share(context, program, &lives, &through_wgpu, gaps);
+        (Layout::new(&memory.allocations, &memory.stays_with_wgpu, &mut requirements, &through_wgpu), memory)
     };
     let (mut layout, mut memory) = lay_out(Gaps::Refused);
     let budget = layout.peak + layout.peak / SLACK;
@@ -71,12 +74,13 @@ enum Gaps {
 }
 
 /// Lets compatible images take turns in one allocation.
-fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Memory {
+fn share(context: Context, program: &Program, lives: &[Life], through_wgpu: &[bool], gaps: Gaps) -> Memory {
     let mut memory = Memory {
         allocations: Vec::with_capacity(lives.len()),
         heaps: Vec::new(),
         allocation_of: vec![0; program.images.len()],
         written_outside_passes: vec![false; program.images.len()],
+        stays_with_wgpu: Vec::with_capacity(lives.len()),
     };
     // For each class of compatible images, its allocations by the moment at which they fall free.
     let mut classes = FxHashMap::<_, BinaryHeap<Reverse<(usize, AllocationId)>>>::default();
@@ -88,17 +92,30 @@ fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Mem
         *storage |= life.usage.texture.contains(TextureUsages::STORAGE_BINDING);
         *outside |= life.written_outside_passes;
     }
+    let native_steps: Vec<usize> = (0..through_wgpu.len()).filter(|&step| !through_wgpu[step]).collect();
+    // By allocation: the step by which its tenants must have left, or one that wgpu discards would have to be stored.
+    let mut deadlines: Vec<usize> = Vec::with_capacity(lives.len());
     let mut kept = Vec::new();
     for life in lives {
         let image = &program.images[life.image];
-        let (backing, mut usage, reason) = match life.needs_memory(context, program) {
+        let (storage, outside) = traits[image.resource];
+        let would_be_stored = !context.optimizations.ops || (outside && life.discarded_by_wgpu.is_some());
+        let (backing, mut usage, reason) = match life.needs_memory(context, program, would_be_stored) {
             Some(reason) => (image.backing, life.usage, reason),
             None => (Backing::Memoryless, life.usage, Reason::WithinPass(image.resource)),
         };
         usage.texture.set(TextureUsages::TRANSIENT_ATTACHMENT, backing == Backing::Memoryless);
         let tenant = Tenant { resource: image.resource, steps: life.steps.clone(), reason };
 
-        let (storage, outside) = traits[image.resource];
+        let deadline = match life.discarded_by_wgpu.filter(|_| backing != Backing::Memoryless && !outside) {
+            Some(step) if image.shape.has_parts() && step + 1 == life.steps.end => life.steps.end,
+            Some(_) => native_steps
+                .get(native_steps.partition_point(|&step| step < life.steps.end))
+                .map_or(usize::MAX, |&step| step),
+            None => usize::MAX,
+        };
+        let combined = image.shape.texture().is_some_and(|texture| texture.format.is_combined_depth_stencil_format());
+        let unplaced = combined && life.has_stencil && life.drawn_by_wgpu && life.steps.len() > 1;
         let mut id = memory.allocations.len();
         if context.optimizations.alias && image.backing == Backing::Transient {
             // Storage usage can turn a GPU's compression off, so it does not spread to other tenants.
@@ -106,7 +123,8 @@ fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Mem
             let may_idle = gaps == Gaps::Allowed || backing == Backing::Memoryless || image.shape.texture().is_none();
             while let Some(&Reverse((_, free))) = class.peek().filter(|entry| entry.0.0 <= life.moments.start) {
                 class.pop();
-                if may_idle || memory.allocations[free].steps.end >= life.steps.start {
+                let follows = may_idle || memory.allocations[free].steps.end >= life.steps.start;
+                if follows && life.steps.end <= deadlines[free] {
                     id = free;
                     break;
                 }
@@ -120,7 +138,11 @@ fn share(context: Context, program: &Program, lives: &[Life], gaps: Gaps) -> Mem
             allocation.usage |= usage;
             allocation.steps.end = life.steps.end;
             allocation.tenants.push(tenant);
+            deadlines[id] = deadlines[id].min(deadline);
+            memory.stays_with_wgpu[id] |= unplaced;
         } else {
+            deadlines.push(deadline);
+            memory.stays_with_wgpu.push(unplaced);
             memory.allocations.push(Allocation {
                 shape: image.shape.clone(),
                 usage,

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{depend::Edges, program::TaskId};
+use crate::depend::Edges;
 
 /// The edges that a frame may follow to show that tasks can join batches, and the least that one task may follow.
 /// They keep planning linear.
@@ -28,8 +28,9 @@ pub(super) struct Levels {
     pub level: Vec<u64>,
     /// By batch: the batches that it needs.
     needs: Vec<SmallVec<[u32; 8]>>,
-    /// By batch: the last task whose search reached it.
-    seen: Vec<TaskId>,
+    /// By batch: the last search that reached it.
+    seen: Vec<usize>,
+    searches: usize,
     found: Vec<usize>,
 }
 
@@ -41,6 +42,7 @@ impl Levels {
             level: Vec::with_capacity(tasks),
             needs: Vec::with_capacity(tasks),
             seen: Vec::with_capacity(tasks),
+            searches: 0,
             found: Vec::new(),
         }
     }
@@ -49,7 +51,7 @@ impl Levels {
     pub fn open(&mut self, edges: &Edges) {
         self.level.push((self.level.len() as u64 + 1) * GAP);
         self.needs.push(SmallVec::new());
-        self.seen.push(TaskId::MAX);
+        self.seen.push(0);
         self.enter(edges, self.level.len() - 1);
     }
 
@@ -57,11 +59,12 @@ impl Levels {
     pub fn join(&mut self, edges: &Edges, batch: usize) -> Result<(), Obstacle> {
         let (task, ceiling) = (self.batch_of.len(), self.level[batch]);
         let mut floor = 0;
+        self.searches += 1;
         self.found.clear();
         let mut visit = |other: usize, found: &mut Vec<usize>| {
             if self.level[other] < ceiling {
                 floor = floor.max(self.level[other]);
-            } else if std::mem::replace(&mut self.seen[other], task) != task {
+            } else if std::mem::replace(&mut self.seen[other], self.searches) != self.searches {
                 found.push(other);
             }
         };

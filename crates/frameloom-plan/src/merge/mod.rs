@@ -3,15 +3,31 @@
 mod levels;
 mod pass;
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use self::levels::{Levels, Obstacle};
 pub(crate) use self::pass::{Pass, Target};
 use crate::{
-    Backing, Context, Few, NodeId, Optimization, Reason, Write,
+    Backing, Context, Few, Optimization, Reason, Write,
     depend::Edges,
     program::{Program, Task, TaskId, TaskKind, Use, Via},
 };
+
+/// How many render passes a task tries to join. The bound keeps planning linear.
+const MOST_TRIES: usize = 4;
+
+/// What an earlier task's render pass offers a later task.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Promise {
+    /// Only a reason to give: it draws what the later one needs.
+    Nothing,
+    /// A better reason: the later one would read it on the tile, if chains could form.
+    Reason,
+    /// The later one would read it on the tile, but for an obstacle.
+    Hindered,
+    /// They share an attachment, or the later one can read it on the tile.
+    Saving,
+}
 
 /// Tasks that run as one step.
 pub(crate) struct Batch {
@@ -19,7 +35,7 @@ pub(crate) struct Batch {
     pub pass: Option<Box<Pass>>,
     /// Why it is not part of an earlier one.
     pub reason: Reason,
-    pub apart_from: Option<NodeId>,
+    pub apart_from: Option<TaskId>,
 }
 
 impl Batch {
@@ -36,6 +52,10 @@ pub(crate) struct Batches {
     pub batch_of: Vec<usize>,
     /// By batch: sorting by this respects every edge.
     pub level: Vec<u64>,
+    /// Whether some task stays apart from a pass that it shares an attachment with, or could read on the tile.
+    pub missed_a_saving: bool,
+    /// Whether a task that had joined a pass out of turn may be the cause of that.
+    pub missed_after_a_move: bool,
 }
 
 struct Merger<'a> {
@@ -52,30 +72,52 @@ pub(crate) fn merge(context: Context, program: &mut Program, edges: &Edges) -> B
         batches: Vec::with_capacity(program.tasks.len()),
         levels: Levels::new(program.tasks.len()),
     };
+    let (mut missed_a_saving, mut missed_after_a_move, mut moved) = (false, false, false);
     for id in 0..program.tasks.len() {
         let is_render = program.tasks[id].kind == TaskKind::Render;
-        let partner = if is_render { merger.partner(program, id) } else { None };
-        let reason = match partner.map(|partner| merger.join(program, id, merger.levels.batch_of[partner])) {
-            Some(Ok(())) => continue,
-            Some(Err(reason)) => reason,
-            None if context.optimizations.merge => Reason::NothingShared,
-            None => Reason::SwitchedOff(Optimization::Merge),
+        let partners = if is_render { merger.partners(program, id) } else { Few::new() };
+        let tries = partners.iter().take_while(|(promise, _)| *promise == Promise::Saving).count().clamp(1, MOST_TRIES);
+        let mut refusal = None;
+        let batches =
+            partners.iter().take(tries).map(|&(_, partner)| merger.levels.batch_of[partner]).collect::<Few<_>>();
+        let joined = batches.into_iter().find(|&batch| match merger.join(program, id, batch) {
+            Ok(()) => true,
+            Err(reason) => {
+                refusal.get_or_insert(reason);
+                false
+            }
+        });
+        let missed = partners.iter().filter(|(promise, _)| *promise >= Promise::Hindered).count() > joined.iter().len();
+        moved |= joined.is_some_and(|batch| batch + 1 != merger.batches.len());
+        missed_a_saving |= missed;
+        missed_after_a_move |= missed && moved;
+        if joined.is_some() {
+            continue;
+        }
+        let alone = match context.optimizations.merge {
+            true => Reason::NothingShared,
+            false => Reason::SwitchedOff(Optimization::Merge),
         };
         merger.levels.open(edges);
         merger.batches.push(Batch {
             tasks: smallvec![id],
             pass: is_render.then(|| Box::new(Pass::new(context, program, &program.tasks[id]))),
-            reason,
-            apart_from: partner.map(|partner| program.tasks[partner].node),
+            reason: refusal.unwrap_or(alone),
+            apart_from: partners.first().map(|&(_, partner)| partner),
         });
     }
-    Batches { all: merger.batches, batch_of: merger.levels.batch_of, level: merger.levels.level }
+    Batches {
+        all: merger.batches,
+        batch_of: merger.levels.batch_of,
+        level: merger.levels.level,
+        missed_a_saving,
+        missed_after_a_move,
+    }
 }
 
 impl Merger<'_> {
-    /// The earlier task whose render pass is most worth joining: the latest that attaches what this one attaches or
-    /// could read on the tile. Failing that, any that draws what this one needs, so that there is a reason to give.
-    fn partner(&self, program: &Program, id: TaskId) -> Option<TaskId> {
+    /// The earlier tasks in render passes that this one builds on: the most promising first, then the latest.
+    fn partners(&self, program: &Program, id: TaskId) -> Few<(Promise, TaskId)> {
         let task = &program.tasks[id];
         let candidates = self.edges.before(id).iter().filter_map(|edge| {
             let (earlier, later) = edge.uses?;
@@ -84,14 +126,18 @@ impl Merger<'_> {
                 return None;
             }
             let promise = match self.tile_read(program, task, later) {
-                Err(None) if !later.is_target() => 0,
-                Err(Some(_)) => 1,
-                _ => 2,
+                Err(None) if !later.is_target() => Promise::Nothing,
+                Err(Some(_)) if !self.context.may_chain() => Promise::Reason,
+                Err(Some(_)) => Promise::Hindered,
+                _ => Promise::Saving,
             };
             let level = self.levels.level[self.levels.batch_of[edge.from]];
             Some((promise, level, edge.from))
         });
-        candidates.max().map(|(.., from)| from)
+        let mut candidates: SmallVec<[_; 8]> = candidates.collect();
+        candidates.sort_unstable_by(|a, b| b.cmp(a));
+        candidates.dedup_by_key(|&mut (.., from)| self.levels.batch_of[from]);
+        candidates.iter().map(|&(promise, _, from)| (promise, from)).collect()
     }
 
     /// Whether a use could be a subpass input. There is no reason to give for one that never could.
@@ -102,7 +148,9 @@ impl Merger<'_> {
         let image = &program.images[used.image];
         let is_depth = image.shape.texture().is_some_and(|texture| texture.format.has_depth_aspect());
         let writes_it = |other: &Use| other.image == used.image && other.write.is_some();
-        if !self.context.optimizations.subpass {
+        if !self.context.capabilities.tile_based {
+            Err(Some(Reason::NotTileBased))
+        } else if !self.context.optimizations.subpass {
             Err(Some(Reason::SwitchedOff(Optimization::Subpass)))
         } else if task.not_native.is_some() {
             Err(task.not_native.clone())
@@ -172,7 +220,11 @@ impl Merger<'_> {
             return Err(Reason::SwitchedOff(Optimization::Reorder));
         }
         self.levels.join(self.edges, batch).map_err(|obstacle| match obstacle {
-            Obstacle::Between(other) => Reason::Between(program.tasks[self.batches[other].tasks[0]].node),
+            Obstacle::Between(other) => {
+                // Work that the planner added is not the node that it was added for.
+                let between = &program.tasks[self.batches[other].tasks[0]];
+                between.added.clone().unwrap_or(Reason::Between(between.node))
+            }
             Obstacle::TooFar => Reason::TooFar,
         })?;
 

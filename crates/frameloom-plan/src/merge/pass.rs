@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wgpu_types::{DownlevelFlags, TextureFormat};
 
 use crate::{
-    Context, Few, NodeId, NodeKind, Reason, Subpass,
+    Context, Few, NodeId, NodeKind, Reason, Subpass, Write,
     program::{ImageId, Program, Task, Use, Via},
     region::Region,
     shape::{bytes_per_sample, texel_bytes},
@@ -35,6 +35,8 @@ pub(crate) struct Pass {
     pub size: [u32; 2],
     pub views: u32,
     raw: Option<NodeId>,
+    /// A node of the last subpass that blends with two sources.
+    dual_source: Option<NodeId>,
     /// Why it cannot be a subpass chain.
     not_native: Option<Reason>,
 }
@@ -94,15 +96,30 @@ impl Pass {
         let needs_barrier = inputs.iter().any(|&input| self.targets[input].written_in == Some(last));
         if !needs_barrier {
             match self.extend_subpass(context, program, task, samples, inputs) {
+                // A subpass of its own still keeps on the tile what the two share.
+                Err(reason) if !self.is_chain() && context.may_chain() => {
+                    return self.add_subpass(context, program, task, samples, inputs).map_err(|_| reason);
+                }
                 Err(_) if self.is_chain() => {}
                 result => return result,
             }
         }
-        let mut pass = self.copy();
+        self.add_subpass(context, program, task, samples, inputs)
+    }
+
+    fn add_subpass(
+        &self,
+        context: Context,
+        program: &Program,
+        task: &Task,
+        samples: u32,
+        inputs: &[usize],
+    ) -> Result<Self, Reason> {
+        let mut pass = Self { dual_source: None, ..self.copy() };
         pass.subpasses.push(Subpass { samples, depth_stencil_read_only: true, ..Subpass::default() });
         pass.attach(context, program, task);
         pass.read_on_tile(inputs);
-        pass.check_chain(context).map(|()| pass)
+        pass.check_chain(context, inputs.len()).map(|()| pass)
     }
 
     /// A resolve happens last, so what it resolves may change only if the same resolve is asked for again.
@@ -144,7 +161,11 @@ impl Pass {
             let in_slot = |slot: u32| before.colors.get(slot as usize) == Some(&own);
             let agrees = held == own && !matches!(used.via, Via::Color(slot) if !in_slot(slot));
             if let Some(held) = held.filter(|_| !agrees) {
-                return Err(Reason::SlotTaken(task.node, resource(self.targets[held].image), resource(used.image)));
+                let (held, wanted) = (resource(self.targets[held].image), resource(used.image));
+                return Err(match used.write {
+                    Some(Write::Clear(_)) if held == wanted => Reason::Clears(task.node, wanted),
+                    _ => Reason::SlotTaken(task.node, held, wanted),
+                });
             }
             if used.write.is_some() && own.is_some_and(|own| before.inputs.contains(&own)) {
                 return Err(Reason::Writes(task.node, resource(used.image)));
@@ -162,6 +183,9 @@ impl Pass {
         if let Some(raw) = self.raw.filter(|_| grew).or(raw_node(context, task).filter(|_| masked)) {
             return Err(Reason::RawAttachments(raw));
         }
+        if let Some(node) = pass.dual_source.filter(|_| after.colors.len() > 1) {
+            return Err(Reason::DualSource(node));
+        }
         if (grew || masked) && colors > 1 && !context.capabilities.downlevel.contains(DownlevelFlags::INDEPENDENT_BLEND)
         {
             return Err(Reason::Unsupported("a write mask for each attachment"));
@@ -172,12 +196,13 @@ impl Pass {
             context.capabilities.limits.max_color_attachment_bytes_per_sample,
         )?;
         if pass.is_chain() {
-            pass.check_chain(context)?;
+            pass.check_chain(context, inputs.len())?;
         }
         Ok(pass)
     }
 
-    fn check_chain(&self, context: Context) -> Result<(), Reason> {
+    /// `bindings` is how many the last task reads on the tile.
+    fn check_chain(&self, context: Context, bindings: usize) -> Result<(), Reason> {
         if let Some(reason) = &self.not_native {
             return Err(reason.clone());
         }
@@ -188,7 +213,11 @@ impl Pass {
         Reason::within("a subpass chain's limit on depth buffers", depths as u32, 1)?;
         Reason::within("a subpass chain's limit on attachments", self.targets.len() as u32, CHAIN_ATTACHMENTS)?;
         let bits = self.targets.iter().map(|target| 8 * texel_bytes(target.format)).sum();
-        Reason::within("tile_bits", bits, context.capabilities.native.as_ref().map_or(0, |native| native.tile_bits))
+        let Some(native) = &context.capabilities.native else { return Err(Reason::Unsupported("subpasses")) };
+        Reason::within("tile_bits", bits, native.tile_bits)?;
+        // A shader may bind one input several times.
+        let inputs = bindings.max(self.subpasses[self.subpasses.len() - 1].inputs.len());
+        Reason::within("the device's limit on input attachments", inputs as u32, native.max_inputs)
     }
 
     fn read_on_tile(&mut self, inputs: &[usize]) {
@@ -204,6 +233,8 @@ impl Pass {
     /// Adds a task's attachments to the last subpass.
     fn attach(&mut self, context: Context, program: &Program, task: &Task) {
         self.raw = self.raw.or(raw_node(context, task));
+        self.dual_source =
+            self.dual_source.or(task.nodes.iter().copied().find(|&id| context.frame.nodes[id].dual_source));
         self.not_native = self.not_native.take().or_else(|| task.not_native.clone());
         let last = self.subpasses.len() - 1;
         for used in task.uses.iter().filter(|used| used.is_target()) {

@@ -1,71 +1,57 @@
 //! Finds the changes to a frame that would save most traffic.
 
-use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
-use super::{format_bytes, traffic};
-use crate::{Advice, Frame, Load, Location, NodeReport, Place, Plan, Reach, Reason, Role, StepKind, StepReport};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{change::Change, format_bytes, traffic};
+use crate::{Advice, Frame, Load, Location, NodeId, NodeReport, Place, Plan, Reach, Reason, Role, StepKind};
 
 /// How many pieces of advice a report holds at most.
 const MOST: usize = 8;
 
-pub(super) fn advise(frame: &Frame, plan: &Plan, steps: &[StepReport], nodes: &[NodeReport]) -> Vec<Advice> {
-    let mut found = Vec::new();
-    let mut add = |step, bytes, text: String| {
-        if bytes > 0 {
-            found.push(Advice { text: format!("{text}: {} a frame", format_bytes(bytes)), bytes, step });
-        }
-    };
-    for (index, step) in plan.steps.iter().enumerate() {
-        if let (Some(earlier), Some(other), Some(name)) =
-            (steps[index].apart_from, step.apart_from, steps[index].nodes.first())
-            && let Some(cause) = obstacle(frame, plan, &step.reason, earlier)
-        {
-            let text = match (&step.reason, &nodes[other].name) {
-                (Reason::Between(_), other) => format!("{cause} between {other} and {name}, which keeps them apart"),
-                (_, other) => format!("{cause}, which keeps {other} and {name} apart"),
-            };
-            add(index, round_trip(frame, plan, earlier, index), text);
-        }
-        if let StepKind::Copy(transfers) = &step.kind {
-            for (transfer, reason) in transfers.iter().zip(&step.added) {
-                let mend = match reason {
-                    Reason::PingPong(..) => "a copy that writing to another resource would save",
-                    _ => "a clear that overwriting all of it would save",
-                };
-                add(
-                    index,
-                    traffic::of_transfer(plan, transfer),
-                    format!("{}, which takes {mend}", reason.describe(frame)),
-                );
-            }
-        }
-    }
-    for (id, reason) in &plan.unfused {
-        let fixable = matches!(
-            reason,
-            Reason::Node(..)
-                | Reason::Skippable(_)
-                | Reason::Limit { .. }
-                | Reason::SwitchedOff(_)
-                | Reason::Writes(..)
-        );
-        let mut outputs = frame.nodes[*id].accesses.iter().zip(&plan.places[*id]);
-        if let (true, Some(step), Some((_, Place::Memory(output)))) =
-            (fixable, nodes[*id].step, outputs.find(|(access, _)| matches!(access.role, Role::Color { .. })))
-            && stored(plan, step).contains_key(output)
-        {
-            let text = format!("{} is not fused into its reader ({})", nodes[*id].name, reason.describe(frame));
-            add(step, 2 * traffic::bytes(plan, output), text);
-        }
-    }
-    found.sort_by_key(|advice| std::cmp::Reverse(advice.bytes));
-    found.truncate(MOST);
-    found
+/// How many changes are tried at most. Each takes a plan.
+const MOST_TRIED: usize = 16;
+
+/// A change that may be worth advising.
+struct Candidate {
+    change: Change,
+    step: usize,
+    /// The traffic at stake, which another obstacle may keep it from saving.
+    at_stake: u64,
+    text: String,
 }
 
-/// What keeps two steps apart, if a change to the frame could remove it.
-fn obstacle(frame: &Frame, plan: &Plan, reason: &Reason, earlier: usize) -> Option<String> {
-    match *reason {
+pub(super) fn advise(frame: &Frame, plan: &Plan, nodes: &[NodeReport]) -> Vec<Advice> {
+    let mut candidates = Vec::new();
+    for step in 0..plan.steps.len() {
+        candidates.extend(merge(frame, plan, step));
+        candidates.extend(transfers(frame, plan, step));
+    }
+    candidates
+        .extend(plan.unfused.iter().filter_map(|(id, reason)| fusion(frame, plan, *id, nodes[*id].step?, reason)));
+    candidates.sort_by_key(|candidate| Reverse(candidate.at_stake));
+    let mut tried = FxHashSet::default();
+    candidates.retain(|candidate| candidate.at_stake > 0 && tried.insert(candidate.change));
+
+    let mut advice = Vec::new();
+    for Candidate { change, step, text, .. } in candidates.into_iter().take(MOST_TRIED) {
+        let bytes = change.saving(frame, plan);
+        if bytes > 0 {
+            advice.push(Advice { text: format!("{text}: {} a frame", format_bytes(bytes)), bytes, step });
+        }
+    }
+    advice.sort_by_key(|advice| Reverse(advice.bytes));
+    advice.truncate(MOST);
+    advice
+}
+
+/// What would let a step join an earlier one.
+fn merge(frame: &Frame, plan: &Plan, index: usize) -> Option<Candidate> {
+    let step = &plan.steps[index];
+    let (earlier, other) = step.apart_from?;
+    let (other, name) = (&frame.nodes[other].name, &frame.nodes[step.groups.first()?.nodes[0]].name);
+    let (change, text) = match step.reason {
         Reason::Between(id) => {
             let drawn = stored(plan, earlier);
             let mut accesses = frame.nodes[id].accesses.iter().zip(&plan.places[id]);
@@ -73,11 +59,46 @@ fn obstacle(frame: &Frame, plan: &Plan, reason: &Reason, earlier: usize) -> Opti
                 !access.role.is_attachment() && matches!(place, Place::Memory(at) if drawn.contains_key(at))
             })?;
             let verb = if matches!(read.role, Role::Sampled { .. }) { "samples" } else { "uses" };
-            Some(format!("{} {verb} {}", frame.nodes[id].name, frame.resources[read.resource].name))
+            let (between, resource) = (&frame.nodes[id].name, &frame.resources[read.resource].name);
+            let text = format!("{between} {verb} {resource} between {other} and {name}, which keeps them apart");
+            (Change::ReadAnother(id, read.resource), text)
         }
-        Reason::Reads(..) | Reason::DifferentView(..) | Reason::NothingShared | Reason::Outlives(_) => None,
-        _ => Some(reason.describe(frame)),
-    }
+        ref reason => {
+            (Change::lifting(reason)?, format!("{}, which keeps {other} and {name} apart", reason.describe(frame)))
+        }
+    };
+    Some(Candidate { change, step: index, at_stake: round_trip(frame, plan, earlier, index), text })
+}
+
+/// What would spare the copies and clears that the planner added to a step.
+fn transfers(frame: &Frame, plan: &Plan, index: usize) -> impl Iterator<Item = Candidate> {
+    let step = &plan.steps[index];
+    let transfers = if let StepKind::Copy(transfers) = &step.kind { &transfers[..] } else { &[] };
+    transfers.iter().zip(&step.added).filter_map(move |(transfer, reason)| {
+        let (change, mend) = match *reason {
+            Reason::PingPong(node, resource) => {
+                (Change::ReadAnother(node, resource), "a copy that reading one resource and writing another would save")
+            }
+            Reason::Clears(node, resource) => {
+                (Change::Overwrite(node, resource), "a clear that overwriting all of it would save")
+            }
+            _ => return None,
+        };
+        let text = format!("{}, which takes {mend}", reason.describe(frame));
+        Some(Candidate { change, step: index, at_stake: traffic::of_transfer(plan, transfer), text })
+    })
+}
+
+/// What would let a node be fused into its reader.
+fn fusion(frame: &Frame, plan: &Plan, id: NodeId, step: usize, reason: &Reason) -> Option<Candidate> {
+    // A filter needs its neighbours.
+    let change = Change::lifting(reason).filter(|change| !matches!(change, Change::ReadOwnPixel(..)))?;
+    let mut outputs = frame.nodes[id].accesses.iter().zip(&plan.places[id]);
+    let (_, Place::Memory(output)) = outputs.find(|(access, _)| matches!(access.role, Role::Color { .. }))? else {
+        return None;
+    };
+    let text = format!("{} is not fused into its reader ({})", frame.nodes[id].name, reason.describe(frame));
+    Some(Candidate { change, step, at_stake: 2 * stored(plan, step).get(output)?, text })
 }
 
 /// What a step stores, with the bytes.

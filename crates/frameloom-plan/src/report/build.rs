@@ -16,7 +16,7 @@ impl Report {
             resources: resources(frame, plan, &steps),
             allocations: plan.allocations.iter().map(|planned| allocation(frame, plan, planned)).collect(),
             heaps: plan.heaps.iter().map(|heap| heap.bytes).collect(),
-            advice: advice::advise(frame, plan, &steps, &nodes),
+            advice: advice::advise(frame, plan, &nodes),
             steps,
             nodes,
         }
@@ -75,7 +75,7 @@ fn step(frame: &Frame, plan: &Plan, step: &Step, nodes: &[NodeReport]) -> StepRe
         subpasses,
         fused: step.groups.iter().filter(|group| group.nodes.len() > 1).map(|group| names(&group.nodes)).collect(),
         reason: step.reason.describe(frame),
-        apart_from: step.apart_from.and_then(|id| nodes[id].step),
+        apart_from: step.apart_from.map(|(earlier, _)| earlier),
         added: added.collect(),
         executor: if step.native { ExecutorType::Native } else { ExecutorType::Wgpu },
         executor_reason: step.not_native.as_ref().map(|reason| reason.describe(frame)),

@@ -2,6 +2,7 @@
 
 mod advice;
 mod build;
+mod change;
 mod dot;
 mod states;
 mod text;
@@ -264,7 +265,7 @@ pub struct TenantReport {
 pub struct Advice {
     /// What stands in the way, with what it costs.
     pub text: String,
-    /// The modelled traffic that the change would save.
+    /// The modelled traffic that this change alone saves, found by planning the frame with it.
     pub bytes: u64,
     /// The step that it concerns.
     pub step: usize,

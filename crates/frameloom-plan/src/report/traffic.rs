@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::{Aspect, Attachment, Frame, Load, Location, NodeId, Part, Place, Plan, Transfer};
+use crate::{Aspect, Attachment, Frame, Load, Location, NodeId, Part, Place, Plan, StepKind, Transfer};
 
 pub(super) fn bytes(plan: &Plan, location: &Location) -> u64 {
     plan.allocations[location.allocation].shape.part_bytes(&location.part)
@@ -41,4 +41,18 @@ pub(super) fn of_node(frame: &Frame, plan: &Plan, id: NodeId) -> u64 {
         _ => None,
     });
     ranges.filter(|&location| seen.insert(location)).map(|location| bytes(plan, location)).sum()
+}
+
+impl Plan {
+    /// The modelled traffic, as in [`Report::traffic`](crate::Report::traffic). `frame` is the one that was planned.
+    pub fn traffic(&self, frame: &Frame) -> u64 {
+        let steps = self.steps.iter().map(|step| match &step.kind {
+            StepKind::Render(pass) => {
+                pass.attachments.iter().map(|one| of_attachment(self, one, &pass.attachments)).sum()
+            }
+            StepKind::Copy(transfers) => transfers.iter().map(|transfer| of_transfer(self, transfer)).sum(),
+            StepKind::Compute | StepKind::Raw => 0,
+        });
+        steps.chain((0..frame.nodes.len()).map(|id| of_node(frame, self, id))).sum()
+    }
 }

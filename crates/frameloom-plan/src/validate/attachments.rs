@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{invalid_access, require};
-use crate::{Access, Context, NodeId, PlanError, Role, SizeClass, shape::bytes_per_sample};
+use crate::{Access, Context, Frame, NodeId, PlanError, Role, SizeClass, shape::bytes_per_sample};
 
 pub(super) fn check(context: Context, id: NodeId) -> Result<(), PlanError> {
     let (frame, limits) = (context.frame, &context.capabilities.limits);
@@ -74,16 +74,10 @@ fn check_pair(context: Context, a: &Access, b: &Access) -> Result<(), String> {
     };
     let ([width_a, height_a], [width_b, height_b]) =
         (texture_a.area(a.part.mips.start), texture_b.area(b.part.mips.start));
-    let classes = [a, b].map(|access| frame.resources[access.resource].size_class);
-    let [class_a, class_b] = classes.map(|class| if class == SizeClass::Render { "render" } else { "output" });
-    require!(
-        classes[0] == classes[1] || classes.contains(&SizeClass::Fixed),
-        "which follow the {class_a} size ({width_a}x{height_a}) and the {class_b} size ({width_b}x{height_b}): \
-         make both follow the same size"
-    );
     require!(
         (width_a, height_a) == (width_b, height_b),
-        "which are {width_a}x{height_a} and {width_b}x{height_b}: give them the same size"
+        "which are {width_a}x{height_a} and {width_b}x{height_b}: {}",
+        size_mend(frame, a, b)
     );
     require!(a.part.layers.len() == b.part.layers.len(), "with different numbers of layers: attach as many of each");
     match (&a.role, &b.role) {
@@ -121,4 +115,18 @@ fn check_pair(context: Context, a: &Access, b: &Access) -> Result<(), String> {
         texture_b.samples
     );
     Ok(())
+}
+
+/// How to give two attachments the same size.
+fn size_mend(frame: &Frame, a: &Access, b: &Access) -> String {
+    let (a, b) = (&frame.resources[a.resource], &frame.resources[b.resource]);
+    let (scaled, full) = match (a.size_class, b.size_class) {
+        (SizeClass::Render, SizeClass::Output) => (&a.name, &b.name),
+        (SizeClass::Output, SizeClass::Render) => (&b.name, &a.name),
+        _ => return "give them the same size, as by describing one with `.size_of(..)` the other".to_owned(),
+    };
+    format!(
+        "{scaled:?} follows the render size and {full:?} the output size, so describe {scaled:?} with `.output_size()`, \
+         or with `.size_of(..)` if {full:?} is not the size of the main output"
+    )
 }

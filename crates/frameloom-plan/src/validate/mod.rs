@@ -32,17 +32,33 @@ pub(crate) fn validate(context: Context, formats: &mut Formats) -> Result<(), Pl
             return Err(PlanError::TooMany { what, count, limit });
         }
     }
-    // Each resource's latest access; following `earlier` from it gives that node's others to the same resource.
-    let mut latest: Vec<Option<(NodeId, usize)>> = vec![None; frame.resources.len()];
-    let mut earlier = Vec::new();
-    for (id, node) in frame.nodes.iter().enumerate() {
+    let mut validator = Validator::new(context);
+    (0..frame.nodes.len()).try_for_each(|id| validator.check(formats, id))
+}
+
+/// Checks nodes one by one, in order.
+pub(crate) struct Validator<'a> {
+    context: Context<'a>,
+    /// By resource: its latest access, once the resource itself is found valid.
+    latest: Vec<Option<(NodeId, usize)>>,
+    /// By access of the node at hand: its access before that to the same resource.
+    earlier: Vec<Option<usize>>,
+}
+
+impl<'a> Validator<'a> {
+    pub fn new(context: Context<'a>) -> Self {
+        Self { context, latest: vec![None; context.frame.resources.len()], earlier: Vec::new() }
+    }
+
+    pub fn check(&mut self, formats: &mut Formats, id: NodeId) -> Result<(), PlanError> {
+        let (context, earlier) = (self.context, &mut self.earlier);
+        let node = &context.frame.nodes[id];
         let invalid = |problem| PlanError::InvalidNode { node: id, pass: node.name.clone(), problem };
         check_node(context, id).map_err(invalid)?;
         earlier.clear();
         for (index, access) in node.accesses.iter().enumerate() {
-            let resource = &frame.resources[access.resource];
-            let before = latest[access.resource].replace((id, index));
-            if before.is_none() {
+            let resource = &context.frame.resources[access.resource];
+            if self.latest[access.resource].is_none() {
                 resource::check(context, formats, resource).map_err(|problem| PlanError::InvalidResource {
                     node: id,
                     pass: node.name.clone(),
@@ -50,6 +66,7 @@ pub(crate) fn validate(context: Context, formats: &mut Formats) -> Result<(), Pl
                     problem,
                 })?;
             }
+            let before = self.latest[access.resource].replace((id, index));
             access::check(context, formats, node, access)
                 .map_err(|problem| invalid_access(context, id, index, problem))?;
             earlier.push(before.filter(|&(node, _)| node == id).map(|(_, index)| index));
@@ -57,11 +74,8 @@ pub(crate) fn validate(context: Context, formats: &mut Formats) -> Result<(), Pl
                 check_pair(context, id, other, index)?;
             }
         }
-        if node.kind.is_render() {
-            attachments::check(context, id)?;
-        }
+        if node.kind.is_render() { attachments::check(context, id) } else { Ok(()) }
     }
-    Ok(())
 }
 
 fn invalid_access(context: Context, id: NodeId, index: usize, problem: String) -> PlanError {
@@ -121,11 +135,13 @@ fn check_pair(context: Context, id: NodeId, first: usize, second: usize) -> Resu
         _ if a.role == b.role && matches!(a.role, Role::StorageWrite { write: Write::Keep, .. }) => return Ok(()),
         _ => return refuse("the pass writes that part twice: keep one of the writes"),
     };
+    let keeps = write.role.write() == Some(Write::Keep);
     if reader.role.is_attachment() {
         refuse("the pass both writes that aspect and attaches it read-only: keep one of the two")
-    } else if matches!(write.role, Role::StorageWrite { write: Write::Overwrite { .. }, reads: true })
-        || write.role.write() == Some(Write::Keep)
-    {
+    } else if keeps && write.role.is_attachment() && matches!(node.kind, NodeKind::Pixel(_)) {
+        // An effect in place that leaves some pixels alone reads a copy.
+        Ok(())
+    } else if keeps || matches!(write.role, Role::StorageWrite { write: Write::Overwrite { .. }, reads: true }) {
         Err(PlanError::Feedback { node: id, pass: node.name.clone(), resource: resource.name.clone() })
     } else if node.skippable {
         Err(PlanError::SkippablePingPong { node: id, pass: node.name.clone(), resource: resource.name.clone() })

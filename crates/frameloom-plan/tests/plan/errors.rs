@@ -25,7 +25,7 @@ fn a_pass_may_read_twice_and_write_another_mip_but_not_blend_into_what_it_reads(
     let mut scene = Scene::new();
     let t = scene.kept("t", Rgba8Unorm, IMPORT);
     scene.shape(t).mips = 2;
-    let node = scene.pixel("down", &[(t, SAMPLE), (t, SAMPLE), (t, color(KEEP))]);
+    let node = scene.draw("down", &[(t, SAMPLE), (t, SAMPLE), (t, color(KEEP))]);
     node.accesses.iter_mut().zip([0, 0, 1]).for_each(|(access, mip)| access.part.mips = mip..mip + 1);
     assert_eq!(scene.steps(), ["down"]);
     scene.frame.nodes[0].accesses[1].part.mips = 0..2;
@@ -71,8 +71,10 @@ fn what_the_device_or_a_render_pass_cannot_do_is_refused() {
             |scene| {
                 scene.frame.resources[COLOR].size_class = SizeClass::Output;
                 scene.frame.resources[Z].size_class = SizeClass::Render;
+                assert_eq!(scene.steps(), [""; 0], "equal sizes go together, whatever they follow");
+                scene.shape(Z).size.width = 32;
             },
-            &["color", "\"z\"", "output size (64x64)", "render size (64x64)"],
+            &["color", "\"z\"", "64x64 and 32x64", "describe \"z\" with `.output_size()`"],
         ),
         (|scene| access(scene, 0).part.mips = 1..2, &["color", "mips 1..2"]),
         (|scene| access(scene, 0).part.aspect = Aspect::Stencil, &["color", "Stencil"]),
@@ -202,4 +204,21 @@ fn what_gl_would_get_wrong_is_refused_there_and_planned_elsewhere() {
             frameloom_plan::compat::TEXTURE_VIEWS | DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES;
         scene.refuses(&["odd", "\"t\"", problem]);
     }
+}
+
+#[test]
+fn all_droppable_nodes_that_cannot_be_planned_are_found_at_once() {
+    let mut scene = Scene::new();
+    let ([a, b, c, huge], output) = (scene.textures(["a", "b", "c", "huge"]), scene.output());
+    scene.shape(huge).size.width = 9000;
+    scene.draw("too large", &[(huge, color(CLEAR))]);
+    scene.draw("fine", &[(a, color(CLEAR))]);
+    scene.draw("too large as well", &[(b, color(CLEAR)), (huge, SAMPLE)]).accesses[1].optional = true;
+    scene.draw("reads a refused one", &[(c, color(CLEAR)), (b, SAMPLE)]);
+    scene.draw("needed", &[(output, color(CLEAR)), (a, SAMPLE)]);
+    let refused = |droppable: &[bool]| {
+        refusals(&scene.frame, &scene.device, droppable).iter().map(|error| error.node().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(refused(&[true; 5]), [0, 2, 3]);
+    assert_eq!(refused(&[true, true, false, true, true]), [0]);
 }

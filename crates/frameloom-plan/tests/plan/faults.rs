@@ -27,7 +27,7 @@ fn ops(plan: &mut Plan, wanted: impl Fn(&Attachment) -> bool) -> Option<&mut Ops
 }
 
 fn needed(one: &Attachment) -> bool {
-    !matches!(one.store_reason, Reason::Unread(_) | Reason::HiddenClear(_) | Reason::SwitchedOff(_))
+    !matches!(one.store_reason, Reason::Unread(_) | Reason::HiddenClear(..) | Reason::SwitchedOff(_))
 }
 
 /// Faults that break any plan which they apply to.

@@ -1,14 +1,17 @@
 //! The planner's tests. Every plan that they make is also put through the symbolic checker.
 
+mod advice;
 mod errors;
 mod faults;
 mod fusion;
 mod lifetimes;
 mod memory;
 mod merging;
+mod mistakes;
 mod ops;
 mod random;
 mod report;
 mod subpasses;
 mod support;
 mod sync;
+mod traffic;

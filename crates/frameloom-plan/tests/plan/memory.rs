@@ -61,7 +61,8 @@ fn a_texture_that_is_also_storage_is_discarded_only_where_wgpu_does_not_see_it()
         let ([mask], output) = (scene.textures(["mask"]), scene.output());
         scene.dispatch("fill", &[(mask, storage(OVERWRITE))]);
         scene.node("draw", kind.clone(), &[(mask, slot(0, KEEP)), (output, slot(1, KEEP))]);
-        let reason = if kind.is_raw() { Reason::HiddenClear(mask) } else { Reason::Unread(mask) };
+        let reason =
+            if kind.is_raw() { Reason::HiddenClear(mask, LazyClear::AfterDiscard) } else { Reason::Unread(mask) };
         assert_eq!(attachments(&scene.plan(), 1)[0].store_reason, reason);
     }
 }

@@ -145,3 +145,45 @@ fn producers_wait_for_their_readers_so_that_lives_are_short() {
     assert_eq!(scene.steps(), ["make0", "show", "make1", "show", "make2", "show"]);
     assert_eq!(scene.report().memory.allocated, 64 * 64 * 4);
 }
+
+#[test]
+fn a_dual_source_draw_shares_a_pass_only_while_that_has_one_colour_attachment() {
+    let mut scene = Scene::new();
+    let (output, ids, z) = (scene.output(), scene.output(), scene.texture("z", Depth32Float));
+    scene.draw("scene", &[(output, slot(0, CLEAR)), (ids, slot(1, CLEAR))]);
+    scene.draw("text", &[(output, color(KEEP))]).dual_source = true;
+    scene.draw("cursor", &[(output, color(KEEP)), (z, depth(CLEAR))]);
+    scene.draw("pick", &[(output, slot(0, KEEP)), (ids, slot(1, KEEP))]);
+    assert_eq!(scene.steps(), ["scene", "text cursor", "pick"]);
+    assert_eq!(scene.why_apart("pick"), "text blends with two sources, which allows one colour attachment");
+}
+
+#[test]
+fn a_pixel_node_that_keeps_what_it_reads_reads_a_copy() {
+    let mut scene = Scene::new();
+    let [hdr] = scene.textures(["hdr"]);
+    scene.pixel("scene", &[(hdr, color(OVERWRITE))]);
+    scene.pixel("left half", &[(hdr, color(KEEP)), (hdr, OWN_PIXEL)]).skippable = true;
+    scene.show(&[hdr]);
+    assert_eq!(scene.steps(), ["scene", "(transfer)", "left half", "show"]);
+}
+
+#[test]
+fn depth_that_is_only_copied_into_and_sampled_can_take_an_attachments_layout() {
+    let mut scene = Scene::native();
+    let (z, copy) = (scene.kept("z", Depth32Float, IMPORT), scene.texture("copy", Depth32Float));
+    scene.node("copy", NodeKind::Copy, &[(z, Role::CopySource), (copy, Role::CopyDestination(OVERWRITE))]);
+    scene.show(&[copy]);
+    assert_eq!(scene.report().allocations[1].usage, "COPY_DST | TEXTURE_BINDING | RENDER_ATTACHMENT");
+}
+
+#[test]
+fn a_second_try_at_joining_still_sees_what_has_to_run_in_between() {
+    let mut scene = Scene::new();
+    let (z, lit, [blurred]) = (scene.texture("z", Depth32Float), scene.output(), scene.textures(["blurred"]));
+    scene.draw("prepass", &[(z, depth(CLEAR))]);
+    scene.draw("sky", &[(lit, color(CLEAR))]);
+    scene.draw("blur", &[(blurred, color(CLEAR)), (lit, SAMPLE), (z, SAMPLE)]);
+    scene.draw("glass", &[(lit, color(KEEP)), (z, TEST), (blurred, SAMPLE)]);
+    assert_eq!(scene.steps().last().unwrap(), "glass");
+}

@@ -6,7 +6,7 @@ use proptest::{
     test_runner::{Config, RngSeed, TestRunner},
 };
 
-use crate::support::*;
+use crate::{mistakes, support::*};
 
 /// A run of choices. Zeros make the plainest, so shrinking simplifies.
 struct Dice<'a>(std::slice::Iter<'a, u8>);
@@ -39,9 +39,12 @@ fn device(dice: &mut Dice) -> Scene {
     if dice.one_in(2) {
         scene.optimizations.switches().into_iter().for_each(|(_, switch)| *switch = !dice.one_in(3));
     }
-    scene.device.tile_based = dice.one_in(2);
+    scene.device.tile_based = !dice.one_in(3);
     scene.device.transient_attachments = !dice.one_in(8);
     scene.device.downlevel.set(DownlevelFlags::READ_ONLY_DEPTH_STENCIL, !dice.one_in(8));
+    if let Some(native) = &mut scene.device.native {
+        native.max_inputs = dice.pick(&[4, 4, 1]);
+    }
     scene
 }
 
@@ -122,7 +125,8 @@ fn targets(scene: &Scene, dice: &mut Dice, node: &mut Node) {
         }
     };
     let first = u32::from(dice.one_in(8));
-    for index in first..first + dice.pick(&[1, 1, 1, 1, 2, 3, 0]) {
+    let colors = dice.pick(&[1, 1, 1, 1, 2, 3, 0]);
+    for index in first..first + colors {
         let write = if is_pixel && !dice.one_in(4) { OVERWRITE } else { dice.write() };
         node.accesses.extend(access(scene, dice, slot(index, write), is(false, samples)));
         if samples > 1 && dice.one_in(3) {
@@ -141,6 +145,8 @@ fn targets(scene: &Scene, dice: &mut Dice, node: &mut Node) {
         }
     }
     let layered = |access: &Access| Part::whole(&scene.frame.resources[access.resource].shape).layers.end > 1;
+    let blends = node.accesses.first().is_some_and(|access| access.role == color(KEEP));
+    node.dual_source = blends && colors == 1 && !node.kind.is_raw() && dice.one_in(10);
     node.multiview = node.accesses.iter().all(layered) && dice.one_in(3);
     for access in node.accesses.iter_mut().filter(|_| node.multiview) {
         let start = access.part.layers.start.saturating_sub(1);
@@ -191,7 +197,7 @@ fn node(scene: &Scene, dice: &mut Dice) -> Node {
     node
 }
 
-/// Scenes as the dice fall, less each node's last accesses until it makes sense with no optimisation on.
+/// Scenes as the dice fall, less each node's last accesses for as long as it is refused for a mistake that it has.
 pub fn scenes() -> impl Strategy<Value = Scene> {
     let dice = |count| vec(any::<u8>(), count);
     (dice(16), vec(dice(8), 2..9), vec(dice(64), 1..20)).prop_map(|(settings, resources, nodes)| {
@@ -203,7 +209,7 @@ pub fn scenes() -> impl Strategy<Value = Scene> {
             let mut node = make(&scene, &mut Dice(dice[1..].iter()));
             while !node.accesses.is_empty() {
                 scene.frame.nodes.push(node);
-                if plan(&scene.frame, Optimizations::NONE, &scene.device).is_ok() {
+                if mistakes::is_rightly_accepted(&scene) {
                     break;
                 }
                 node = scene.frame.nodes.pop().unwrap();
@@ -223,6 +229,13 @@ pub fn runner(cases: u32) -> TestRunner {
 fn prove(scene: &Scene, plan: &Plan) -> Result<(), TestCaseError> {
     let report = Report::new(&scene.frame, plan);
     check(&scene.frame, plan).map_err(|fault| TestCaseError::fail(format!("{fault}\n{report}")))?;
+    for (index, step) in plan.steps.iter().enumerate() {
+        prop_assert!(step.apart_from.is_none_or(|(earlier, _)| earlier < index), "{report}");
+        if let (StepKind::Render(pass), Some(native)) = (&step.kind, &scene.device.native) {
+            prop_assert!(pass.subpasses.iter().all(|subpass| subpass.inputs.len() <= native.max_inputs as usize));
+            prop_assert!(pass.subpasses.len() == 1 || scene.device.tile_based);
+        }
+    }
     prop_assert!(report.memory.peak_live <= report.memory.allocated);
     prop_assert!(report.to_dot().matches("subgraph").count() == plan.steps.len());
     for allocation in &plan.allocations {

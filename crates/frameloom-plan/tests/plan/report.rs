@@ -46,13 +46,12 @@ fn each_use_has_its_step_its_version_and_its_place() {
 }
 
 #[test]
-fn advice_names_the_read_that_keeps_two_passes_apart() {
-    let report = deferred("normal").report();
-    assert_eq!(
-        report.advice[0].text,
-        "ssao samples normal between gbuffer and lighting, which keeps them apart: 65.5 kB a frame"
-    );
-    assert_eq!(report.advice[0].bytes, 4 * TEXTURE);
+fn a_step_is_kept_apart_from_the_clear_that_was_added_for_it_not_from_itself() {
+    let mut scene = Scene::new();
+    let ([mask], output) = (scene.textures(["mask"]), scene.output());
+    scene.draw("mark", &[(output, color(CLEAR)), (mask, storage(KEEP))]);
+    assert_eq!(scene.steps(), ["(render)", "mark"]);
+    assert_eq!(scene.report().steps[1].apart_from, Some(0));
 }
 
 #[test]

@@ -88,3 +88,36 @@ fn raw_nodes_and_surfaces_run_through_wgpu_with_a_reason() {
     let executors: Vec<_> = scene.plan().steps.into_iter().map(|step| (step.native, step.not_native)).collect();
     assert_eq!(executors, [(false, Some(Reason::Raw(0))), (true, None), (false, Some(Reason::Surface(surface)))]);
 }
+
+#[test]
+fn chains_form_only_on_a_tile_based_gpu() {
+    let mut scene = deferred("z");
+    scene.device.tile_based = false;
+    assert_eq!(scene.steps().concat().matches('>').count(), 0);
+    assert_eq!(scene.why_apart("lighting"), "the GPU is not tile-based");
+}
+
+#[test]
+fn a_chain_keeps_to_the_devices_limit_on_input_attachments() {
+    let mut scene = deferred("z");
+    scene.device.native = Some(NativeCapabilities { max_inputs: 2, ..NATIVE });
+    assert_eq!(scene.why_apart("lighting"), "it would take 3, and the device's limit on input attachments is 2");
+
+    let mut scene = Scene::native();
+    let ([drawn], output) = (scene.textures(["drawn"]), scene.output());
+    scene.draw("scene", &[(drawn, color(CLEAR))]);
+    scene.pixel("five times", &[vec![(drawn, OWN_PIXEL); 5], vec![(output, color(OVERWRITE))]].concat());
+    assert_eq!(scene.steps(), ["scene", "five times"]);
+}
+
+#[test]
+fn a_node_that_cannot_join_a_chain_still_joins_the_pass_that_draws_its_target() {
+    let mut scene = Scene::native();
+    let [hdr, albedo, ao] = scene.textures(["hdr", "albedo", "ao"]);
+    scene.draw("sky", &[(hdr, color(CLEAR))]);
+    scene.draw("gbuffer", &[(albedo, color(CLEAR))]);
+    scene.draw("ssao", &[(ao, color(CLEAR)), (albedo, SAMPLE)]);
+    scene.draw("light", &[(hdr, color(KEEP)), (albedo, OWN_PIXEL), (ao, SAMPLE)]);
+    scene.show(&[hdr]);
+    assert_eq!(scene.steps(), ["gbuffer", "ssao", "sky light", "show"]);
+}

@@ -45,7 +45,7 @@ fn requirements(texture: &TextureShape, _: Usage, _: bool) -> MemoryRequirements
 }
 
 pub const NATIVE: NativeCapabilities =
-    NativeCapabilities { tile_bits: 256, requirements: &requirements, wgpu_only: &[] };
+    NativeCapabilities { tile_bits: 256, max_inputs: 4, requirements: &requirements, wgpu_only: &[] };
 
 /// A frame under construction, with the device that it is planned for.
 #[derive(Clone, Debug)]

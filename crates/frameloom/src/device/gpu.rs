@@ -6,7 +6,7 @@ use frameloom_plan::{Aspect, Part};
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Cache, Layout, LayoutKey, Sampler, catch, compat, wgpu_aspect};
+use super::{Cache, Layout, LayoutKey, Sampler, blank::Blanks, catch, compat, wgpu_aspect};
 use crate::Error;
 
 /// wgpu passes the usage on to a browser, and one that does not know it refuses the texture.
@@ -69,6 +69,7 @@ pub(crate) struct Gpu {
     pub limits: wgpu::Limits,
     pub features: wgpu::Features,
     pub downlevel: wgpu::DownlevelFlags,
+    pub(super) blanks: Blanks,
     formats: Cache<TextureFormat, Option<TextureFormatFeatures>>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     sizes: Cache<[u32; 2], wgpu::Buffer>,
@@ -87,6 +88,7 @@ impl Gpu {
             limits,
             features,
             downlevel,
+            blanks: Blanks::default(),
             formats: Cache::default(),
             samplers,
             sizes,

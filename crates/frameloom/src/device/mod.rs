@@ -1,5 +1,6 @@
 //! The wgpu device: what it can do, the caches of the objects made on it, and its error scopes.
 
+mod blank;
 mod cache;
 pub mod compat;
 mod gpu;
@@ -15,6 +16,7 @@ mod target;
 #[cfg(native_executor)]
 pub(crate) use self::object::{layer_view, texture_descriptor};
 pub(crate) use self::{
+    blank::PassFormats,
     cache::Cache,
     compat::downlevel,
     gpu::{Gpu, ViewShape, has_transient_attachments},

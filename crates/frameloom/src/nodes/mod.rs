@@ -111,14 +111,24 @@ impl Node {
         matches!(self.work, Work::Raw(NodeKind::RawEncoder))
     }
 
+    fn rasters(&self) -> &[Raster] {
+        match &self.work {
+            Work::Pixel { raster, .. } => std::slice::from_ref(raster),
+            Work::Draw(rasters) => rasters,
+            Work::Dispatch { .. } | Work::Transfer(_) | Work::Raw(_) => &[],
+        }
+    }
+
     pub fn stages(&self) -> impl Iterator<Item = &StageRef> {
-        let (rasters, compute) = match &self.work {
-            Work::Pixel { raster, .. } => (std::slice::from_ref(&**raster), None),
-            Work::Draw(rasters) => (&rasters[..], None),
-            Work::Dispatch { stage, .. } => (&[][..], Some(stage)),
-            Work::Transfer(_) | Work::Raw(_) => (&[][..], None),
-        };
-        rasters.iter().flat_map(|raster| std::iter::once(&raster.vertex).chain(&raster.fragment)).chain(compute)
+        let compute = if let Work::Dispatch { stage, .. } = &self.work { Some(stage) } else { None };
+        self.rasters().iter().flat_map(|raster| std::iter::once(&raster.vertex).chain(&raster.fragment)).chain(compute)
+    }
+
+    pub fn blends_two_sources(&self) -> bool {
+        let states = self.rasters().iter().map(|raster| &raster.state);
+        let blends = states.flat_map(|state| state.targets.iter().map(|target| target.1).chain([state.blend]));
+        let mut components = blends.flatten().flat_map(|blend| [blend.color, blend.alpha]);
+        components.any(|one| one.src_factor.uses_second_blend_source() || one.dst_factor.uses_second_blend_source())
     }
 
     pub fn info(&self, handle: NodeHandle) -> NodeInfo {

@@ -68,8 +68,8 @@ impl Raw {
         self.with(handle, Intent::CopyDestination)
     }
 
-    /// Promises that its render code never sets a viewport, a scissor, a stencil reference or a blend constant.
-    /// The graph then need not restore them for the next node of a merged pass, which saves four commands.
+    /// Promises that its code sets every pipeline, bind group and buffer that it uses, and never a viewport, a scissor, a
+    /// stencil reference or a blend constant. The graph then need not reset them between raw nodes of a merged pass.
     pub fn default_state(mut self) -> Self {
         self.outline.flags.default_state = true;
         self

@@ -77,6 +77,7 @@ impl Described {
                 }
                 Some(plan::NativeCapabilities {
                     tile_bits: settings.tile_bits,
+                    max_inputs: 4,
                     requirements: &requirements,
                     wgpu_only: &wgpu_only,
                 })
@@ -133,6 +134,7 @@ fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan:
         side_effect: node.flags.side_effect,
         tool: false,
         multiview: node.flags.multiview,
+        dual_source: node.blends_two_sources(),
         not_native: node.stages().find_map(|stage| stage.entry().not_native.as_deref()).map(Into::into),
     }
 }

@@ -13,6 +13,7 @@ mod hot_reload;
 mod mistakes;
 mod newcomer;
 mod ops;
+mod optimiser;
 mod ordering;
 mod passes;
 mod raw;

@@ -95,14 +95,13 @@ fn bad_wgsl_is_reported_with_its_file_and_line() {
 #[test]
 fn attachments_must_suit_each_other_the_shader_and_the_device() {
     each_variant(|rig| {
-        let (out, scene, depth) = (rig.out, rig.color("scene"), rig.texture("depth", Texture::new(Depth32Float)));
+        let (out, scene) = (rig.out, rig.color("scene"));
         let (huge, ids) = (
             rig.texture("huge", color().size(100_000, 4).persistent()),
             rig.texture("ids", Texture::new(R32Uint).persistent()),
         );
         let small = rig.texture("small", Texture::new(Depth32Float).size(3, 1));
         let paint = |node| Paint::new(node, RED, 0..4, 0.0);
-        refused(rig, paint(Draw::new("mixed").color(out).depth(depth)), &["mixed", "depth", "output", "render"]);
         refused(rig, paint(Draw::new("unequal").color(out).depth(small)), &["unequal", "small", "3x1", "4x2"]);
         refused(rig, paint(Draw::new("swapped").color(out).depth(scene)), &["swapped", "scene", "depth"]);
         let limit = rig.gpu.device.limits().max_texture_dimension_2d.to_string();

@@ -85,7 +85,7 @@ fn an_effect_can_read_and_replace_the_output() {
 }
 
 #[test]
-fn a_node_may_read_twice_or_read_another_mip_but_not_blend_into_what_it_samples() {
+fn a_node_may_read_twice_or_read_another_mip_but_a_draw_may_not_keep_what_it_samples() {
     each_variant(|rig| {
         let (out, chain) = (rig.out, rig.texture("chain", color().mips(2)));
         rig.add_pass(fill("top", RED).to(chain));
@@ -94,7 +94,11 @@ fn a_node_may_read_twice_or_read_another_mip_but_not_blend_into_what_it_samples(
         rig.add_pass(twice.bind("source", chain.mip(0)).bind("again", chain.mip(0)).to(chain.mip(1)));
         let shown = rig.add_pass(show("show", chain.mip(1)).to(out));
         rig.expect("yyyy");
-        rig.insert_before(shown, show("feedback", chain.mip(1)).blend(ADD).to(chain.mip(1)));
+        let textured = Draw::new("feedback").color(chain.mip(1)).bind("source", chain.mip(1));
+        let stages = "@vertex fn corner() -> @builtin(position) vec4f { return vec4f(); }";
+        let pipeline = Pipeline::new(fragment(&format!("{SOURCE}{stages}"), "textureLoad(source, at, 0)"));
+        let feedback = rig.add_draw(textured.pipeline(pipeline), |_, _| Ok(()));
+        rig.move_before(feedback, shown);
         rig.expect_error(&["feedback", "chain"]);
     });
 }

@@ -90,10 +90,10 @@ fn a_deferred_chain_is_one_pass_whose_gbuffer_is_never_stored_whichever_nodes_ar
             rig.expect(columns);
         }
         rig.plan_is(|plan| {
-            if rig.uses_vulkan() {
+            if rig.uses_vulkan() && rig.settings().tile_based {
                 assert_eq!((steps(plan), plan.steps[0].subpasses), (vec!["gbuffer light glass".to_owned()], 2));
                 assert_eq!([ops(plan, "a"), ops(plan, "depth")], [["clear discard"]; 2]);
-                assert_eq!(plan.memory.allocated == 0, rig.settings().tile_based);
+                assert_eq!(plan.memory.allocated, 0);
             }
         });
     });
@@ -106,7 +106,8 @@ fn a_chain_reads_a_resolve_on_the_tile() {
         rig.paint(Draw::new("scene").color(scene), RED, 1..3, 0.0);
         rig.add_pass(effect("turn", scene, "C.brga").to(out));
         rig.expect(".gg.");
-        rig.plan_is(|plan| assert_eq!(plan.steps[0].subpasses, if rig.uses_vulkan() { 2 } else { 1 }));
+        let chains = rig.uses_vulkan() && rig.settings().tile_based;
+        rig.plan_is(|plan| assert_eq!(plan.steps[0].subpasses, if chains { 2 } else { 1 }));
     });
 }
 

@@ -13,7 +13,7 @@ use self::sink::Sink;
 use super::{Bound, RecordContext, sink::PassState};
 use crate::{
     Error,
-    device::{Subject, about, catch, copy_info, copy_to_buffer, wgpu_color},
+    device::{PassFormats, Subject, about, catch, copy_info, copy_to_buffer, wgpu_color},
     error::Failure,
     pass::Recording,
     program::{Copy, Groups, Job, JobWork, Step, multiview_mask},
@@ -157,6 +157,13 @@ impl RecordContext<'_> {
         (several && self.gpu.features.contains(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES), several)
     }
 
+    /// Whether raw code that forgets to set a pipeline or a binding would silently get that of the job before it.
+    fn could_inherit(&self, previous: Option<&Job>, job: &Job) -> bool {
+        let is_raw = |job: &Job| matches!(job.work, JobWork::Raw);
+        let sets_its_own = || self.program.nodes[job.node].node.flags.default_state;
+        is_raw(job) && previous.is_some_and(|previous| !(is_raw(previous) && sets_its_own()))
+    }
+
     fn operations<V>(&self, ops: Ops, value: impl Fn(frameloom_plan::ClearValue) -> V) -> wgpu::Operations<V> {
         let load = match ops.load {
             Load::Clear(clear) => wgpu::LoadOp::Clear(value(clear)),
@@ -207,8 +214,17 @@ impl RecordContext<'_> {
         // With multiview, a timestamp inside a pass takes a query for each view.
         let (timed, grouped) = self.job_marks(step);
         let marks = (timed && render.views.is_none(), grouped);
+        let mut previous = None;
         for (position, job) in self.running(step) {
             state.restore(&mut sink);
+            if self.could_inherit(previous.replace(job), job) {
+                let format = |attachment: usize| render.attachments[attachment].format;
+                let colors = subpass.colors.iter().map(|color| color.map(format)).collect();
+                let (depth_stencil, samples) = (subpass.depth_stencil.map(format), subpass.samples);
+                let blank =
+                    self.gpu.blank_bundle(PassFormats { colors, depth_stencil, samples, views: render.views })?;
+                sink.pass.execute_bundles([&*blank]);
+            }
             instrumented!(
                 self,
                 sink.pass,
@@ -245,7 +261,11 @@ impl RecordContext<'_> {
             }),
         });
         let (mut pass, marks) = (pass.forget_lifetime(), self.job_marks(step));
+        let mut previous = None;
         for (position, job) in self.running(step) {
+            if self.could_inherit(previous.replace(job), job) {
+                self.gpu.blank_compute_pass(&mut pass)?;
+            }
             instrumented!(
                 self,
                 pass,
