@@ -1,6 +1,6 @@
 //! Barriers, layouts and hand-overs for the steps of a plan that a native executor records.
 //!
-//! Native steps come in [`Run`]s, between steps that wgpu records. wgpu tracks its textures and buffers by itself and
+//! Native steps come in [`NativeRun`]s, between steps that wgpu records. wgpu tracks its textures and buffers by itself and
 //! sees nothing of a run, so each run borrows what it needs in a known [`State`] and gives it back in that state.
 //! Textures that the executor [owns](is_owned) are shown to wgpu only where one of its steps uses them.
 
@@ -78,7 +78,7 @@ impl Uses {
 
 /// How the texels of a mip and layer are arranged. Both aspects share one. A buffer's is always `General`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Layout {
+pub enum ImageLayout {
     /// It holds nothing.
     Undefined,
     /// For storage.
@@ -103,7 +103,7 @@ pub enum Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct State {
     /// Its layout.
-    pub layout: Layout,
+    pub layout: ImageLayout,
     /// What it is ready for, and what wgpu will wait for.
     pub uses: Uses,
 }
@@ -135,9 +135,9 @@ pub struct Transition {
     /// Which mips and layers, with every aspect.
     pub location: Location,
     /// The old layout.
-    pub from: Layout,
+    pub from: ImageLayout,
     /// The new one.
-    pub to: Layout,
+    pub to: ImageLayout,
     /// The uses of this texture on either side.
     pub dependency: Dependency,
 }
@@ -153,7 +153,7 @@ pub struct Barrier {
 
 /// Native steps in a row. One with no steps only hands heap memory to textures that wgpu's steps use first.
 #[derive(Clone, Debug, Default)]
-pub struct Run {
+pub struct NativeRun {
     /// Its steps.
     pub steps: Range<usize>,
     /// What wgpu has to bring into a state first.
@@ -166,9 +166,9 @@ pub struct Run {
     pub handed_over: Vec<AllocationId>,
 }
 
-/// A native step.
+/// The synchronization of a native step.
 #[derive(Clone, Debug, Default)]
-pub struct Step {
+pub struct StepBarriers {
     /// One before a render pass. Otherwise one before each transfer, then one before each group. They are recorded
     /// whether or not their nodes are skipped.
     pub barriers: Vec<Barrier>,
@@ -200,15 +200,15 @@ pub struct PassImage {
 #[derive(Clone, Debug)]
 pub struct Schedule {
     /// In order.
-    pub runs: Vec<Run>,
+    pub runs: Vec<NativeRun>,
     /// Beside the plan's steps, and empty for wgpu's.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StepBarriers>,
     /// By allocation: the state in which a texture passes between wgpu and runs. wgpu must start out believing an owned
     /// texture to be in it.
-    pub homes: Vec<State>,
+    pub rest_states: Vec<State>,
     /// By allocation: the layout that it is sampled in.
-    pub sampled: Vec<Layout>,
-    /// The owned textures that wgpu has to bring home after the last step.
+    pub sampled: Vec<ImageLayout>,
+    /// The owned textures that wgpu has to return to their rest state after the last step.
     pub returned: Vec<AllocationId>,
 }
 
@@ -219,6 +219,8 @@ pub struct Options<'a> {
     pub in_vertex_stage: &'a dyn Fn(NodeId, usize) -> bool,
     /// Whether a render pass can leave a read-only attachment alone. If not it stores it, which is a write.
     pub store_none: bool,
+    /// No run crosses a multiple of this, which is at least 1: wgpu must hear of all that a submit uses.
+    pub steps_per_submit: usize,
 }
 
 /// Whether the native executor creates an allocation, rather than wgpu.

@@ -2,7 +2,7 @@
 
 use wgpu_types::TextureUsages;
 
-use super::{Layout, Options, Pass, State, Uses};
+use super::{ImageLayout, Options, Pass, State, Uses};
 use crate::{
     Allocation, AllocationId, Aspect, Few, Frame, Group, Location, NodeKind, Part, Place, Plan, Role, Shape, Step,
     StepKind, Transfer,
@@ -12,9 +12,9 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Need {
     pub uses: Uses,
-    pub layout: Layout,
+    pub layout: ImageLayout,
     /// A render pass may leave it in another layout.
-    pub leaves: Layout,
+    pub leaves: ImageLayout,
 }
 
 impl From<State> for Need {
@@ -26,37 +26,37 @@ impl From<State> for Need {
 /// No two of them overlap.
 pub(super) type Moment = Few<(AllocationId, Region, Need)>;
 
-const STORAGE: State = State { layout: Layout::General, uses: Uses::SHADER_WRITE };
+const STORAGE: State = State { layout: ImageLayout::General, uses: Uses::SHADER_WRITE };
 
 /// The state in which a texture passes between wgpu and native runs: ready for sampling, if it is ever sampled.
-pub(super) fn home(allocation: &Allocation, sampled: Layout) -> State {
+pub(super) fn rest_state(allocation: &Allocation, sampled: ImageLayout) -> State {
     let has = |usage| allocation.usage.texture.contains(usage);
     let (layout, uses) = match allocation.shape.texture() {
-        _ if has(TextureUsages::TEXTURE_BINDING) && sampled == Layout::ReadOnly => (sampled, Uses::SHADER_READ),
+        _ if has(TextureUsages::TEXTURE_BINDING) && sampled == ImageLayout::ReadOnly => (sampled, Uses::SHADER_READ),
         _ if has(TextureUsages::STORAGE_BINDING) => return STORAGE,
         Some(texture) if has(TextureUsages::RENDER_ATTACHMENT) => match texture.format.is_depth_stencil_format() {
-            true => (Layout::DepthStencil, Uses::DEPTH_WRITE),
-            false => (Layout::Color, Uses::COLOR),
+            true => (ImageLayout::DepthStencil, Uses::DEPTH_WRITE),
+            false => (ImageLayout::Color, Uses::COLOR),
         },
-        _ if has(TextureUsages::COPY_DST) => (Layout::CopyDestination, Uses::COPY_WRITE),
-        _ => (Layout::CopySource, Uses::COPY_READ),
+        _ if has(TextureUsages::COPY_DST) => (ImageLayout::CopyDestination, Uses::COPY_WRITE),
+        _ => (ImageLayout::CopySource, Uses::COPY_READ),
     };
     State { layout, uses }
 }
 
 /// The state in which a run borrows a buffer.
-pub(super) fn buffer_home(written: bool) -> State {
+pub(super) fn buffer_rest_state(written: bool) -> State {
     let reads = Uses::INDIRECT | Uses::GEOMETRY | Uses::UNIFORM | Uses::SHADER_READ | Uses::COPY_READ;
-    if written { STORAGE } else { State { layout: Layout::General, uses: reads } }
+    if written { STORAGE } else { State { layout: ImageLayout::General, uses: reads } }
 }
 
 /// Storage has one layout, so a texture that is also read as storage is sampled in that one.
-pub(super) fn sampled_layouts(frame: &Frame, plan: &Plan) -> Vec<Layout> {
-    let mut layouts = vec![Layout::ReadOnly; plan.allocations.len()];
+pub(super) fn sampled_layouts(frame: &Frame, plan: &Plan) -> Vec<ImageLayout> {
+    let mut layouts = vec![ImageLayout::ReadOnly; plan.allocations.len()];
     for (node, places) in frame.nodes.iter().zip(&plan.places) {
         for (access, place) in node.accesses.iter().zip(places) {
             if let (Role::StorageRead, Place::Memory(location)) = (&access.role, place) {
-                layouts[location.allocation] = Layout::General;
+                layouts[location.allocation] = ImageLayout::General;
             }
         }
     }
@@ -67,7 +67,7 @@ pub(super) struct Needs<'a> {
     pub frame: &'a Frame,
     pub plan: &'a Plan,
     pub options: Options<'a>,
-    pub sampled: &'a [Layout],
+    pub sampled: &'a [ImageLayout],
 }
 
 impl Needs<'_> {
@@ -84,8 +84,8 @@ impl Needs<'_> {
                 vec![self.moment(attached.chain(step.groups.iter().flat_map(|group| self.bound(group))))]
             }
             StepKind::Copy(transfers) => {
-                let read = State { layout: Layout::CopySource, uses: Uses::COPY_READ }.into();
-                let write = State { layout: Layout::CopyDestination, uses: Uses::COPY_WRITE }.into();
+                let read = State { layout: ImageLayout::CopySource, uses: Uses::COPY_READ }.into();
+                let write = State { layout: ImageLayout::CopyDestination, uses: Uses::COPY_WRITE }.into();
                 let each_transfer = transfers.iter().map(|transfer| match transfer {
                     Transfer::Clear(to, _) => self.moment([(to, write)].into_iter()),
                     Transfer::Copy { from, to } => self.moment([(from, read), (to, write)].into_iter()),
@@ -112,16 +112,16 @@ impl Needs<'_> {
                 };
                 let (layout, uses) = match access.role {
                     Role::Sampled { .. } => (self.sampled[location.allocation], stages & Uses::SHADER_READ),
-                    Role::StorageRead => (Layout::General, stages & Uses::SHADER_READ),
-                    Role::StorageWrite { .. } => (Layout::General, stages & Uses::SHADER_WRITE),
-                    Role::Uniform => (Layout::General, stages & Uses::UNIFORM),
-                    Role::Vertex | Role::Index => (Layout::General, Uses::GEOMETRY),
-                    Role::Indirect => (Layout::General, Uses::INDIRECT),
-                    Role::CopySource => (Layout::CopySource, Uses::COPY_READ),
-                    Role::CopyDestination(_) => (Layout::CopyDestination, Uses::COPY_WRITE),
+                    Role::StorageRead => (ImageLayout::General, stages & Uses::SHADER_READ),
+                    Role::StorageWrite { .. } => (ImageLayout::General, stages & Uses::SHADER_WRITE),
+                    Role::Uniform => (ImageLayout::General, stages & Uses::UNIFORM),
+                    Role::Vertex | Role::Index => (ImageLayout::General, Uses::GEOMETRY),
+                    Role::Indirect => (ImageLayout::General, Uses::INDIRECT),
+                    Role::CopySource => (ImageLayout::CopySource, Uses::COPY_READ),
+                    Role::CopyDestination(_) => (ImageLayout::CopyDestination, Uses::COPY_WRITE),
                     _ if node.kind.is_render() => return None,
                     // A raw encoder's own render pass, which matters only as a use by wgpu.
-                    _ => (Layout::Color, Uses::COLOR),
+                    _ => (ImageLayout::Color, Uses::COLOR),
                 };
                 Some((location, State { layout, uses }.into()))
             })
@@ -139,7 +139,7 @@ impl Needs<'_> {
             let mut merged = RegionMap::<Need>::default();
             for &(location, mut need) in needs {
                 if let Shape::Buffer { .. } = shape {
-                    (need.layout, need.leaves) = (Layout::General, Layout::General);
+                    (need.layout, need.leaves) = (ImageLayout::General, ImageLayout::General);
                 }
                 let region = Region::of(&Part { aspect: Aspect::All, ..location.part.clone() }, shape);
                 let earlier: Few<_> = merged.within(region).collect();

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Dependency, Layout, Pass, PassImage, State, Uses};
+use super::{Dependency, ImageLayout, Pass, PassImage, State, Uses};
 use crate::{Attachment, Few, Load, Ops, RenderStep, Subpass};
 
-const COLOR: State = State { layout: Layout::Color, uses: Uses::COLOR };
+const COLOR: State = State { layout: ImageLayout::Color, uses: Uses::COLOR };
 
 pub(super) fn derive(step: &RenderStep, store_none: bool) -> Pass {
     let image =
@@ -59,16 +59,16 @@ fn state(attachment: &Attachment, position: usize, subpass: &Subpass, loads: boo
     if subpass.colors.contains(&Some(position)) {
         return Some(COLOR);
     } else if subpass.depth_stencil != Some(position) {
-        return (!input.is_empty()).then_some(State { layout: Layout::ReadOnly, uses: input });
+        return (!input.is_empty()).then_some(State { layout: ImageLayout::ReadOnly, uses: input });
     }
     let writes =
         |ops: Option<Ops>| ops.is_some_and(|ops| !subpass.depth_stencil_read_only || (loads && ops.load != Load::Load));
     let combined = attachment.format.is_combined_depth_stencil_format();
     let layout = match (writes(attachment.ops), writes(attachment.stencil_ops)) {
-        (false, false) => return Some(State { layout: Layout::ReadOnly, uses: Uses::DEPTH_TEST | input }),
-        (true, false) if combined => Layout::DepthOnly,
-        (false, true) if combined => Layout::StencilOnly,
-        _ => Layout::DepthStencil,
+        (false, false) => return Some(State { layout: ImageLayout::ReadOnly, uses: Uses::DEPTH_TEST | input }),
+        (true, false) if combined => ImageLayout::DepthOnly,
+        (false, true) if combined => ImageLayout::StencilOnly,
+        _ => ImageLayout::DepthStencil,
     };
     Some(State { layout, uses: Uses::DEPTH_WRITE | input })
 }

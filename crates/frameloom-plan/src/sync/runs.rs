@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Options, Run, Schedule, State, Step, Uses,
+    NativeRun, Options, Schedule, State, StepBarriers, Uses,
     heap::{Inheritance, inheritances},
     is_owned,
     needs::{self, Moment, Needs},
@@ -19,8 +19,8 @@ struct Scheduler<'a> {
     inheritances: Vec<Inheritance>,
     /// By allocation: the step after the last of wgpu's that uses it.
     wgpu_until: Vec<usize>,
-    /// Owned textures that wgpu has used since they were last home.
-    away: BTreeSet<AllocationId>,
+    /// Owned textures that wgpu has used since they were last in their rest state.
+    with_wgpu: BTreeSet<AllocationId>,
     /// The first uses of memory that an earlier frame had.
     opening: Uses,
     tracker: Tracker<'a>,
@@ -39,23 +39,24 @@ pub fn schedule(frame: &Frame, plan: &Plan, options: Options) -> Schedule {
             _ => Default::default(),
         };
         moments.push(needs.of(step, &pass));
-        steps.push(if step.native { Step { barriers: Vec::new(), pass } } else { Step::default() });
+        steps.push(if step.native { StepBarriers { barriers: Vec::new(), pass } } else { StepBarriers::default() });
         if !step.native {
             allocations(&moments[index]).for_each(|allocation| wgpu_until[allocation] = index + 1);
         }
     }
-    let homes = plan.allocations.iter().zip(&sampled).map(|(one, &sampled)| needs::home(one, sampled)).collect();
+    let rest_states =
+        plan.allocations.iter().zip(&sampled).map(|(one, &sampled)| needs::rest_state(one, sampled)).collect();
     let scheduler = Scheduler {
         plan,
         moments: &moments,
         inheritances: inheritances(plan),
         wgpu_until,
-        away: BTreeSet::new(),
+        with_wgpu: BTreeSet::new(),
         opening: Uses::empty(),
         tracker: Tracker::new(plan),
-        schedule: Schedule { runs: Vec::new(), steps, homes, sampled, returned: Vec::new() },
+        schedule: Schedule { runs: Vec::new(), steps, rest_states, sampled, returned: Vec::new() },
     };
-    scheduler.finish()
+    scheduler.finish(options.steps_per_submit)
 }
 
 fn allocations(moments: &[Moment]) -> impl Iterator<Item = AllocationId> {
@@ -63,26 +64,30 @@ fn allocations(moments: &[Moment]) -> impl Iterator<Item = AllocationId> {
 }
 
 impl Scheduler<'_> {
-    fn finish(mut self) -> Schedule {
+    fn finish(mut self, steps_per_submit: usize) -> Schedule {
         let (plan, moments, mut index) = (self.plan, self.moments, 0);
         while index < plan.steps.len() {
-            let native = plan.steps[index..].iter().take_while(|step| step.native).count();
-            if native > 0 || allocations(&moments[index]).any(|allocation| self.is_unborn(allocation)) {
+            let room = steps_per_submit - index % steps_per_submit;
+            let native = plan.steps[index..].iter().take(room).take_while(|step| step.native).count();
+            if native > 0 || allocations(&moments[index]).any(|allocation| self.awaits_memory(allocation)) {
                 self.run(index, index + native);
             }
             index += native;
+            if native == room {
+                continue;
+            }
             let used = moments.get(index).into_iter().flat_map(|moments| allocations(moments));
-            self.away.extend(used.filter(|&allocation| is_owned(&plan.allocations[allocation])));
+            self.with_wgpu.extend(used.filter(|&allocation| is_owned(&plan.allocations[allocation])));
             index += 1;
         }
         if let Some(first) = self.schedule.runs.first_mut().filter(|_| !self.opening.is_empty()) {
             first.opening.widen(Uses::all(), self.opening);
         }
-        self.schedule.returned.extend(self.away);
+        self.schedule.returned.extend(self.with_wgpu);
         self.schedule
     }
 
-    fn is_unborn(&self, allocation: AllocationId) -> bool {
+    fn awaits_memory(&self, allocation: AllocationId) -> bool {
         is_owned(&self.plan.allocations[allocation]) && !self.tracker.knows(allocation)
     }
 
@@ -99,23 +104,23 @@ impl Scheduler<'_> {
         for &(allocation, _, need) in moments[start..end].iter().flatten().flatten() {
             *used.entry(allocation).or_default() |= need.uses;
         }
-        let home = |(&allocation, uses): (&AllocationId, &Uses)| match plan.allocations[allocation].shape.texture() {
-            Some(_) => (allocation, self.schedule.homes[allocation]),
-            None => (allocation, needs::buffer_home(uses.writes())),
+        let rest = |(&allocation, uses): (&AllocationId, &Uses)| match plan.allocations[allocation].shape.texture() {
+            Some(_) => (allocation, self.schedule.rest_states[allocation]),
+            None => (allocation, needs::buffer_rest_state(uses.writes())),
         };
         let (owned, foreign): (Vec<(_, State)>, _) =
-            used.iter().map(home).partition(|&(allocation, _)| is_owned(&plan.allocations[allocation]));
+            used.iter().map(rest).partition(|&(allocation, _)| is_owned(&plan.allocations[allocation]));
 
-        // A texture that is over comes home too, while its memory is still its own.
-        let comes_home = |id: &AllocationId| used.contains_key(id) || plan.allocations[*id].steps.end <= start;
+        // A texture whose last step is past returns to its rest state too, while its memory is still its own.
+        let returns = |id: &AllocationId| used.contains_key(id) || plan.allocations[*id].steps.end <= start;
         let mut borrowed = foreign.clone();
-        borrowed.extend(self.away.extract_if(.., comes_home).map(|id| (id, self.schedule.homes[id])));
+        borrowed.extend(self.with_wgpu.extract_if(.., returns).map(|id| (id, self.schedule.rest_states[id])));
         borrowed.iter().for_each(|&(allocation, state)| self.tracker.borrow(allocation, state));
 
         for (index, moments) in moments.iter().enumerate().take(end).skip(start) {
             for moment in moments {
                 for &(allocation, region, need) in moment {
-                    if self.is_unborn(allocation) {
+                    if self.awaits_memory(allocation) {
                         self.inherit(allocation, need.uses);
                     }
                     self.tracker.need(allocation, region, need);
@@ -130,7 +135,13 @@ impl Scheduler<'_> {
         }
         let handed_over = self.hand_over(end);
         let closing = self.tracker.advance();
-        self.schedule.runs.push(Run { steps: start..end, borrowed, closing, handed_over, ..Run::default() });
+        self.schedule.runs.push(NativeRun {
+            steps: start..end,
+            borrowed,
+            closing,
+            handed_over,
+            ..NativeRun::default()
+        });
     }
 
     /// Readies the textures of wgpu's coming steps for as long as their memory is free already: a run of their own
@@ -140,16 +151,16 @@ impl Scheduler<'_> {
         for (_, moments) in plan.steps.iter().zip(self.moments).skip(end).take_while(|(step, _)| !step.native) {
             let mut blocked = false;
             for allocation in allocations(moments) {
-                if !self.is_unborn(allocation) {
+                if !self.awaits_memory(allocation) {
                     continue;
                 }
                 if self.inheritances[allocation].from.iter().any(|&from| plan.allocations[from].steps.end > end) {
                     blocked = true;
                     continue;
                 }
-                let home = self.schedule.homes[allocation];
-                self.inherit(allocation, home.uses);
-                self.tracker.need(allocation, self.tracker.whole(allocation), home.into());
+                let rest = self.schedule.rest_states[allocation];
+                self.inherit(allocation, rest.uses);
+                self.tracker.need(allocation, self.tracker.whole(allocation), rest.into());
                 handed_over.push(allocation);
             }
             if blocked {

@@ -1,6 +1,6 @@
 //! Follows every mip and layer through the frame, and collects the barrier that each moment needs.
 
-use super::{Barrier, Layout, State, Transition, Uses, needs::Need};
+use super::{Barrier, ImageLayout, State, Transition, Uses, needs::Need};
 use crate::{
     AllocationId, Aspect, Few, Location, Plan,
     region::{Region, RegionMap},
@@ -10,7 +10,7 @@ const USES: usize = Uses::all().bits().count_ones() as usize;
 
 #[derive(Clone, Copy)]
 struct History {
-    layout: Layout,
+    layout: ImageLayout,
     /// The last write, or what waited for the last change of layout.
     source: Uses,
     written_at: u32,
@@ -60,7 +60,7 @@ impl<'a> Tracker<'a> {
         self.histories[allocation].values().next().is_some()
     }
 
-    fn reset(&mut self, allocation: AllocationId, layout: Layout, source: Uses, visible: Uses, reads: Uses) {
+    fn reset(&mut self, allocation: AllocationId, layout: ImageLayout, source: Uses, visible: Uses, reads: Uses) {
         let history = History { layout, source, written_at: self.now, visible, reads, used_at: self.now };
         self.histories[allocation] = RegionMap::filled(self.whole(allocation), history);
     }
@@ -80,7 +80,7 @@ impl<'a> Tracker<'a> {
         }
         let older: Uses = from.iter().map(|&earlier| self.inherited[earlier]).collect();
         self.inherited[allocation] = outstanding | waits | older;
-        self.reset(allocation, Layout::Undefined, self.inherited[allocation], Uses::empty(), Uses::empty());
+        self.reset(allocation, ImageLayout::Undefined, self.inherited[allocation], Uses::empty(), Uses::empty());
     }
 
     fn wait(&mut self, after: Uses, since: u32, before: Uses) {

@@ -1,6 +1,6 @@
 //! Barriers: proven on random frames, caught when damaged, and no more or wider than needed.
 
-use frameloom_plan::sync::{self, Barrier, Dependency, Layout, Options, Schedule, Transition, Uses};
+use frameloom_plan::sync::{self, Barrier, Dependency, ImageLayout, Options, Schedule, Transition, Uses};
 use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::TestCaseError,
@@ -12,7 +12,7 @@ use crate::{
 };
 
 fn options(store_none: bool) -> Options<'static> {
-    Options { in_vertex_stage: &|node, access| (node + access) % 3 == 0, store_none }
+    Options { in_vertex_stage: &|node, access| (node + access) % 3 == 0, store_none, steps_per_submit: usize::MAX }
 }
 
 fn planned(mut scene: Scene) -> (Frame, Plan) {
@@ -30,10 +30,15 @@ fn proven(scene: Scene) -> Schedule {
 
 #[test]
 fn every_random_frame_has_barriers_that_order_it() {
-    let result = runner(600).run(&(scenes(), proptest::bool::ANY), |(scene, store_none)| {
+    let steps_per_submit = proptest::sample::select(&[usize::MAX, usize::MAX, 1, 3][..]);
+    let cases = (scenes(), proptest::bool::ANY, steps_per_submit);
+    let result = runner(600).run(&cases, |(scene, store_none, steps_per_submit)| {
         let (frame, plan) = planned(scene);
-        let schedule = sync::schedule(&frame, &plan, options(store_none));
-        sync::check(&frame, &plan, options(store_none), &schedule)
+        let options = Options { steps_per_submit, ..options(store_none) };
+        let schedule = sync::schedule(&frame, &plan, options);
+        let submit = |step: usize| step / steps_per_submit;
+        assert!(schedule.runs.iter().all(|run| run.steps.clone().all(|step| submit(step) == submit(run.steps.start))));
+        sync::check(&frame, &plan, options, &schedule)
             .map_err(|fault| TestCaseError::fail(format!("{fault}\n{}\n{schedule:?}", Report::new(&frame, &plan))))
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
@@ -58,7 +63,7 @@ fn the_checker_notices_each_kind_of_damaged_schedule() {
             transitions(it).next().map(|one| one.dependency.before = Uses::empty())
         }),
         ("contents are thrown away", |it| {
-            transitions(it).find(|one| one.from != Layout::Undefined).map(|one| one.from = Layout::Undefined)
+            transitions(it).find(|one| one.from != ImageLayout::Undefined).map(|one| one.from = ImageLayout::Undefined)
         }),
         ("memory barriers are lost", |it| {
             let is_plain = |barrier: &Barrier| barrier.transitions.is_empty() && barrier.memory.after.writes();
@@ -136,10 +141,13 @@ fn sampling_a_drawn_texture_holds_up_only_the_fragment_stage_and_wgpu_hears_only
     let waits: Vec<_> = transitions.iter().map(|one| (one.from, one.to, one.dependency)).collect();
     assert_eq!(
         waits,
-        [(Layout::Color, Layout::ReadOnly, Dependency { after: Uses::COLOR, before: Uses::FRAGMENT_READ })]
+        [(ImageLayout::Color, ImageLayout::ReadOnly, Dependency { after: Uses::COLOR, before: Uses::FRAGMENT_READ })]
     );
     assert!(memory.is_empty() && schedule.runs[0].closing.transitions.is_empty());
-    assert_eq!(schedule.runs[0].borrowed.iter().map(|(_, state)| state.layout).collect::<Vec<_>>(), [Layout::Color]);
+    assert_eq!(
+        schedule.runs[0].borrowed.iter().map(|(_, state)| state.layout).collect::<Vec<_>>(),
+        [ImageLayout::Color]
+    );
 }
 
 #[test]

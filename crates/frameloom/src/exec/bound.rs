@@ -2,31 +2,27 @@
 
 use std::sync::Arc;
 
-use frameloom_plan::{AllocationId, Backing, Few, Lifetime, Usage};
-use smallvec::SmallVec;
-use wgpu::BindingResource;
+use frameloom_plan::{AllocationId, Few, Usage};
 
-use super::{Executor, ExecutorProgram, Pool, WgpuExecutor, memory};
+use super::{Executor, ExecutorProgram, Pool, WgpuExecutor, pool};
 use crate::{
-    Error, Resources, Settings,
-    device::{Gpu, LayoutKey, Object, RecentGroups, catch},
+    Resources, Settings,
+    device::{Gpu, Object, RecentGroups, catch},
     error::Failure,
-    program::{Program, SetEntry},
-    resources::uniform_binding,
+    program::{Allocation, IdVec, Origin, Program, SetId, ViewId},
     slots::Id,
 };
 
 pub(crate) struct Bound {
-    /// By allocation, the program's constants included. `None` only for a swapchain's image that is not acquired.
+    /// By allocation. `None` only for a swapchain's image that is not acquired.
     objects: Vec<Option<Object>>,
-    views: Vec<Option<Arc<wgpu::TextureView>>>,
-    groups: Vec<Option<Arc<wgpu::BindGroup>>>,
+    views: IdVec<ViewId, Option<Arc<wgpu::TextureView>>>,
+    groups: IdVec<SetId, Option<Arc<wgpu::BindGroup>>>,
     uniforms: Option<wgpu::Buffer>,
-    /// The allocations whose object can differ from frame to frame.
-    volatile: Vec<Volatile>,
+    replaceable: Vec<Replaceable>,
     /// The views and sets that are `None` and should not be.
-    missing_views: Vec<usize>,
-    missing_sets: Vec<usize>,
+    missing_views: Vec<ViewId>,
+    missing_sets: Vec<SetId>,
     /// By node.
     pub recent: Vec<RecentGroups>,
     /// Keeps the pool's objects alive.
@@ -34,12 +30,13 @@ pub(crate) struct Bound {
     executor: Box<dyn ExecutorProgram>,
 }
 
-struct Volatile {
+/// An allocation whose object can differ from frame to frame, with all that has to be remade then.
+struct Replaceable {
     allocation: AllocationId,
-    id: Id,
+    resource: Id,
     surface: bool,
-    views: Few<usize>,
-    sets: Few<usize>,
+    views: Few<ViewId>,
+    sets: Few<SetId>,
 }
 
 impl Bound {
@@ -51,61 +48,29 @@ impl Bound {
         executor: &dyn Executor,
     ) -> Result<Self, Failure> {
         let executor = executor.bind(gpu, program, settings)?;
-        let (mut objects, mut pooled, mut volatile) = (Vec::new(), Vec::new(), Vec::new());
-        let mut positions = vec![None; program.plan.allocations.len() + program.constants.len()];
-        let mut taken = memory::Taken::default();
-        for (allocation, planned) in program.plan.allocations.iter().enumerate() {
-            if let Some(object) = executor.own_object(allocation) {
-                objects.push(Some(object));
-                continue;
-            }
-            objects.push(match planned.backing {
-                Backing::Kept(resource) | Backing::Next(resource) | Backing::Imported(resource) => {
-                    let surface =
-                        matches!(program.frame.resources[resource].lifetime, Lifetime::Imported { surface: true, .. });
-                    positions[allocation] = Some(volatile.len());
-                    volatile.push(Volatile {
-                        allocation,
-                        id: program.ids[resource],
-                        surface,
-                        views: Few::new(),
-                        sets: Few::new(),
-                    });
-                    None
-                }
-                Backing::Transient | Backing::Memoryless | Backing::Placed { .. } => {
-                    let mut usage = planned.usage;
-                    let attachable = usage.texture.contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
-                        && planned.shape.texture().is_some_and(|it| it.dimension == wgpu::TextureDimension::D2);
-                    if settings.poison && planned.backing == Backing::Transient && !attachable {
-                        usage |= Usage { texture: wgpu::TextureUsages::COPY_DST, buffer: wgpu::BufferUsages::COPY_DST }
-                            .for_shape(&planned.shape);
-                    }
-                    let object = pool.take(gpu, &planned.shape, usage, &mut taken)?;
+        let (mut objects, mut pooled) = (Vec::new(), Vec::new());
+        let mut taken = pool::Taken::default();
+        for (id, allocation) in program.allocations.iter().enumerate() {
+            let object = match (&allocation.origin, executor.own_object(id)) {
+                (_, Some(own)) => Some(own),
+                (Origin::Constant(constant), _) => Some(pool::constant(gpu, &allocation.shape, constant)?),
+                (origin, _) if origin.resource().is_some() => None,
+                _ => {
+                    let object = pool.take(gpu, &allocation.shape, pooled_usage(allocation, settings), &mut taken)?;
                     pooled.push(object.clone());
                     Some((*object).clone())
                 }
-            });
-        }
-        for constant in &program.constants {
-            objects.push(Some(memory::constant(gpu, constant)?));
-        }
-        for (index, view) in program.views.iter().enumerate() {
-            positions[view.allocation].inspect(|&position| volatile[position].views.push(index));
-        }
-        for (index, set) in program.sets.iter().enumerate() {
-            for allocation in set.entries.iter().filter_map(|entry| allocation_of(program, entry)) {
-                positions[allocation].inspect(|&position| volatile[position].sets.push(index));
-            }
+            };
+            objects.push(object);
         }
         Ok(Self {
             objects,
-            views: vec![None; program.views.len()],
-            groups: vec![None; program.sets.len()],
+            views: IdVec::with_defaults(program.views.len()),
+            groups: IdVec::with_defaults(program.sets.len()),
             uniforms: None,
-            volatile,
-            missing_views: (0..program.views.len()).collect(),
-            missing_sets: (0..program.sets.len()).collect(),
+            replaceable: find_replaceable(program),
+            missing_views: program.views.ids().collect(),
+            missing_sets: program.sets.ids().collect(),
             recent: program.nodes.iter().map(|_| RecentGroups::default()).collect(),
             _pooled: pooled,
             executor,
@@ -115,81 +80,67 @@ impl Bound {
     /// Takes up this frame's imports, targets and kept contents, and remakes only the views and sets that hold one that
     /// changed. After an error it must be dropped.
     pub fn refresh(&mut self, gpu: &Gpu, resources: &mut Resources, program: &Program) -> Result<(), Failure> {
+        self.refresh_uniforms(gpu, resources)?;
+        self.refresh_objects(gpu, resources, program)?;
+        let now = resources.frames;
+        while let Some(id) = self.missing_views.pop() {
+            let view = &program.views[id];
+            if let (None, Some(Object::Texture(texture))) = (&self.views[id], &self.objects[view.allocation]) {
+                // A swapchain's images are new each frame, and a cache would hold them against a reconfiguration.
+                self.views[id] = Some(match program.allocations[view.allocation].is_surface() {
+                    true => Arc::new(gpu.create_view(texture, &view.shape)?),
+                    false => gpu.view(texture, &view.shape, now)?,
+                });
+            }
+        }
+        let mut missing = std::mem::take(&mut self.missing_sets);
+        for id in missing.drain(..) {
+            if self.groups[id].is_none() {
+                self.groups[id] =
+                    self.set_group(gpu, program, id, now).map_err(|error| program.blame_set(id, error))?;
+            }
+        }
+        self.missing_sets = missing;
+        // The executor reads the rest of `self`. Its stand-in takes no allocation.
+        let mut executor = std::mem::replace(&mut self.executor, Box::new(WgpuExecutor));
+        executor.refresh(gpu, program, self)?;
+        self.executor = executor;
+        Ok(())
+    }
+
+    fn refresh_uniforms(&mut self, gpu: &Gpu, resources: &mut Resources) -> Result<(), Failure> {
         if resources.uniforms.needs_buffer() {
             catch(&gpu.device, || resources.uniforms.reserve(&gpu.device))
                 .inspect_err(|_| resources.uniforms.drop_buffer())?;
         }
         if self.uniforms.as_ref() != resources.uniforms.buffer() {
             self.uniforms = resources.uniforms.buffer().cloned();
-            self.groups.fill(None);
-            self.missing_sets.extend(0..self.groups.len());
+            self.groups = IdVec::with_defaults(self.groups.len());
+            self.missing_sets.extend(self.groups.ids());
         }
-        let now = resources.frames;
-        for position in 0..self.volatile.len() {
-            let Volatile { allocation, id, .. } = self.volatile[position];
-            let planned = &program.plan.allocations[allocation];
-            let next = matches!(planned.backing, Backing::Next(_));
-            let current = resources.object_in_use(id, next);
-            let imported = matches!(planned.backing, Backing::Imported(_));
-            if current != self.objects[allocation].as_ref() || (current.is_none() && !imported) {
-                let object = if imported {
-                    current.cloned()
-                } else {
-                    Some(resources.allocate_kept(gpu, id, next, &planned.shape, planned.usage)?)
+        Ok(())
+    }
+
+    fn refresh_objects(&mut self, gpu: &Gpu, resources: &mut Resources, program: &Program) -> Result<(), Failure> {
+        for position in 0..self.replaceable.len() {
+            let Replaceable { allocation, resource, .. } = self.replaceable[position];
+            let Allocation { origin, shape, usage, .. } = &program.allocations[allocation];
+            let next = matches!(origin, Origin::Next(_));
+            let kept = next || matches!(origin, Origin::Kept(_));
+            let current = resources.object_in_use(resource, next);
+            if current != self.objects[allocation].as_ref() || (kept && current.is_none()) {
+                let object = match kept {
+                    true => Some(resources.allocate_kept(gpu, resource, next, shape, *usage)?),
+                    false => current.cloned(),
                 };
                 self.replace(position, object);
             }
         }
-        let mut missing = std::mem::take(&mut self.missing_views);
-        for index in missing.drain(..) {
-            let view = &program.views[index];
-            if let (None, Some(Object::Texture(texture))) = (&self.views[index], &self.objects[view.allocation]) {
-                // A swapchain's images are new each frame, and a cache would hold them against a reconfiguration.
-                self.views[index] = Some(match self.is_surface(view.allocation) {
-                    true => Arc::new(gpu.create_view(texture, &view.shape)?),
-                    false => gpu.view(texture, &view.shape, now)?,
-                });
-            }
-        }
-        self.missing_views = missing;
-        let mut missing = std::mem::take(&mut self.missing_sets);
-        for index in missing.drain(..) {
-            if self.groups[index].is_none() {
-                self.groups[index] =
-                    self.bind(gpu, program, index, now).map_err(|error| blame_set(program, index, error))?;
-            }
-        }
-        self.missing_sets = missing;
-        let mut executor = std::mem::replace(&mut self.executor, Box::new(WgpuExecutor));
-        executor.refresh(gpu, program, self, now)?;
-        self.executor = executor;
         Ok(())
     }
 
-    pub fn executor(&self) -> &dyn ExecutorProgram {
-        &*self.executor
-    }
-
-    /// Lets go of swapchain images.
-    pub fn release_surfaces(&mut self) {
-        for position in 0..self.volatile.len() {
-            if self.volatile[position].surface {
-                self.replace(position, None);
-            }
-        }
-    }
-
-    pub fn has_surface(&self, output: Id) -> bool {
-        self.volatile.iter().any(|volatile| volatile.surface && volatile.id == output)
-    }
-
-    fn is_surface(&self, allocation: AllocationId) -> bool {
-        let position = self.volatile.binary_search_by_key(&allocation, |volatile| volatile.allocation);
-        position.is_ok_and(|position| self.volatile[position].surface)
-    }
-
     fn replace(&mut self, position: usize, object: Option<Object>) {
-        let Volatile { allocation, views, sets, .. } = &self.volatile[position];
+        let Replaceable { allocation, views, sets, .. } = &self.replaceable[position];
         views.iter().for_each(|&view| self.views[view] = None);
         sets.iter().for_each(|&set| self.groups[set] = None);
         if object.is_some() {
@@ -199,58 +150,21 @@ impl Bound {
         self.objects[*allocation] = object;
     }
 
-    /// `None` while the set waits for a swapchain's image. wgpu has no subpass inputs, so it validates a set that has some
-    /// without them.
-    fn bind(
-        &self,
-        gpu: &Gpu,
-        program: &Program,
-        index: usize,
-        now: u64,
-    ) -> Result<Option<Arc<wgpu::BindGroup>>, Error> {
-        let set = &program.sets[index];
-        let is_input = |entry: &SetEntry| matches!(entry, SetEntry::Input(_));
-        let mut layout = set.layout.clone();
-        if set.entries.iter().any(is_input) {
-            let rest = set.entries.iter().zip(&layout.key.entries).filter(|(entry, _)| !is_input(entry));
-            layout = gpu.layout(LayoutKey { entries: rest.map(|(_, entry)| *entry).collect(), names: Vec::new() })?;
+    /// Lets go of swapchain images.
+    pub fn release_surfaces(&mut self) {
+        for position in 0..self.replaceable.len() {
+            if self.replaceable[position].surface {
+                self.replace(position, None);
+            }
         }
-        let samplers = set.entries.iter().map(|entry| match entry {
-            SetEntry::Sampler(sampler) => gpu.sampler(sampler).map(Some),
-            _ => Ok(None),
-        });
-        let samplers = samplers.collect::<Result<SmallVec<[_; 16]>, _>>()?;
-        let entries = set
-            .entries
-            .iter()
-            .zip(&set.layout.key.entries)
-            .zip(&samplers)
-            .filter(|((entry, _), _)| !is_input(entry))
-            .map(|((entry, layout), sampler)| {
-                let resource = match entry {
-                    SetEntry::View(view) | SetEntry::Input(view) => {
-                        BindingResource::TextureView(self.views[*view].as_ref()?)
-                    }
-                    SetEntry::Buffer(allocation) => self.buffer(*allocation).as_entire_binding(),
-                    SetEntry::Uniform(range) => {
-                        BindingResource::Buffer(uniform_binding(self.uniforms.as_ref()?, range))
-                    }
-                    SetEntry::Sampler(_) => BindingResource::Sampler(sampler.as_ref()?),
-                    SetEntry::AssetView(view) => BindingResource::TextureView(view),
-                    SetEntry::AssetBuffer(buffer) => buffer.as_entire_binding(),
-                };
-                Some(wgpu::BindGroupEntry { binding: layout.binding, resource })
-            });
-        let Some(entries) = entries.collect::<Option<SmallVec<[_; 16]>>>() else { return Ok(None) };
-        match set
-            .entries
-            .iter()
-            .filter_map(|entry| allocation_of(program, entry))
-            .any(|allocation| self.is_surface(allocation))
-        {
-            true => gpu.create_bind_group(&layout.gpu, &entries).map(Arc::new).map(Some),
-            false => gpu.bind_group(&layout.gpu, &entries, now).map(Some),
-        }
+    }
+
+    pub fn has_surface(&self, output: Id) -> bool {
+        self.replaceable.iter().any(|replaceable| replaceable.surface && replaceable.resource == output)
+    }
+
+    pub fn executor(&self) -> &dyn ExecutorProgram {
+        &*self.executor
     }
 
     pub fn uniforms(&self) -> Option<&wgpu::Buffer> {
@@ -270,30 +184,51 @@ impl Bound {
         self.object(allocation).buffer().expect("the plan says that this is a buffer")
     }
 
+    /// `None` for the view of a swapchain's image that is not acquired.
     #[inline]
-    pub fn view(&self, view: usize) -> &wgpu::TextureView {
-        self.views[view].as_ref().expect("a step is recorded only once its views are there")
+    pub fn try_view(&self, view: ViewId) -> Option<&wgpu::TextureView> {
+        self.views[view].as_deref()
     }
 
     #[inline]
-    pub fn group(&self, set: usize) -> &wgpu::BindGroup {
+    pub fn view(&self, view: ViewId) -> &wgpu::TextureView {
+        self.try_view(view).expect("a step is recorded only once its views are there")
+    }
+
+    #[inline]
+    pub fn group(&self, set: SetId) -> &wgpu::BindGroup {
         self.groups[set].as_ref().expect("a step is recorded only once its bind groups are there")
     }
 }
 
-pub(super) fn allocation_of(program: &Program, entry: &SetEntry) -> Option<AllocationId> {
-    match *entry {
-        SetEntry::View(view) | SetEntry::Input(view) => Some(program.views[view].allocation),
-        SetEntry::Buffer(allocation) => Some(allocation),
-        _ => None,
+/// Poison fills with a copy what it cannot clear as an attachment.
+fn pooled_usage(Allocation { shape, usage, origin, .. }: &Allocation, settings: &Settings) -> Usage {
+    let attachable = usage.texture.contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+        && shape.texture().is_some_and(|texture| texture.dimension == wgpu::TextureDimension::D2);
+    if !settings.poison || *origin != Origin::Transient || attachable {
+        return *usage;
     }
+    *usage | Usage { texture: wgpu::TextureUsages::COPY_DST, buffer: wgpu::BufferUsages::COPY_DST }.for_shape(shape)
 }
 
-pub(super) fn blame_set(program: &Program, set: usize, error: Error) -> Failure {
-    let mut jobs = program.steps.iter().flat_map(|step| &step.jobs);
-    let user = jobs.find(|job| job.work.linked().iter().flat_map(|linked| &linked.sets).any(|&(_, used)| used == set));
-    match user {
-        Some(job) => program.blame(job, error),
-        None => error.into(),
+fn find_replaceable(program: &Program) -> Vec<Replaceable> {
+    let mut by_allocation: Vec<_> = (program.allocations.iter().enumerate())
+        .map(|(id, allocation)| {
+            let (resource, surface) = (allocation.origin.resource()?, allocation.is_surface());
+            Some(Replaceable { allocation: id, resource, surface, views: Few::new(), sets: Few::new() })
+        })
+        .collect();
+    for (id, view) in program.views.iter() {
+        if let Some(replaceable) = &mut by_allocation[view.allocation] {
+            replaceable.views.push(id);
+        }
     }
+    for id in program.sets.ids() {
+        for allocation in program.allocations_in(id) {
+            if let Some(replaceable) = &mut by_allocation[allocation] {
+                replaceable.sets.push(id);
+            }
+        }
+    }
+    by_allocation.into_iter().flatten().collect()
 }

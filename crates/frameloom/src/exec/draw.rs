@@ -7,27 +7,27 @@ use frameloom_plan::{AllocationId, Role};
 use super::{
     RecordContext,
     geometry::{self, Geometry},
-    sink::{BLEND, DrawBuffer, NONE, PassState, RenderSink, STENCIL, Sunk, VIEWPORT},
+    sink::{AssetResult, BLEND, DrawBuffer, PassState, RenderSink, STENCIL, VIEWPORT},
 };
 use crate::{
     BufferHandle, BufferSource, Error, Material,
     pass::DrawCommands,
-    program::{Linked, Planned},
+    program::{Job, Linked},
 };
 
 /// Checks a draw node's commands as wgpu would, and hands them to an executor's pass.
 pub(super) struct CheckedDraws<'a, S> {
     sink: &'a mut S,
     state: &'a mut PassState,
-    run: &'a RecordContext<'a>,
-    node: &'a Planned,
+    context: &'a RecordContext<'a>,
+    job: &'a Job,
     pipelines: &'a [Linked],
     current: Option<&'a Linked>,
     /// Bits for the groups that the pipeline still needs a material for.
     missing_materials: u32,
     geometry: Geometry<'a>,
     /// The graph buffers that were last used as vertices, indices and arguments. Draws mostly use the same again.
-    reached: [Option<(BufferHandle, AllocationId)>; 3],
+    recent_buffers: [Option<(BufferHandle, AllocationId)>; 3],
     mistake: Option<Box<Error>>,
 }
 
@@ -36,13 +36,23 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
     pub(super) fn new(
         sink: &'a mut S,
         state: &'a mut PassState,
-        run: &'a RecordContext,
-        node: &'a Planned,
+        context: &'a RecordContext,
+        job: &'a Job,
         pipelines: &'a [Linked],
     ) -> Self {
-        let (current, missing_materials, geometry, reached, mistake) = Default::default();
-        let mut recorder =
-            Self { sink, state, run, node, pipelines, current, missing_materials, geometry, reached, mistake };
+        let (current, missing_materials, geometry, recent_buffers, mistake) = Default::default();
+        let mut recorder = Self {
+            sink,
+            state,
+            context,
+            job,
+            pipelines,
+            current,
+            missing_materials,
+            geometry,
+            recent_buffers,
+            mistake,
+        };
         if !pipelines.is_empty() {
             recorder.set_pipeline(0);
         }
@@ -60,28 +70,29 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
 
     #[cold]
     fn refuse(&mut self, problem: String) {
-        self.note(Error::misuse(&self.node.node.name, problem));
+        self.note(Error::misuse(&self.job.label, problem));
     }
 
     #[inline]
-    fn check(&mut self, sunk: Sunk) {
-        if let Err(error) = sunk {
+    fn check(&mut self, result: AssetResult) {
+        if let Err(error) = result {
             self.note(*error);
         }
     }
 
     #[inline]
-    fn reach(&mut self, handle: BufferHandle, role: &Role) -> Option<AllocationId> {
+    fn graph_buffer(&mut self, handle: BufferHandle, role: &Role) -> Option<AllocationId> {
         let slot = match role {
             Role::Vertex => 0,
             Role::Index => 1,
             _ => 2,
         };
-        if self.reached[slot].is_none_or(|(last, _)| last != handle) {
-            let reached = self.run.reach(self.node, handle.into(), |declared| declared == role);
-            self.reached[slot] = Some((handle, reached.map_err(|error| self.note(error)).ok()?.location.allocation));
+        if self.recent_buffers[slot].is_none_or(|(last, _)| last != handle) {
+            let used = self.context.find_use(self.job.node, handle.into(), |declared| declared == role);
+            self.recent_buffers[slot] =
+                Some((handle, used.map_err(|error| self.note(error)).ok()?.location.allocation));
         }
-        self.reached[slot].map(|(_, allocation)| allocation)
+        self.recent_buffers[slot].map(|(_, allocation)| allocation)
     }
 
     /// The buffer and the bytes that it has from `offset` on, if it may be used in this role and those are `least` or more.
@@ -96,9 +107,9 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
     ) -> Option<(DrawBuffer<'b>, u64)> {
         let buffer = match source {
             BufferSource::Asset(buffer) => DrawBuffer::Asset(buffer),
-            BufferSource::Graph(handle) => DrawBuffer::Graph(self.reach(handle, &role)?),
+            BufferSource::Graph(handle) => DrawBuffer::Graph(self.graph_buffer(handle, &role)?),
         };
-        let bytes = geometry::bytes_from(buffer.get(self.run.bound), &role, offset, alignment, least);
+        let bytes = geometry::bytes_from(buffer.get(self.context.bound), &role, offset, alignment, least);
         Some((buffer, bytes.map_err(|problem| self.refuse(problem)).ok()?))
     }
 
@@ -132,8 +143,8 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
             && self.ready(indexed, 0, 0)
             && count > 0
         {
-            let sunk = self.sink.draw_indirect(buffer, offset, count, indexed);
-            self.check(sunk);
+            let result = self.sink.draw_indirect(buffer, offset, count, indexed);
+            self.check(result);
         }
     }
 }
@@ -162,39 +173,39 @@ impl<S: RenderSink> DrawCommands for CheckedDraws<'_, S> {
             return self
                 .refuse(format!("it sets a material for @group({group}): add `.material({group})` to the pipeline"));
         }
-        match material.set(self.run.gpu, layout, &self.node.node.name) {
+        match material.set(self.context.gpu, layout, &self.job.label) {
             Ok(set) => {
-                let sunk = self.sink.material(group, material, set);
-                self.check(sunk);
+                let result = self.sink.material(group, material, set);
+                self.check(result);
             }
             Err(error) => return self.note(error),
         }
         self.missing_materials &= !(1 << group);
         if let Some(bound) = self.state.sets.get_mut(group as usize) {
-            *bound = NONE;
+            *bound = None;
         }
     }
 
     fn set_vertex_buffer(&mut self, slot: u32, buffer: BufferSource, offset: u64) {
-        if slot >= self.run.gpu.limits.max_vertex_buffers.min(Geometry::SLOTS as u32) {
+        if slot >= self.context.gpu.limits.max_vertex_buffers.min(Geometry::SLOTS as u32) {
             self.refuse(format!("the device has no vertex buffer slot {slot}"));
         } else if let Some((buffer, bytes)) = self.buffer(buffer, Role::Vertex, offset, wgpu::VERTEX_ALIGNMENT, 1) {
             self.geometry.set_vertices(slot, bytes);
-            let sunk = self.sink.vertex_buffer(slot, buffer, offset);
-            self.check(sunk);
+            let result = self.sink.vertex_buffer(slot, buffer, offset);
+            self.check(result);
         }
     }
 
     fn set_index_buffer(&mut self, buffer: BufferSource, offset: u64, format: wgpu::IndexFormat) {
         if let Some((buffer, bytes)) = self.buffer(buffer, Role::Index, offset, format.byte_size().into(), 1) {
             self.geometry.set_indices(format, bytes);
-            let sunk = self.sink.index_buffer(buffer, offset, format);
-            self.check(sunk);
+            let result = self.sink.index_buffer(buffer, offset, format);
+            self.check(result);
         }
     }
 
     fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>) {
-        match geometry::check_viewport([x, y, width, height], &depth, &self.run.gpu.limits) {
+        match geometry::check_viewport([x, y, width, height], &depth, &self.context.gpu.limits) {
             Ok(()) => self.sink.viewport([x, y, width, height], depth),
             Err(problem) => self.refuse(problem),
         }

@@ -70,7 +70,7 @@ pub(crate) trait ExecutorProgram: WasmNotSendSync {
     }
 
     /// Takes up the textures and buffers that `bound` has for this frame.
-    fn refresh(&mut self, _gpu: &Gpu, _program: &Program, _bound: &Bound, _now: u64) -> Result<(), Failure> {
+    fn refresh(&mut self, _gpu: &Gpu, _program: &Program, _bound: &Bound) -> Result<(), Failure> {
         Ok(())
     }
 

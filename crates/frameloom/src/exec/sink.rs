@@ -1,11 +1,47 @@
-//! The commands that an executor's open render pass takes, and what they have left bound.
+//! The commands that an executor takes, and what they have left bound in a render pass.
 
 use std::ops::Range;
 
 use frameloom_plan::AllocationId;
 
-use super::Bound;
-use crate::{Error, Material, nodes::MaterialSet, program::Linked};
+use super::{Bound, Timer};
+use crate::{
+    Error, Material,
+    nodes::MaterialSet,
+    pass::Recording,
+    program::{Copy, Linked, SetId},
+};
+
+/// What goes around and between the jobs of any step.
+pub(crate) trait JobSink {
+    fn push_label(&mut self, label: &str);
+    fn pop_label(&mut self);
+    /// Writes a timestamp if it can, and gives its position among the timer's ticks.
+    fn start_timestamp(&mut self, timer: &Timer) -> Option<u32>;
+    fn end_timestamp(&mut self, timer: &Timer, start: u32) -> Option<u32>;
+
+    /// Comes before each transfer and job outside a render pass, skipped or not. wgpu finds its own barriers.
+    #[inline]
+    fn barrier(&mut self, _position: usize) {}
+
+    /// The wgpu pass or encoder that is being recorded, if there is one.
+    fn for_raw_node(&mut self) -> Option<Recording<'_, '_>> {
+        None
+    }
+}
+
+/// An executor's open compute pass. Sizes have been checked, and none is 0.
+pub(crate) trait ComputeSink {
+    fn compute_pipeline(&mut self, linked: &Linked);
+    fn compute_set(&mut self, group: u32, set: SetId);
+    fn dispatch(&mut self, workgroups: [u32; 3]);
+    fn dispatch_indirect(&mut self, buffer: AllocationId, offset: u64);
+}
+
+/// An executor's encoder, outside any pass.
+pub(crate) trait CopySink {
+    fn copy(&mut self, copy: &Copy);
+}
 
 /// A buffer to draw from.
 #[derive(Clone, Copy)]
@@ -24,37 +60,36 @@ impl<'a> DrawBuffer<'a> {
     }
 }
 
-/// What a command that names a static asset gives: the asset may be unusable.
-pub(crate) type Sunk = Result<(), Box<Error>>;
+/// The result of a command that may name a static asset, which may be unusable. The box keeps it small.
+pub(crate) type AssetResult = Result<(), Box<Error>>;
 
-/// An executor's open render pass. The [`Recorder`](crate::Recorder) has checked every argument as wgpu would, and that a draw has its
-/// pipeline, sets and buffers.
+/// An executor's open render pass. Every argument has been checked as wgpu would, and each draw has its pipeline, sets
+/// and buffers.
 pub(crate) trait RenderSink {
     fn pipeline(&mut self, linked: &Linked);
-    /// `set` is a position in the program's sets.
-    fn set(&mut self, group: u32, set: usize);
-    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> Sunk;
-    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> Sunk;
-    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> Sunk;
+    fn set(&mut self, group: u32, set: SetId);
+    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> AssetResult;
+    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> AssetResult;
+    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> AssetResult;
     fn viewport(&mut self, rect: [f32; 4], depth: Range<f32>);
     fn scissor(&mut self, rect: [u32; 4]);
     fn stencil_reference(&mut self, reference: u32);
     fn blend_constant(&mut self, color: wgpu::Color);
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>);
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
-    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> Sunk;
+    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult;
 }
 
 /// What a render pass has bound and changed, from one job to the next.
 pub(super) struct PassState {
     pub size: [u32; 2],
     /// The address of the pipeline.
-    pipeline: usize,
-    pub sets: [usize; 8],
+    pipeline: Option<usize>,
+    pub sets: [Option<SetId>; 8],
+    /// Bits for the dynamic state that differs from a new pass's.
     pub changed: u8,
 }
 
-pub(super) const NONE: usize = usize::MAX;
 pub(super) const VIEWPORT: u8 = 1;
 pub(super) const SCISSOR: u8 = 2;
 pub(super) const STENCIL: u8 = 4;
@@ -62,7 +97,7 @@ pub(super) const BLEND: u8 = 8;
 
 impl PassState {
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, pipeline: NONE, sets: [NONE; 8], changed: 0 }
+        Self { size, pipeline: None, sets: [None; 8], changed: 0 }
     }
 
     /// Raw code has run, and may have changed anything that it did not promise to leave.
@@ -95,7 +130,7 @@ impl PassState {
     #[inline]
     pub fn bind(&mut self, sink: &mut (impl RenderSink + ?Sized), linked: &Linked) {
         let address = std::sync::Arc::as_ptr(&linked.pipeline) as usize;
-        if std::mem::replace(&mut self.pipeline, address) != address {
+        if self.pipeline.replace(address) != Some(address) {
             sink.pipeline(linked);
             // wgpu wants it set, and a node must not depend on whether an earlier one in its pass has done so.
             if linked.pipeline.uses_blend_constant && self.changed & BLEND == 0 {
@@ -103,7 +138,7 @@ impl PassState {
             }
         }
         for &(group, set) in &linked.sets {
-            if self.sets.get_mut(group as usize).is_none_or(|bound| std::mem::replace(bound, set) != set) {
+            if self.sets.get_mut(group as usize).is_none_or(|bound| bound.replace(set) != Some(set)) {
                 sink.set(group, set);
             }
         }

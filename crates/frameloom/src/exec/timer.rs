@@ -2,6 +2,7 @@
 
 use std::{
     collections::VecDeque,
+    ops::Range,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
@@ -19,21 +20,17 @@ use super::{
 use crate::{
     Error,
     device::{Gpu, catch},
-    program::Program,
+    program::{IdVec, Program, TimingId},
 };
 
 /// A step or a job, while threads record it.
-struct Mark {
+struct Measurement {
     /// Nanoseconds plus one, so that 0 is absent.
     cpu: AtomicU64,
     queries: [AtomicU32; 2],
 }
 
-impl Mark {
-    fn set_queries(&self, queries: [u32; 2]) {
-        self.queries.iter().zip(queries).for_each(|(held, query)| held.store(query, Relaxed));
-    }
-
+impl Measurement {
     fn read(&self) -> Reading {
         let cpu = self.cpu.load(Relaxed).checked_sub(1).map(Duration::from_nanos);
         Reading { cpu, queries: self.queries.each_ref().map(|query| query.load(Relaxed)) }
@@ -41,17 +38,23 @@ impl Mark {
 }
 
 /// Measures CPU time until it is dropped.
-pub(super) struct Watch<'a> {
-    mark: &'a Mark,
+pub(super) struct Clock<'a> {
+    measurement: &'a Measurement,
     started: Instant,
-    /// A query to write at the start. The next one is for the end.
-    pub queries: Option<(&'a wgpu::QuerySet, u32)>,
 }
 
-impl Drop for Watch<'_> {
+impl Drop for Clock<'_> {
     fn drop(&mut self) {
-        self.mark.cpu.store(self.started.elapsed().as_nanos() as u64 + 1, Relaxed);
+        self.measurement.cpu.store(self.started.elapsed().as_nanos() as u64 + 1, Relaxed);
     }
+}
+
+/// Queries of a native executor's own pool, for one command buffer.
+pub(super) struct NativeQueries<'a> {
+    pub range: Range<u32>,
+    /// Where their results go, from `offset` on.
+    pub readback: &'a wgpu::Buffer,
+    pub offset: u64,
 }
 
 /// Where a frame's timestamps arrive, and whether they have.
@@ -67,17 +70,26 @@ pub(crate) struct Timer {
     /// Queries are handed out as they are written, so only written ones are resolved.
     written: AtomicU32,
     native: AtomicU32,
-    marks: Vec<Mark>,
+    measurements: IdVec<TimingId, Measurement>,
     /// This frame's readback buffer. With none free, the frame has no GPU times.
     readback: Option<wgpu::Buffer>,
     spare: Vec<wgpu::Buffer>,
     waiting: VecDeque<(Sample, Option<Readback>)>,
     latest: Option<Sample>,
+    /// The nanoseconds of one of wgpu's ticks.
     period: f32,
+    /// Those of a native tick, which differ where wgpu normalizes its timestamps.
+    native_period: OnceLock<f32>,
 }
 
 fn bytes(queries: u32) -> u64 {
     u64::from(queries * wgpu::QUERY_SIZE)
+}
+
+/// Multiplies in fixed point, because a float would round away a large tick's last microseconds.
+fn rescale(ticks: &mut [u64], factor: f32) {
+    let factor = (f64::from(factor) * 2f64.powi(32)) as u128;
+    ticks.iter_mut().for_each(|tick| *tick = ((u128::from(*tick) * factor) >> 32) as u64);
 }
 
 impl Timer {
@@ -87,7 +99,7 @@ impl Timer {
     const FRAMES_IN_FLIGHT: usize = 8;
 
     fn capacity_for(program: &Program) -> u32 {
-        (2 * program.marks()).clamp(Self::SMALLEST_SET as usize, Self::QUERIES as usize).next_power_of_two() as u32
+        (2 * program.timing_count).clamp(Self::SMALLEST_SET as usize, Self::QUERIES as usize).next_power_of_two() as u32
     }
 
     pub fn suits(&self, program: &Program) -> bool {
@@ -128,32 +140,44 @@ impl Timer {
         self.collect();
         self.readback = self.readback.take().or_else(|| self.spare.pop());
         (*self.written.get_mut(), *self.native.get_mut()) = (0, 0);
-        self.marks.clear();
-        self.marks.resize_with(program.marks(), || Mark { cpu: 0.into(), queries: [u32::MAX; 2].map(Into::into) });
+        let untimed = |_| Measurement { cpu: 0.into(), queries: [u32::MAX; 2].map(Into::into) };
+        self.measurements = (0..program.timing_count).map(untimed).collect();
     }
 
-    pub(super) fn start(&self, mark: usize, on_gpu: bool) -> Watch<'_> {
-        let mark = &self.marks[mark];
-        let queries = self.queries.as_ref().filter(|_| on_gpu && self.readback.is_some()).and_then(|(sets, _)| {
-            let first = self.written.fetch_add(2, Relaxed);
-            let set = sets.get((first / self.set_size) as usize)?;
-            mark.set_queries([first, first + 1]);
-            Some((set, first % self.set_size))
-        });
-        Watch { mark, started: Instant::now(), queries }
+    pub(super) fn start_clock(&self, id: TimingId) -> Clock<'_> {
+        Clock { measurement: &self.measurements[id], started: Instant::now() }
     }
 
-    /// Up to two native queries for each of some marks, with the buffer and the offset for their results.
-    pub(super) fn reserve_native(&self, marks: usize) -> Option<(std::ops::Range<u32>, &wgpu::Buffer, u64)> {
-        let (readback, count) = (self.readback.as_ref()?, 2 * marks.min(Self::QUERIES as usize) as u32);
+    /// A step or job starts and ends at these positions among the ticks.
+    pub(super) fn set_queries(&self, id: TimingId, queries: [u32; 2]) {
+        self.measurements[id].queries.iter().zip(queries).for_each(|(held, query)| held.store(query, Relaxed));
+    }
+
+    /// Takes two neighbouring queries of one of wgpu's sets, and gives the position of the first. Both must be written.
+    pub(super) fn reserve_pair(&self) -> Option<u32> {
+        self.queries.as_ref().and(self.readback.as_ref())?;
+        Some(self.written.fetch_add(2, Relaxed)).filter(|&first| first < self.capacity)
+    }
+
+    /// The set and the index of a reserved query.
+    pub(super) fn query(&self, position: u32) -> Option<(&wgpu::QuerySet, u32)> {
+        let (sets, _) = self.queries.as_ref()?;
+        Some((sets.get((position / self.set_size) as usize)?, position % self.set_size))
+    }
+
+    /// Takes up to two native queries for each of some steps and jobs. `period` is the nanoseconds of their ticks.
+    pub(super) fn reserve_native(&self, timed: usize, period: f32) -> Option<NativeQueries<'_>> {
+        let readback = self.readback.as_ref()?;
+        let count = 2 * timed.min(Self::QUERIES as usize) as u32;
         let first = self.native.fetch_add(count, Relaxed);
-        let queries = first..self.capacity.min(first + count);
-        (!queries.is_empty()).then(|| (queries, readback, bytes(self.capacity + first)))
+        self.native_period.get_or_init(|| period);
+        let range = first..self.capacity.min(first + count);
+        (!range.is_empty()).then(|| NativeQueries { range, readback, offset: bytes(self.native_position(first)) })
     }
 
-    /// A mark starts and ends with these native queries.
-    pub(super) fn timed_natively(&self, mark: usize, queries: [u32; 2]) {
-        self.marks[mark].set_queries(queries.map(|query| self.capacity + query));
+    /// The position of a native query among the ticks.
+    pub(super) fn native_position(&self, query: u32) -> u32 {
+        self.capacity + query
     }
 
     fn written(&self) -> u32 {
@@ -187,7 +211,8 @@ impl Timer {
         });
         // A frame that found no free buffer would only hide the complete times that are on their way.
         if readback.is_some() || self.waiting.is_empty() {
-            let (readings, ticks) = (self.marks.iter().map(Mark::read).collect(), vec![0; ticks as usize]);
+            let (readings, ticks) =
+                (self.measurements.values().map(Measurement::read).collect(), vec![0; ticks as usize]);
             self.waiting.push_back((Sample { program: program.clone(), frame, cpu, readings, ticks }, readback));
         }
     }
@@ -202,6 +227,9 @@ impl Timer {
                 drop(mapped);
                 buffer.unmap();
                 self.spare.push(buffer);
+                if let Some(native) = sample.ticks.get_mut(self.capacity as usize..) {
+                    rescale(native, self.native_period.get().map_or(1.0, |native| native / self.period));
+                }
             }
             self.latest = Some(sample);
         }

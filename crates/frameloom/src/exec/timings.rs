@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use frameloom_plan::Name;
 
-use crate::{NodeHandle, PassId, program::Program};
+use crate::{
+    NodeHandle, PassId,
+    program::{IdVec, Job, Program, TimingId},
+};
 
 /// The times of one frame, tools left out. What did not run, or could not be timed, has no time.
 #[derive(Clone, Debug)]
@@ -60,45 +63,46 @@ pub(super) struct Sample {
     pub program: Arc<Program>,
     pub frame: u64,
     pub cpu: Duration,
-    /// By mark.
-    pub readings: Vec<Reading>,
+    pub readings: IdVec<TimingId, Reading>,
     pub ticks: Vec<u64>,
 }
 
 impl Sample {
     /// `period` is the nanoseconds of a tick.
     pub fn timings(&self, period: f32) -> Timings {
-        let Self { program, frame, cpu, readings, ticks } = self;
-        // Some GPUs write zeros for an empty pass, or let their counter start again.
-        let span = |mark: usize| match readings[mark].queries.map(|query| ticks.get(query as usize).copied()) {
-            [Some(start), Some(end)] if 0 < start && start <= end => Some((start, end)),
-            _ => None,
-        };
-        let duration =
-            |(start, end): (u64, u64)| Duration::from_nanos(((end - start) as f64 * f64::from(period)) as u64);
-        let (mut steps, mut whole) = (Vec::new(), None);
-        for (step, planned) in program.steps.iter().zip(&program.plan.steps) {
-            let jobs = (step.first_mark + 1..).zip(&planned.groups).filter_map(|(mark, group)| {
-                let nodes = group.nodes.iter().map(|&node| &program.nodes[node]).filter(|node| !node.tool);
-                let nodes: Vec<_> =
-                    nodes.map(|node| (PassId(node.pass), NodeHandle(node.index), node.node.name.clone())).collect();
-                let alone = planned.groups.len() == 1 && readings[mark].cpu.is_some();
-                let gpu = span(if alone { step.first_mark } else { mark }).map(duration);
-                (!nodes.is_empty()).then(|| JobTiming { nodes, cpu: readings[mark].cpu, gpu })
+        let duration = |[start, end]: [u64; 2]| Duration::from_nanos(((end - start) as f64 * f64::from(period)) as u64);
+        let (mut steps, mut whole) = (Vec::new(), None::<[u64; 2]>);
+        for step in &self.program.steps {
+            let jobs = step.jobs.iter().filter_map(|job| {
+                let (nodes, cpu) = (self.nodes(job), self.readings[job.timing].cpu);
+                let alone = step.jobs.len() == 1 && cpu.is_some();
+                let gpu = self.span(if alone { step.timing } else { job.timing }).map(duration);
+                (!nodes.is_empty()).then_some(JobTiming { nodes, cpu, gpu })
             });
             let jobs: Vec<_> = jobs.collect();
-            if jobs.is_empty() && !planned.groups.is_empty() {
+            let only_tools = jobs.is_empty() && !step.jobs.is_empty();
+            if only_tools {
                 continue;
             }
-            let own = span(step.first_mark);
-            whole = whole.into_iter().chain(own).reduce(|a: (u64, u64), b| (a.0.min(b.0), a.1.max(b.1)));
-            steps.push(StepTiming {
-                label: step.label.clone(),
-                cpu: readings[step.first_mark].cpu,
-                gpu: own.map(duration),
-                jobs,
-            });
+            let span = self.span(step.timing);
+            whole = whole.into_iter().chain(span).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+            let cpu = self.readings[step.timing].cpu;
+            steps.push(StepTiming { label: step.label.clone(), cpu, gpu: span.map(duration), jobs });
         }
-        Timings { frame: *frame, cpu: *cpu, gpu: whole.map(duration), steps }
+        Timings { frame: self.frame, cpu: self.cpu, gpu: whole.map(duration), steps }
+    }
+
+    /// The ticks at which a step or job started and ended.
+    fn span(&self, id: TimingId) -> Option<[u64; 2]> {
+        match self.readings[id].queries.map(|query| self.ticks.get(query as usize).copied()) {
+            // Some GPUs write zeros for an empty pass, or let their counter start again.
+            [Some(start), Some(end)] if 0 < start && start <= end => Some([start, end]),
+            _ => None,
+        }
+    }
+
+    fn nodes(&self, job: &Job) -> Vec<(PassId, NodeHandle, Name)> {
+        let nodes = job.nodes.iter().map(|&node| &self.program.nodes[node]).filter(|node| !node.tool);
+        nodes.map(|node| (PassId(node.pass), NodeHandle(node.index), node.name.clone())).collect()
     }
 }

@@ -121,7 +121,7 @@ impl Lowering<'_> {
             };
             let rows = u64::from(size.height) * u64::from(size.depth_or_array_layers);
             let bytes = rows * u64::from(layout.bytes_per_row.unwrap_or_default());
-            let from = self.constant(Constant::Texels { texel: texel.clone(), bytes });
+            let from = self.constant(Shape::Buffer { bytes }, Constant::Texels(texel.clone()));
             copies.extend(layers.map(|layer| {
                 let to =
                     Location { allocation: to.allocation, part: Part { layers: layer..layer + 1, ..to.part.clone() } };

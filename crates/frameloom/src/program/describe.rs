@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frameloom_plan::{self as plan, Access, Capabilities, NodeKind, Part, Plan, Role, Write};
 use rustc_hash::FxHashMap;
 
-use super::{NativeSupport, copies};
+use super::{NativeSupport, copies, features, native::BarrierOptions};
 use crate::{
     Error, Handle, Resources, Settings,
     device::Gpu,
@@ -28,6 +28,8 @@ pub(crate) struct Described {
     pub frame: plan::Frame,
     pub plan: Plan,
     pub ids: Vec<Id>,
+    /// Only with a native executor.
+    pub native: Option<BarrierOptions>,
 }
 
 impl Described {
@@ -64,8 +66,14 @@ impl Described {
             if let Work::Transfer(operations) = &node.work {
                 prove_copies(&frame, operations, &mut accesses);
             }
-            frame.nodes.push(plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) });
+            let planned = plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) };
+            features::check_multiview(gpu, &planned).map_err(|error| error.blame(*pass))?;
+            frame.nodes.push(planned);
         }
+        let barrier_options = native.map(|native| BarrierOptions {
+            store_none: native.limits().store_none,
+            steps_per_submit: settings.max_passes_per_submit.max(1),
+        });
         let (requirements, wgpu_only);
         let native = match native {
             Some(native) => {
@@ -93,7 +101,7 @@ impl Described {
             native,
         };
         match plan::plan(&frame, settings.optimizations, &capabilities) {
-            Ok(plan) => Ok(Self { members, frame, plan, ids }),
+            Ok(plan) => Ok(Self { members, frame, plan, ids, native: barrier_options }),
             Err(error) => Err(Failure { pass: error.node().map(|node| members[node].pass), error: Error::Plan(error) }),
         }
     }

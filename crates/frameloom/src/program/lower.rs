@@ -3,39 +3,38 @@
 use std::sync::Arc;
 
 use frameloom_plan::{
-    self as plan, AllocationId, Backing, ClearValue, Few, Group, Lifetime, Load, Location, NodeId, Place, Role, Shape,
-    StepKind,
+    self as plan, AllocationId, ClearValue, Group, Load, Location, NodeId, Place, RenderStep, Role, Shape, StepKind,
 };
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{
-    Constant, Described, Groups, Job, JobWork, Linked, Pipeline, PipelineKey, Pipelines, Planned, Program, Reached,
-    Set, SetEntry, Stages, Step, View, copy_extent,
+    Allocation, Attachment, Constant, Copy, Described, Job, JobWork, Origin, Pipeline, Pipelines, Program, ProgramStep,
+    RenderPass, Set, Stages, StepWork, TimingId, View, Workgroups, copy_extent, ids::Position,
 };
 use crate::{
-    Error, Handle, Resources,
-    device::{Gpu, LayoutKey, ViewShape},
+    Error, Resources,
+    device::Gpu,
     error::Failure,
-    nodes::{Extent, Operation, Slot, Source, Work},
-    resources::Kind,
+    nodes::{Extent, Operation, Work},
+    pass::NodeKey,
     shaders::ShaderCache,
 };
 
+/// A program while it is being made.
 pub(super) struct Lowering<'a> {
     pub described: &'a Described,
     pub resources: &'a Resources,
     pub gpu: &'a Gpu,
     pub shaders: &'a mut ShaderCache,
-    pipeline_cache: &'a Pipelines,
-    constants: Vec<Constant>,
-    views: IndexSet<View, FxBuildHasher>,
-    sets: IndexSet<Set, FxBuildHasher>,
-    pipelines: Vec<(Arc<Pipeline>, NodeId)>,
+    pub pipeline_cache: &'a Pipelines,
+    pub allocations: Vec<Allocation>,
+    pub views: IndexSet<View, FxBuildHasher>,
+    pub sets: IndexSet<Set, FxBuildHasher>,
+    /// By [`LinkId`](super::LinkId): the pipeline, and the node that uses it.
+    pub links: Vec<(Arc<Pipeline>, NodeId)>,
+    timing_count: usize,
 }
-
-/// A binding of a pipeline, with the node that fills it.
-pub(super) type Owned = (Slot, NodeId);
 
 impl Program {
     pub fn new(
@@ -45,185 +44,171 @@ impl Program {
         shaders: &mut ShaderCache,
         pipeline_cache: &Pipelines,
     ) -> Result<Self, Failure> {
-        let (constants, views, sets, pipelines) = Default::default();
+        let allocations = described.plan.allocations.iter();
         let mut lowering = Lowering {
             described: &described,
             resources,
             gpu,
             shaders,
             pipeline_cache,
-            constants,
-            views,
-            sets,
-            pipelines,
+            allocations: allocations.map(|planned| Allocation::planned(planned, &described, resources)).collect(),
+            views: IndexSet::default(),
+            sets: IndexSet::default(),
+            links: Vec::new(),
+            timing_count: 0,
         };
-        let mut first_mark = 0;
-        let mut steps = Vec::with_capacity(described.plan.steps.len());
-        for step in &described.plan.steps {
-            steps.push(lowering.step(step, first_mark)?);
-            first_mark += 1 + step.groups.len();
-        }
-        let nodes = (0..described.members.len()).map(|node| lowering.planned(node)).collect();
-        let Lowering { constants, views, sets, mut pipelines, .. } = lowering;
-        let mut seen = rustc_hash::FxHashSet::default();
-        pipelines.retain(|(pipeline, _)| seen.insert(Arc::as_ptr(pipeline)));
+        let steps = described.plan.steps.iter().map(|step| lowering.step(step)).collect::<Result<_, _>>()?;
+        let nodes = (0..described.members.len()).map(|node| lowering.node(node)).collect();
+        let Lowering { allocations, views, sets, mut links, timing_count, .. } = lowering;
 
-        let Described { frame, plan, ids, .. } = described;
-        let is_surface = |backing| matches!(backing, Backing::Imported(id) if matches!(frame.resources[id].lifetime, Lifetime::Imported { surface: true, .. }));
-        let surfaces = plan.allocations.iter().filter(|allocation| is_surface(allocation.backing));
+        let link_count = links.len();
+        let mut seen = FxHashSet::default();
+        links.retain(|(pipeline, _)| seen.insert(Arc::as_ptr(pipeline)));
+        let surfaces = allocations.iter().filter(|allocation| allocation.is_surface());
         let first_surface_step = surfaces.map(|allocation| allocation.steps.start).min();
-        Ok(Self {
+        let Described { frame, plan, ids, native, .. } = described;
+        let mut program = Self {
+            heaps: plan.heaps.clone(),
             frame,
             plan,
             ids,
             nodes,
             steps,
-            constants,
+            allocations,
             views: views.into_iter().collect(),
             sets: sets.into_iter().collect(),
-            pipelines,
+            pipelines: links,
+            link_count,
+            timing_count,
+            native_runs: Vec::new(),
+            left_with_wgpu: Vec::new(),
             first_surface_step,
             render_size: resources.render_size(),
-        })
+        };
+        if let Some(options) = native {
+            program.add_barriers(options);
+        }
+        Ok(program)
     }
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     pub fn shape(&self, allocation: AllocationId) -> Shape {
-        let planned = &self.described.plan.allocations;
-        match planned.get(allocation) {
-            Some(planned) => planned.shape.clone(),
-            None => match &self.constants[allocation - planned.len()] {
-                Constant::Fallback(shape, _) => shape.clone(),
-                &Constant::Texels { bytes, .. } => Shape::Buffer { bytes },
-            },
-        }
+        self.allocations[allocation].shape.clone()
     }
 
-    pub fn constant(&mut self, constant: Constant) -> AllocationId {
-        let position = self.constants.iter().position(|other| *other == constant).unwrap_or_else(|| {
-            self.constants.push(constant);
-            self.constants.len() - 1
-        });
-        self.described.plan.allocations.len() + position
+    pub fn constant(&mut self, shape: Shape, constant: Constant) -> AllocationId {
+        let mut known = self.described.plan.allocations.len()..self.allocations.len();
+        let same = |other: &Allocation| {
+            other.shape == shape && matches!(&other.origin, Origin::Constant(other) if *other == constant)
+        };
+        known.find(|&id| same(&self.allocations[id])).unwrap_or_else(|| {
+            self.allocations.push(Allocation::constant(shape, constant));
+            self.allocations.len() - 1
+        })
     }
 
-    pub fn name(&self, node: NodeId) -> &str {
+    pub fn name(&self, node: NodeId) -> &'a str {
         &self.described.members[node].node.name
     }
 
-    /// The memory behind a use. A fused one has none.
-    fn location(&mut self, node: NodeId, used: usize) -> Option<Location> {
-        let Described { frame, plan, members, .. } = self.described;
-        match plan.places[node].get(used)? {
+    /// The memory behind a use. A fused one has none, nor has that of a culled node.
+    pub fn location(&mut self, node: NodeId, used: usize) -> Option<Location> {
+        match self.described.plan.places[node].get(used)? {
             Place::Memory(location) | Place::Input { location, .. } => Some(location.clone()),
             Place::Fused { .. } => None,
-            Place::Fallback => {
-                let access = &frame.nodes[node].accesses[used];
-                let mut shape = frame.resources[access.resource].shape.clone();
-                if let Shape::Texture(texture) = &mut shape
-                    && !matches!(access.role, Role::Sampled { multisampled: true, .. })
-                {
-                    texture.samples = 1;
-                }
-                let color = members[node].node.uses[used].handle.texture().and_then(|texture| texture.fallback);
-                let color = color.unwrap_or_default();
-                let value = ClearValue { color, depth: color[0], stencil: color[0] as u32 };
-                Some(Location {
-                    allocation: self.constant(Constant::Fallback(shape, value)),
-                    part: access.part.clone(),
-                })
-            }
+            Place::Fallback => Some(self.fallback(node, used)),
         }
     }
 
-    fn view(
-        &mut self,
-        location: &Location,
-        format: Option<wgpu::TextureFormat>,
-        dimension: Option<wgpu::TextureViewDimension>,
-    ) -> Option<usize> {
-        let Shape::Texture(texture) = self.shape(location.allocation) else { return None };
-        let dimension = dimension.unwrap_or(match texture.dimension {
-            wgpu::TextureDimension::D3 => wgpu::TextureViewDimension::D3,
-            wgpu::TextureDimension::D1 => wgpu::TextureViewDimension::D1,
-            wgpu::TextureDimension::D2 if location.part.layers.len() > 1 => wgpu::TextureViewDimension::D2Array,
-            wgpu::TextureDimension::D2 => wgpu::TextureViewDimension::D2,
-        });
-        let shape = ViewShape { part: location.part.clone(), format: format.unwrap_or(texture.format), dimension };
-        Some(self.views.insert_full(View { allocation: location.allocation, shape }).0)
+    /// What an optional read sees when nothing has written its resource.
+    fn fallback(&mut self, node: NodeId, used: usize) -> Location {
+        let Described { frame, members, .. } = self.described;
+        let access = &frame.nodes[node].accesses[used];
+        let mut shape = frame.resources[access.resource].shape.clone();
+        if let Shape::Texture(texture) = &mut shape
+            && !matches!(access.role, Role::Sampled { multisampled: true, .. })
+        {
+            texture.samples = 1;
+        }
+        let color = members[node].node.uses[used].handle.texture().and_then(|texture| texture.fallback);
+        let color = color.unwrap_or_default();
+        let value = ClearValue { color, depth: color[0], stencil: color[0] as u32 };
+        Location { allocation: self.constant(shape, Constant::Fallback(value)), part: access.part.clone() }
     }
 
-    fn view_of_use(&mut self, node: NodeId, used: usize, location: &Location) -> Option<usize> {
-        let handle = *self.described.members[node].node.uses[used].handle.texture()?;
-        self.view(location, handle.format, handle.dimension)
+    fn next_timing(&mut self) -> TimingId {
+        self.timing_count += 1;
+        TimingId::new(self.timing_count - 1)
     }
 
-    fn planned(&mut self, node: NodeId) -> Planned {
-        let member = self.described.members[node].clone();
-        let mut reach = Few::new();
-        if matches!(member.node.work, Work::Draw(_) | Work::Raw(_)) {
-            for (position, used) in member.node.uses.iter().enumerate() {
-                let bindable =
-                    matches!(used.role, Role::Sampled { .. } | Role::StorageRead | Role::StorageWrite { .. });
-                let attachable = used.role.is_attachment() && member.node.begins_own_passes();
-                reach.push(self.location(node, position).map(|mut location| {
-                    if attachable {
-                        location.part.aspect = plan::Aspect::All;
-                    }
-                    let raw = matches!(member.node.work, Work::Raw(_));
-                    Reached {
-                        view: (raw && bindable || attachable)
-                            .then(|| self.view_of_use(node, position, &location))
-                            .flatten(),
-                        location,
-                    }
-                }));
-            }
-        }
-        Planned { id: node, node: member.node, pass: member.pass, index: member.index, tool: member.tool, reach }
-    }
-
-    fn step(&mut self, step: &plan::Step, first_mark: usize) -> Result<Step, Failure> {
-        let (mut attachments, mut transfers, mut only_jobs) = (Few::new(), Vec::new(), true);
-        match &step.kind {
-            StepKind::Render(render) => {
-                for attachment in &render.attachments {
-                    let format = Some(attachment.format);
-                    let resolve = attachment.resolve.as_ref().and_then(|target| self.view(target, format, None));
-                    attachments.extend(self.view(&attachment.location, format, None).map(|view| (view, resolve)));
-                    let mut ops = attachment.ops.iter().chain(&attachment.stencil_ops);
-                    only_jobs &= resolve.is_none() && ops.all(|ops| ops.load == Load::Load);
-                }
-            }
-            StepKind::Copy(planned) => {
-                only_jobs = planned.is_empty();
-                for transfer in planned {
-                    let mut copies = Vec::new();
-                    let added = match transfer {
-                        plan::Transfer::Clear(location, value) => self.fill(location, *value, &mut copies),
-                        plan::Transfer::Copy { from, to } => self.copy(from, to, &mut copies),
-                    };
-                    added.map_err(Error::Setup)?;
-                    transfers.push(copies);
-                }
-            }
-            StepKind::Compute | StepKind::Raw => {}
-        }
-        let mut jobs = Vec::with_capacity(step.groups.len());
-        for group in &step.groups {
-            let node = group.nodes[group.nodes.len() - 1];
-            let label = group.nodes.iter().map(|&node| self.name(node)).collect::<Vec<_>>().join("+");
-            let work = self.work(step, group, node, &label);
-            let work = work.map_err(|error| error.in_pass(&label).blame(self.described.members[node].pass))?;
-            jobs.push(Job { node, skippable: self.described.members[node].node.flags.skippable, label, work });
-        }
+    fn step(&mut self, step: &plan::Step) -> Result<ProgramStep, Failure> {
+        let work = match &step.kind {
+            StepKind::Render(render) => StepWork::Render(self.render_pass(render, &step.groups)?),
+            StepKind::Compute => StepWork::Compute,
+            StepKind::Copy(planned) => StepWork::Encoder { transfers: self.transfers(planned)? },
+            StepKind::Raw => StepWork::Encoder { transfers: Vec::new() },
+        };
+        let only_jobs = match &work {
+            StepWork::Render(pass) => pass.attachments.iter().all(|attachment| {
+                let mut ops = attachment.ops.iter().chain(&attachment.stencil_ops);
+                attachment.resolve.is_none() && ops.all(|ops| ops.load == Load::Load)
+            }),
+            StepWork::Compute => true,
+            StepWork::Encoder { transfers } => transfers.is_empty(),
+        };
+        let timing = self.next_timing();
+        let jobs = step.groups.iter().map(|group| self.job(step, group)).collect::<Result<Vec<_>, _>>()?;
         let label = match &jobs[..] {
             [] => "clear or resolve".into(),
             [first, _, _, _, .., last] => format!("{} ... {}", first.label, last.label),
             few => few.iter().map(|job| &*job.label).collect::<Vec<_>>().join(", "),
         };
-        Ok(Step { label, attachments, transfers, jobs, only_jobs, first_mark })
+        Ok(ProgramStep { label, work, jobs, native: None, only_jobs, timing })
+    }
+
+    fn render_pass(&mut self, render: &RenderStep, groups: &[Group]) -> Result<RenderPass, Error> {
+        let mut attachments = Vec::with_capacity(render.attachments.len());
+        for plan::Attachment { location, format, ops, stencil_ops, resolve, .. } in &render.attachments {
+            let resolve = resolve.as_ref().and_then(|target| self.view(target, Some(*format), None));
+            let view =
+                self.view(location, Some(*format), None).ok_or_else(|| Error::internal("a buffer is attached"))?;
+            attachments.push(Attachment { view, resolve, format: *format, ops: *ops, stencil_ops: *stencil_ops });
+        }
+        let first_job = |subpass: usize| groups.partition_point(|group| group.subpass < subpass);
+        let subpasses = render.subpasses.iter().enumerate();
+        let subpasses = subpasses.map(|(index, subpass)| (subpass.clone(), first_job(index)..first_job(index + 1)));
+        Ok(RenderPass { attachments, subpasses: subpasses.collect(), size: render.size, views: render.views })
+    }
+
+    fn transfers(&mut self, planned: &[plan::Transfer]) -> Result<Vec<Vec<Copy>>, Error> {
+        let mut transfers = Vec::with_capacity(planned.len());
+        for transfer in planned {
+            let mut copies = Vec::new();
+            let added = match transfer {
+                plan::Transfer::Clear(location, value) => self.fill(location, *value, &mut copies),
+                plan::Transfer::Copy { from, to } => self.copy(from, to, &mut copies),
+            };
+            added.map_err(Error::Setup)?;
+            transfers.push(copies);
+        }
+        Ok(transfers)
+    }
+
+    fn job(&mut self, step: &plan::Step, group: &Group) -> Result<Job, Failure> {
+        let node = group.nodes[group.nodes.len() - 1];
+        let member = &self.described.members[node];
+        let label = group.nodes.iter().map(|&node| self.name(node)).collect::<Vec<_>>().join("+");
+        let work = self.work(step, group, node, &label).map_err(|error| error.in_pass(&label).blame(member.pass))?;
+        Ok(Job {
+            nodes: group.nodes.clone(),
+            node,
+            key: NodeKey { pass: member.pass, index: member.index },
+            skippable: member.node.flags.skippable,
+            label,
+            work,
+            timing: self.next_timing(),
+        })
     }
 
     fn work(&mut self, step: &plan::Step, group: &Group, node: NodeId, label: &str) -> Result<JobWork, Error> {
@@ -236,119 +221,66 @@ impl Lowering<'_> {
                 let linked = rasters.iter().map(|raster| self.draw(render, group, raster));
                 JobWork::Draw(linked.collect::<Result<_, _>>()?)
             }
+            (Work::Pixel { .. } | Work::Draw(_), _) => return Err(Error::internal("a draw is outside a render pass")),
             (Work::Dispatch { stage, slots, extent }, _) => {
-                let groups = self.groups(node, *extent, stage.entry().workgroup_size)?;
+                let workgroups = self.workgroups(node, *extent, stage.entry().workgroup_size)?;
                 let slots = slots.iter().map(|slot| (slot.clone(), node)).collect();
-                JobWork::Dispatch { linked: self.link(node, Stages::Compute(stage.clone()), slots)?, groups }
+                JobWork::Dispatch { linked: self.link(node, Stages::Compute(stage.clone()), slots)?, workgroups }
             }
             (Work::Transfer(operations), _) => {
-                let mut copies = Vec::new();
-                for operation in operations {
-                    let added = match *operation {
-                        Operation::Copy { from, to } => self
-                            .location(node, from)
-                            .zip(self.location(node, to))
-                            .map(|(from, to)| self.copy(&from, &to, &mut copies)),
-                        Operation::Clear(to, value) => {
-                            self.location(node, to).map(|to| self.fill(&to, value, &mut copies))
-                        }
-                    };
-                    added.transpose().map_err(|problem| Error::misuse(label, problem))?;
-                }
-                JobWork::Copy(copies)
+                JobWork::Copy(self.operations(node, operations).map_err(|problem| Error::misuse(label, problem))?)
             }
-            _ => JobWork::Raw,
+            (Work::Raw(_), _) => JobWork::Raw { default_state: declared.flags.default_state },
         })
     }
 
-    fn groups(&mut self, node: NodeId, extent: Extent, workgroup: [u32; 3]) -> Result<Groups, Error> {
-        let declared = &self.described.members[node].node;
-        let enough = |threads: [u32; 3]| std::array::from_fn(|axis| threads[axis].div_ceil(workgroup[axis].max(1)));
-        let groups = match extent {
-            Extent::Groups(groups) => groups,
-            Extent::Threads(threads) => enough(threads),
-            Extent::Over(handle) => {
-                let (shape, _) = self.resources.shape(handle.id).ok_or_else(|| Error::stale(&declared.name))?;
-                let size =
-                    copy_extent(shape.texture().ok_or_else(|| Error::stale(&declared.name))?, &handle.part(&shape));
-                enough([size.width, size.height, size.depth_or_array_layers])
-            }
-            Extent::Indirect(offset) => {
-                let used = declared.uses.iter().rposition(|used| used.role == Role::Indirect);
-                let location =
-                    used.and_then(|used| self.location(node, used)).ok_or_else(|| Error::stale(&declared.name))?;
-                let bytes = self.shape(location.allocation).bytes();
-                if !offset.is_multiple_of(4) || offset.saturating_add(12) > bytes {
-                    let problem = format!(
-                        "its indirect offset {offset} must be a multiple of 4 with 12 of the buffer's {bytes} bytes after it"
-                    );
-                    return Err(Error::misuse(&declared.name, problem));
+    /// An error continues a sentence about the node.
+    fn operations(&mut self, node: NodeId, operations: &[Operation]) -> Result<Vec<Copy>, String> {
+        let mut copies = Vec::new();
+        for operation in operations {
+            match *operation {
+                Operation::Copy { from, to } => {
+                    if let Some((from, to)) = self.location(node, from).zip(self.location(node, to)) {
+                        self.copy(&from, &to, &mut copies)?;
+                    }
                 }
-                return Ok(Groups::Indirect(location.allocation, offset));
+                Operation::Clear(to, value) => {
+                    if let Some(to) = self.location(node, to) {
+                        self.fill(&to, value, &mut copies)?;
+                    }
+                }
             }
-        };
-        Ok(Groups::Direct(groups))
-    }
-
-    /// Makes the sets and the pipeline for bindings that come sorted by group.
-    pub fn link(&mut self, node: NodeId, stages: Stages, slots: Vec<Owned>) -> Result<Linked, Error> {
-        let (mut layouts, mut sets, mut materials) = (Vec::new(), Few::new(), 0);
-        for slots in slots.chunk_by(|a, b| a.0.group == b.0.group) {
-            let (group, most) = (slots[0].0.group, self.gpu.limits.max_bind_groups.min(32));
-            if group >= most {
-                return Err(Error::misuse(
-                    self.name(node),
-                    format!("it uses @group({group}) and the device has {most}: use a lower one"),
-                ));
-            }
-            let is_material = matches!(slots[0].0.source, Source::Material);
-            let names = slots.iter().filter(|_| is_material).map(|(slot, _)| slot.name.clone()).collect();
-            let layout =
-                self.gpu.layout(LayoutKey { entries: slots.iter().map(|(slot, _)| slot.layout).collect(), names })?;
-            if is_material {
-                materials |= 1 << group;
-            } else {
-                let entries = slots.iter().map(|(slot, owner)| self.entry(slot, *owner)).collect::<Result<_, _>>()?;
-                sets.push((group, self.sets.insert_full(Set { layout: layout.clone(), entries }).0));
-            }
-            layouts.resize(group as usize, None);
-            layouts.push(Some(layout));
         }
-        let pipeline = self.pipeline_cache.get(PipelineKey { stages, layouts });
-        self.pipelines.push((pipeline.clone(), node));
-        Ok(Linked { pipeline, sets, materials, index: self.pipelines.len() - 1 })
+        Ok(copies)
     }
 
-    fn entry(&mut self, slot: &Slot, node: NodeId) -> Result<SetEntry, Error> {
-        let declared = &self.described.members[node].node;
-        let stale = || Error::stale(&declared.name);
-        Ok(match &slot.source {
-            &Source::Use(used) => {
-                let location = self.location(node, used).ok_or_else(stale)?;
-                if let Handle::Texture(texture) = declared.uses[used].handle
-                    && texture.dimension == Some(wgpu::TextureViewDimension::D2)
-                    && location.part.layers.len() > 1
-                {
-                    let (name, resource) = (&slot.name, self.resources.name(texture).unwrap_or_default());
-                    let problem = format!(
-                        "binding {name:?} takes one layer and {resource:?} has several: pick one with `.layer(n)`"
-                    );
-                    return Err(Error::misuse(&declared.name, problem));
-                }
-                match (self.view_of_use(node, used, &location), &self.described.plan.places[node][used]) {
-                    (Some(view), Place::Input { .. }) => SetEntry::Input(view),
-                    (Some(view), _) => SetEntry::View(view),
-                    (None, _) => SetEntry::Buffer(location.allocation),
-                }
+    fn workgroups(&mut self, node: NodeId, extent: Extent, workgroup: [u32; 3]) -> Result<Workgroups, Error> {
+        let enough = |threads: [u32; 3]| std::array::from_fn(|axis| threads[axis].div_ceil(workgroup[axis].max(1)));
+        Ok(match extent {
+            Extent::Groups(groups) => Workgroups::Direct(groups),
+            Extent::Threads(threads) => Workgroups::Direct(enough(threads)),
+            Extent::Over(handle) => {
+                // The node need not use this texture otherwise, so nothing has checked the handle yet.
+                let (shape, _) = self.resources.shape(handle.id).ok_or_else(|| Error::stale(self.name(node)))?;
+                let texture = shape.texture().ok_or_else(|| Error::internal("a texture's handle names a buffer"))?;
+                let size = copy_extent(texture, &handle.part(&shape));
+                Workgroups::Direct(enough([size.width, size.height, size.depth_or_array_layers]))
             }
-            &Source::Uniform(id) => match &self.resources.entry(id, &declared.name)?.kind {
-                Kind::Uniform(range) => SetEntry::Uniform(range.clone()),
-                _ => return Err(stale()),
-            },
-            Source::Sampler(sampler) => SetEntry::Sampler(*sampler),
-            Source::View(view) => SetEntry::AssetView(view.clone()),
-            Source::Buffer(buffer) => SetEntry::AssetBuffer(buffer.clone()),
-            Source::Material => return Err(stale()),
+            Extent::Indirect(offset) => Workgroups::Indirect(self.dispatch_arguments(node, offset)?, offset),
         })
+    }
+
+    fn dispatch_arguments(&mut self, node: NodeId, offset: u64) -> Result<AllocationId, Error> {
+        let used = self.described.members[node].node.uses.iter().rposition(|used| used.role == Role::Indirect);
+        let location = used.and_then(|used| self.location(node, used));
+        let location = location.ok_or_else(|| Error::internal("an indirect dispatch has no arguments"))?;
+        let bytes = self.shape(location.allocation).bytes();
+        if !offset.is_multiple_of(4) || offset.saturating_add(12) > bytes {
+            let problem = format!(
+                "its indirect offset {offset} must be a multiple of 4 with 12 of the buffer's {bytes} bytes after it"
+            );
+            return Err(Error::misuse(self.name(node), problem));
+        }
+        Ok(location.allocation)
     }
 }

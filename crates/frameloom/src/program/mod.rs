@@ -1,183 +1,82 @@
-//! A plan together with all that an executor needs to run it: views, binding sets, pipelines and copies.
+//! A plan lowered for any executor: each step carries the views, bind groups, pipelines and copies that recording needs.
 //!
 //! A program names no texture or buffer of the graph. [`Bound`](crate::exec::Bound) supplies those.
 
+mod allocation;
+mod bindings;
 mod copies;
 mod describe;
+mod features;
+mod ids;
 mod lower;
 mod native;
+mod node;
 mod pipeline;
 mod raster;
+mod step;
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
-use frameloom_plan::{self as plan, AllocationId, ClearValue, Few, Location, NodeId, Plan, Shape};
+use frameloom_plan::{self as plan, AllocationId, NodeId, Plan, sync};
 
 pub(crate) use self::{
+    allocation::{Allocation, Constant, Origin},
+    bindings::{Linked, Set, SetEntry, View},
     copies::{Copy, copy_extent},
     describe::{Described, Member},
-    native::NativeSupport,
+    ids::{IdVec, LinkId, SetId, TimingId, ViewId},
+    native::{NativeLimits, NativeSupport},
+    node::{ProgramNode, Reachable},
     pipeline::{Pipeline, PipelineKey, Pipelines, RenderStages, Stages, multiview_mask},
+    step::{Attachment, Job, JobWork, ProgramStep, RenderPass, StepWork, Workgroups},
 };
-use crate::{
-    Error, Sampler,
-    device::{Layout, ViewShape},
-    error::Failure,
-    nodes::Node,
-    pass::NodeKey,
-    slots::Id,
-};
+use crate::{Error, error::Failure, slots::Id};
 
 pub(crate) struct Program {
+    /// The planner's input and output, for reports and the graph's bookkeeping. Executors read neither.
     pub frame: plan::Frame,
     pub plan: Plan,
     /// The graph's id of each of the frame's resources.
     pub ids: Vec<Id>,
     /// By [`NodeId`].
-    pub nodes: Vec<Planned>,
-    /// Beside the plan's steps.
-    pub steps: Vec<Step>,
-    /// Their allocation ids follow those of the plan.
-    pub constants: Vec<Constant>,
-    pub views: Vec<View>,
-    pub sets: Vec<Set>,
+    pub nodes: Vec<ProgramNode>,
+    /// In the order of the plan's steps.
+    pub steps: Vec<ProgramStep>,
+    /// By [`AllocationId`]: the plan's, then the program's constants.
+    pub allocations: Vec<Allocation>,
+    pub heaps: Vec<plan::Heap>,
+    pub views: IdVec<ViewId, View>,
+    pub sets: IdVec<SetId, Set>,
     /// Each pipeline once, with a node that uses it.
     pub pipelines: Vec<(Arc<Pipeline>, NodeId)>,
+    /// How many [`LinkId`]s and [`TimingId`]s there are.
+    pub link_count: usize,
+    pub timing_count: usize,
+    /// The stretches of native steps, with what passes between them and wgpu.
+    pub native_runs: Vec<sync::NativeRun>,
+    /// The executor's own textures that wgpu uses last. It returns them to their rest state as the frame ends.
+    pub left_with_wgpu: Vec<AllocationId>,
     /// The first step that touches a swapchain's image.
     pub first_surface_step: Option<usize>,
     pub render_size: [u32; 2],
 }
 
-pub(crate) struct Planned {
-    pub id: NodeId,
-    pub node: Arc<Node>,
-    pub pass: Id,
-    /// Its [`NodeHandle`](crate::NodeHandle).
-    pub index: usize,
-    pub tool: bool,
-    /// Beside the node's uses, for nodes with code. `None` for what the code cannot reach.
-    pub reach: Few<Option<Reached>>,
-}
-
-impl Planned {
-    #[inline]
-    pub fn key(&self) -> NodeKey {
-        NodeKey { pass: self.pass, index: self.index }
-    }
-}
-
-pub(crate) struct Reached {
-    pub location: Location,
-    pub view: Option<usize>,
-}
-
-/// Contents that never change.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Constant {
-    /// What an optional read sees.
-    Fallback(Shape, ClearValue),
-    /// Padded rows of one texel, to fill a texture from.
-    Texels { texel: Vec<u8>, bytes: u64 },
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct View {
-    pub allocation: AllocationId,
-    pub shape: ViewShape,
-}
-
-/// A bind group.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Set {
-    pub layout: Arc<Layout>,
-    /// Beside the layout's entries.
-    pub entries: Vec<SetEntry>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum SetEntry {
-    View(usize),
-    /// The view of an input attachment.
-    Input(usize),
-    Buffer(AllocationId),
-    Uniform(Range<usize>),
-    Sampler(Sampler),
-    AssetView(wgpu::TextureView),
-    AssetBuffer(wgpu::Buffer),
-}
-
-pub(crate) struct Step {
-    pub label: String,
-    /// Beside the plan's attachments: each one's view, and that of its resolve target.
-    pub attachments: Few<(usize, Option<usize>)>,
-    /// The planner's own transfers, which come before the jobs, each as its commands.
-    pub transfers: Vec<Vec<Copy>>,
-    /// Beside the plan's groups.
-    pub jobs: Vec<Job>,
-    /// Whether it changes nothing when all its jobs are skipped.
-    pub only_jobs: bool,
-    /// The number of steps and jobs before it, which indexes timings.
-    pub first_mark: usize,
-}
-
-pub(crate) struct Job {
-    /// The last node of its group.
-    pub node: NodeId,
-    pub skippable: bool,
-    pub label: String,
-    pub work: JobWork,
-}
-
-pub(crate) enum JobWork {
-    Pixel { linked: Linked, scissor: Option<[u32; 4]> },
-    Draw(Vec<Linked>),
-    Dispatch { linked: Linked, groups: Groups },
-    Copy(Vec<Copy>),
-    Raw,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Groups {
-    Direct([u32; 3]),
-    Indirect(AllocationId, u64),
-}
-
-/// A pipeline with its bindings.
-pub(crate) struct Linked {
-    pub pipeline: Arc<Pipeline>,
-    /// Each group that the node fills, with its position in [`Program::sets`].
-    pub sets: Few<(u32, usize)>,
-    /// A bit for each group that a material fills.
-    pub materials: u32,
-    /// The number of those that the program made before it.
-    pub index: usize,
-}
-
-impl JobWork {
-    pub fn linked(&self) -> &[Linked] {
-        match self {
-            Self::Pixel { linked, .. } | Self::Dispatch { linked, .. } => std::slice::from_ref(linked),
-            Self::Draw(linked) => linked,
-            Self::Copy(_) | Self::Raw => &[],
-        }
-    }
-}
-
 impl Program {
-    pub fn blame(&self, job: &Job, error: Error) -> Failure {
-        error.in_pass(&job.label).blame(self.nodes[job.node].pass)
+    /// The allocations behind a set's entries.
+    pub fn allocations_in(&self, set: SetId) -> impl Iterator<Item = AllocationId> {
+        self.sets[set].entries.iter().filter_map(|entry| match *entry {
+            SetEntry::View(view) | SetEntry::Input(view) => Some(self.views[view].allocation),
+            SetEntry::Buffer(allocation) => Some(allocation),
+            _ => None,
+        })
     }
 
-    /// Blames a step's first job, if it has one.
-    pub fn blame_step(&self, step: usize, error: Error) -> Failure {
-        match self.steps[step].jobs.first() {
-            Some(job) => self.blame(job, error),
+    /// Blames the first job that binds a set.
+    pub fn blame_set(&self, set: SetId, error: Error) -> Failure {
+        let mut jobs = self.steps.iter().flat_map(|step| &step.jobs);
+        match jobs.find(|job| job.work.sets().any(|used| used == set)) {
+            Some(job) => job.blame(error),
             None => error.into(),
         }
-    }
-
-    /// The number of steps and jobs.
-    pub fn marks(&self) -> usize {
-        self.steps.last().map_or(0, |step| step.first_mark + 1 + step.jobs.len())
     }
 }

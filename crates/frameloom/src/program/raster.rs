@@ -3,10 +3,7 @@
 use frameloom_plan::{Group, NodeId, Place, RenderStep, Role};
 use frameloom_shader::Origin;
 
-use super::{
-    Linked, RenderStages, Stages,
-    lower::{Lowering, Owned},
-};
+use super::{Linked, RenderStages, Stages, bindings::NodeSlot, lower::Lowering};
 use crate::{
     Error,
     nodes::{Raster, Slot, Source, Work},
@@ -34,7 +31,7 @@ impl Lowering<'_> {
         let stages = members.iter().filter_map(|&(node, raster)| self.fused_stage(group, node, raster)).collect();
         let fused = self.shaders.fuse(stages, label)?;
         let node = group.nodes[group.nodes.len() - 1];
-        let mut slots: Vec<Owned> = Vec::new();
+        let mut slots: Vec<NodeSlot> = Vec::new();
         for binding in &fused.stage.entry().bindings {
             let origin = fused.origins.iter().find(|(name, _)| *name == binding.name).map(|(_, origin)| origin);
             let (mut slot, owner) = match origin {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::{
     AllocationId, Backing, Location, Part, Plan,
-    sync::{Barrier, Dependency, Layout, State, Uses, is_owned},
+    sync::{Barrier, Dependency, ImageLayout, State, Uses, is_owned},
 };
 
 /// The pipeline stages of some uses, a bit each.
@@ -56,7 +56,7 @@ impl Event {
 
 #[derive(Clone)]
 struct Cell {
-    layout: Layout,
+    layout: ImageLayout,
     events: Vec<Event>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Memory<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let mut memory = Self { plan, cells: BTreeMap::new(), born: Vec::new() };
         for id in 0..plan.allocations.len() {
-            let cell = Cell { layout: Layout::Undefined, events: Uses::all().iter().map(Event::new).collect() };
+            let cell = Cell { layout: ImageLayout::Undefined, events: Uses::all().iter().map(Event::new).collect() };
             memory.cells.extend(keys(&memory.whole(id)).map(|key| (key, cell.clone())));
         }
         memory
@@ -122,8 +122,9 @@ impl<'a> Memory<'a> {
             }
             self.holds(id)?;
             let earlier = self.born.iter().filter(|&&other| other != id && self.overlap(id, other));
-            for key in
-                earlier.flat_map(|&other| keys(&self.whole(other))).filter(|_| transition.from == Layout::Undefined)
+            for key in earlier
+                .flat_map(|&other| keys(&self.whole(other)))
+                .filter(|_| transition.from == ImageLayout::Undefined)
             {
                 let mut events = before[&key].events.iter().zip(&self.cells[&key].events);
                 let safe = events.all(|(was, now)| was.is_caught_by(after) && !now.unflushed);
@@ -144,7 +145,7 @@ impl<'a> Memory<'a> {
     /// Uses that happen together: each with the layouts that suit it, and the one that it leaves if that differs.
     ///
     /// No use erases an earlier one, so the result holds whichever of them are skipped.
-    pub fn access(&mut self, all: &[(&Location, Uses, Vec<Layout>, Option<Layout>)]) -> Result<(), String> {
+    pub fn access(&mut self, all: &[(&Location, Uses, Vec<ImageLayout>, Option<ImageLayout>)]) -> Result<(), String> {
         for (location, uses, layouts, _) in all {
             self.holds(location.allocation)?;
             let is_buffer = self.plan.allocations[location.allocation].shape.texture().is_none();

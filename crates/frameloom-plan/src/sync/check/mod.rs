@@ -11,11 +11,11 @@ mod memory;
 mod pass;
 
 use self::memory::Memory;
-use super::{Barrier, Layout, Options, Schedule, State, Uses, is_owned};
+use super::{Barrier, ImageLayout, Options, Schedule, State, Uses, is_owned};
 use crate::{AllocationId, Backing, Frame, Group, Location, NodeKind, Place, Plan, Role, StepKind, Transfer};
 
 /// A use, the layouts that suit it, and the one that it leaves if that differs.
-type Access<'a> = (&'a Location, Uses, Vec<Layout>, Option<Layout>);
+type Access<'a> = (&'a Location, Uses, Vec<ImageLayout>, Option<ImageLayout>);
 
 struct Checker<'a> {
     frame: &'a Frame,
@@ -34,7 +34,7 @@ struct Checker<'a> {
 ///
 /// The first fault, in words.
 pub fn check(frame: &Frame, plan: &Plan, options: Options, schedule: &Schedule) -> Result<(), String> {
-    let beliefs = plan.allocations.iter().zip(&schedule.homes).map(|(one, &home)| is_owned(one).then_some(home));
+    let beliefs = plan.allocations.iter().zip(&schedule.rest_states).map(|(one, &rest)| is_owned(one).then_some(rest));
     let mut checker = Checker { frame, plan, options, schedule, memory: Memory::new(plan), beliefs: beliefs.collect() };
     let mut next = 0;
     for run in &schedule.runs {
@@ -48,10 +48,12 @@ pub fn check(frame: &Frame, plan: &Plan, options: Options, schedule: &Schedule) 
         next = run.steps.end;
     }
     (next..plan.steps.len()).try_for_each(|step| checker.wgpu_step(step))?;
-    schedule.returned.iter().try_for_each(|&id| checker.borrow(id, schedule.homes[id]))?;
+    schedule.returned.iter().try_for_each(|&id| checker.borrow(id, schedule.rest_states[id]))?;
     for (id, allocation) in plan.allocations.iter().enumerate() {
         match is_owned(allocation) {
-            true => ensure!(checker.beliefs[id] == Some(schedule.homes[id]), "{id} does not end at home"),
+            true => {
+                ensure!(checker.beliefs[id] == Some(schedule.rest_states[id]), "{id} does not end in its rest state")
+            }
             false => checker.lend(id)?,
         }
     }
@@ -130,21 +132,26 @@ impl<'a> Checker<'a> {
                 let read = shader([Uses::VERTEX_READ, Uses::FRAGMENT_READ, Uses::COMPUTE_READ]);
                 let (uses, layouts) = match access.role {
                     Role::Sampled { .. } => match (self.schedule.sampled[at.allocation], at.part.aspect) {
-                        (Layout::ReadOnly, crate::Aspect::Depth) => (read, vec![Layout::ReadOnly, Layout::StencilOnly]),
-                        (Layout::ReadOnly, crate::Aspect::Stencil) => (read, vec![Layout::ReadOnly, Layout::DepthOnly]),
+                        (ImageLayout::ReadOnly, crate::Aspect::Depth) => {
+                            (read, vec![ImageLayout::ReadOnly, ImageLayout::StencilOnly])
+                        }
+                        (ImageLayout::ReadOnly, crate::Aspect::Stencil) => {
+                            (read, vec![ImageLayout::ReadOnly, ImageLayout::DepthOnly])
+                        }
                         (layout, _) => (read, vec![layout]),
                     },
-                    Role::StorageRead => (read, vec![Layout::General]),
-                    Role::StorageWrite { .. } => {
-                        (shader([Uses::VERTEX_WRITE, Uses::FRAGMENT_WRITE, Uses::COMPUTE_WRITE]), vec![Layout::General])
-                    }
+                    Role::StorageRead => (read, vec![ImageLayout::General]),
+                    Role::StorageWrite { .. } => (
+                        shader([Uses::VERTEX_WRITE, Uses::FRAGMENT_WRITE, Uses::COMPUTE_WRITE]),
+                        vec![ImageLayout::General],
+                    ),
                     Role::Uniform => {
                         (shader([Uses::VERTEX_UNIFORM, Uses::FRAGMENT_UNIFORM, Uses::COMPUTE_UNIFORM]), vec![])
                     }
                     Role::Vertex | Role::Index => (Uses::GEOMETRY, vec![]),
                     Role::Indirect => (Uses::INDIRECT, vec![]),
-                    Role::CopySource => (Uses::COPY_READ, vec![Layout::CopySource]),
-                    Role::CopyDestination(_) => (Uses::COPY_WRITE, vec![Layout::CopyDestination]),
+                    Role::CopySource => (Uses::COPY_READ, vec![ImageLayout::CopySource]),
+                    Role::CopyDestination(_) => (Uses::COPY_WRITE, vec![ImageLayout::CopyDestination]),
                     _ => continue,
                 };
                 all.push((at, uses, layouts, None));
@@ -155,9 +162,9 @@ impl<'a> Checker<'a> {
 }
 
 fn transferred(transfer: &Transfer) -> Vec<Access<'_>> {
-    let written = |to| (to, Uses::COPY_WRITE, vec![Layout::CopyDestination], None);
+    let written = |to| (to, Uses::COPY_WRITE, vec![ImageLayout::CopyDestination], None);
     match transfer {
         Transfer::Clear(to, _) => vec![written(to)],
-        Transfer::Copy { from, to } => vec![(from, Uses::COPY_READ, vec![Layout::CopySource], None), written(to)],
+        Transfer::Copy { from, to } => vec![(from, Uses::COPY_READ, vec![ImageLayout::CopySource], None), written(to)],
     }
 }

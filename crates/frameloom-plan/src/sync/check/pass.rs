@@ -3,7 +3,7 @@
 use super::Access;
 use crate::{
     Load, RenderStep,
-    sync::{Layout, Pass, PassImage, Uses},
+    sync::{ImageLayout, Pass, PassImage, Uses},
 };
 
 /// Gives what the pass does to its images, as seen from outside.
@@ -52,20 +52,20 @@ fn uses(step: &RenderStep, pass: &Pass, position: usize, store_none: bool) -> Re
         let (mut uses, mut layouts) = (Uses::empty(), Vec::new());
         let resolved = pass.images.iter().any(|other| other.resolve == Some((index, position)));
         if resolved || subpass.colors.contains(&Some(position)) {
-            (uses, layouts) = (Uses::COLOR, vec![Layout::Color]);
+            (uses, layouts) = (Uses::COLOR, vec![ImageLayout::Color]);
         } else if subpass.depth_stencil == Some(position) {
             let loaded = |load| all.is_empty() && load != Load::Load;
             let written = ops.map(|ops| ops.is_some_and(|ops| loaded(ops.load) || !subpass.depth_stencil_read_only));
             (uses, layouts) = match written {
-                [false, false] => (Uses::DEPTH_TEST, vec![Layout::ReadOnly]),
-                [true, false] if combined => (Uses::DEPTH_WRITE, vec![Layout::DepthOnly]),
-                [false, true] if combined => (Uses::DEPTH_WRITE, vec![Layout::StencilOnly]),
-                _ => (Uses::DEPTH_WRITE, vec![Layout::DepthStencil]),
+                [false, false] => (Uses::DEPTH_TEST, vec![ImageLayout::ReadOnly]),
+                [true, false] if combined => (Uses::DEPTH_WRITE, vec![ImageLayout::DepthOnly]),
+                [false, true] if combined => (Uses::DEPTH_WRITE, vec![ImageLayout::StencilOnly]),
+                _ => (Uses::DEPTH_WRITE, vec![ImageLayout::DepthStencil]),
             };
         }
         if subpass.inputs.contains(&position) {
-            layouts.extend(uses.is_empty().then_some(Layout::ReadOnly));
-            layouts.retain(|layout| [Layout::ReadOnly, Layout::StencilOnly].contains(layout));
+            layouts.extend(uses.is_empty().then_some(ImageLayout::ReadOnly));
+            layouts.retain(|layout| [ImageLayout::ReadOnly, ImageLayout::StencilOnly].contains(layout));
             uses |= Uses::INPUT;
         }
         if !uses.is_empty() {

@@ -4,22 +4,23 @@ use std::ops::Range;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use frameloom_plan::{
-    AllocationId, Part, Plan,
-    sync::{self, Dependency, Layout, State, Uses},
+    AllocationId, Part, TextureShape,
+    sync::{self, Dependency, ImageLayout, State, Uses},
 };
 use wgpu::{BufferUses, TextureUses};
 
 use super::device::Device;
+use crate::program::Allocation;
 
 /// The stages of some uses, their reads and their writes.
-fn scope(uses: Uses) -> (Stage, Access, Access) {
+fn scope(device: &Device, uses: Uses) -> (Stage, Access, Access) {
     let (none, tests) = (Access::empty(), Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS);
     let stages = [
         (Uses::INDIRECT, Stage::DRAW_INDIRECT),
         (Uses::GEOMETRY, Stage::VERTEX_INPUT),
-        (Uses::VERTEX_UNIFORM | Uses::VERTEX_READ | Uses::VERTEX_WRITE, Stage::VERTEX_SHADER),
+        (Uses::VERTEX_UNIFORM | Uses::VERTEX_READ | Uses::VERTEX_WRITE, device.vertex_stages),
         (Uses::FRAGMENT_UNIFORM | Uses::FRAGMENT_READ | Uses::FRAGMENT_WRITE | Uses::INPUT, Stage::FRAGMENT_SHADER),
-        (Uses::COMPUTE_UNIFORM | Uses::COMPUTE_READ | Uses::COMPUTE_WRITE, Stage::COMPUTE_SHADER),
+        (Uses::COMPUTE_UNIFORM | Uses::COMPUTE_READ | Uses::COMPUTE_WRITE, device.compute_stages),
         (Uses::COLOR, Stage::COLOR_ATTACHMENT_OUTPUT),
         (Uses::DEPTH_TEST | Uses::DEPTH_WRITE, tests),
         (Uses::COPY_READ | Uses::COPY_WRITE, Stage::TRANSFER),
@@ -43,34 +44,34 @@ fn scope(uses: Uses) -> (Stage, Access, Access) {
 }
 
 /// The stages and the accesses of a dependency, each as source and destination.
-pub(super) fn masks(Dependency { after, before }: Dependency) -> ([Stage; 2], [Access; 2]) {
-    let ((source, _, flushed), (destination, reads, writes)) = (scope(after), scope(before));
+pub(super) fn masks(device: &Device, Dependency { after, before }: Dependency) -> ([Stage; 2], [Access; 2]) {
+    let ((source, _, flushed), (destination, reads, writes)) = (scope(device, after), scope(device, before));
     ([source, destination], [flushed, reads | writes])
 }
 
-pub(super) fn layout(layout: Layout, format: wgpu::TextureFormat) -> vk::ImageLayout {
+pub(super) fn layout(layout: ImageLayout, format: wgpu::TextureFormat) -> vk::ImageLayout {
     match layout {
-        Layout::Undefined => vk::ImageLayout::UNDEFINED,
-        Layout::General => vk::ImageLayout::GENERAL,
-        Layout::ReadOnly if format.is_depth_stencil_format() => vk::ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
-        Layout::ReadOnly => vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
-        Layout::Color => vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
-        Layout::DepthStencil => vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
-        Layout::DepthOnly => vk::ImageLayout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
-        Layout::StencilOnly => vk::ImageLayout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
-        Layout::CopySource => vk::ImageLayout::TRANSFER_SRC_OPTIMAL,
-        Layout::CopyDestination => vk::ImageLayout::TRANSFER_DST_OPTIMAL,
+        ImageLayout::Undefined => vk::ImageLayout::UNDEFINED,
+        ImageLayout::General => vk::ImageLayout::GENERAL,
+        ImageLayout::ReadOnly if format.is_depth_stencil_format() => vk::ImageLayout::DEPTH_STENCIL_READ_ONLY_OPTIMAL,
+        ImageLayout::ReadOnly => vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
+        ImageLayout::Color => vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL,
+        ImageLayout::DepthStencil => vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+        ImageLayout::DepthOnly => vk::ImageLayout::DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
+        ImageLayout::StencilOnly => vk::ImageLayout::DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
+        ImageLayout::CopySource => vk::ImageLayout::TRANSFER_SRC_OPTIMAL,
+        ImageLayout::CopyDestination => vk::ImageLayout::TRANSFER_DST_OPTIMAL,
     }
 }
 
-/// What wgpu calls a texture's home.
+/// What wgpu calls a texture's rest state.
 pub(super) fn texture_state(state: State) -> TextureUses {
     match state.layout {
-        Layout::ReadOnly => TextureUses::RESOURCE,
-        Layout::Color => TextureUses::COLOR_TARGET,
-        Layout::DepthStencil => super::compat::DEPTH_STENCIL_WRITE,
-        Layout::CopySource => TextureUses::COPY_SRC,
-        Layout::CopyDestination => TextureUses::COPY_DST,
+        ImageLayout::ReadOnly => TextureUses::RESOURCE,
+        ImageLayout::Color => TextureUses::COLOR_TARGET,
+        ImageLayout::DepthStencil => super::compat::DEPTH_STENCIL_WRITE,
+        ImageLayout::CopySource => TextureUses::COPY_SRC,
+        ImageLayout::CopyDestination => TextureUses::COPY_DST,
         _ => TextureUses::STORAGE_READ_WRITE,
     }
 }
@@ -97,11 +98,21 @@ pub(super) fn range(part: &Part, aspect_mask: vk::ImageAspectFlags) -> vk::Image
     }
 }
 
+/// Every aspect of some mips and layers.
+pub(super) fn barrier_range(device: &Device, texture: &TextureShape, part: &Part) -> vk::ImageSubresourceRange {
+    let range = range(part, device.aspects(texture.format));
+    match texture.dimension {
+        // Where slices can be attached, newer drivers may take a count of 1 to mean the first slice alone.
+        wgpu::TextureDimension::D3 => range.layer_count(vk::REMAINING_ARRAY_LAYERS),
+        _ => range,
+    }
+}
+
 /// The arguments of one barrier command. It does nothing if it has no stages.
 pub(super) struct Barrier {
     pub stages: [Stage; 2],
     pub memory: Option<vk::MemoryBarrier<'static>>,
-    /// Positions in the plan's [`Transitions`].
+    /// Positions in the program's [`Transitions`].
     pub images: Range<usize>,
 }
 
@@ -109,13 +120,14 @@ pub(super) struct Barrier {
 pub(super) type Transitions = Vec<(AllocationId, vk::ImageMemoryBarrier<'static>)>;
 
 impl Barrier {
-    pub fn new(device: &Device, plan: &Plan, planned: &sync::Barrier, all: &mut Transitions) -> Self {
+    pub fn new(device: &Device, allocations: &[Allocation], planned: &sync::Barrier, all: &mut Transitions) -> Self {
         let (start, mut whole) = (all.len(), planned.memory);
         for sync::Transition { location, from, to, dependency } in &planned.transitions {
-            let Some(texture) = plan.allocations[location.allocation].shape.texture() else { continue };
+            let Some(texture) = allocations[location.allocation].shape.texture() else { continue };
             // Reads need no flush, but without them the validation layer misses a chain through a skipped reader.
-            let [src_access_mask, dst_access_mask] =
-                [dependency.after, dependency.before].map(scope).map(|(_, reads, writes)| reads | writes);
+            let [src_access_mask, dst_access_mask] = [dependency.after, dependency.before]
+                .map(|uses| scope(device, uses))
+                .map(|(_, reads, writes)| reads | writes);
             let barrier = vk::ImageMemoryBarrier {
                 src_access_mask,
                 dst_access_mask,
@@ -123,16 +135,16 @@ impl Barrier {
                 new_layout: layout(*to, texture.format),
                 src_queue_family_index: vk::QUEUE_FAMILY_IGNORED,
                 dst_queue_family_index: vk::QUEUE_FAMILY_IGNORED,
-                subresource_range: range(&location.part, device.aspects(texture.format)),
+                subresource_range: barrier_range(device, texture, &location.part),
                 ..Default::default()
             };
             all.push((location.allocation, barrier));
             whole = Dependency { after: whole.after | dependency.after, before: whole.before | dependency.before };
         }
-        let [flushed, seen] = masks(planned.memory).1;
+        let [flushed, seen] = masks(device, planned.memory).1;
         let memory = vk::MemoryBarrier::default().src_access_mask(flushed).dst_access_mask(seen);
         Self {
-            stages: masks(whole).0,
+            stages: masks(device, whole).0,
             memory: (!planned.memory.is_empty()).then_some(memory),
             images: start..all.len(),
         }

@@ -3,10 +3,23 @@
 use std::{ffi::CString, sync::Arc};
 
 use ash::vk;
+use frameloom_plan::AllocationId;
+use rustc_hash::FxHashSet;
 
-use super::{Vulkan, barrier::Barrier, device::Device, draw::Assets, pipeline::Pipeline, wiring::Wiring};
-use crate::{device::Gpu, exec::sink::RenderSink, program::Linked};
+use super::{
+    Vulkan, assets::Assets, barrier::Barrier, device::Device, handles::Handles, pipeline::Pipeline, replay::Replay,
+    timestamps::Timestamps,
+};
+use crate::{
+    device::Object,
+    exec::{
+        RecordContext, Timer,
+        sink::{ComputeSink, JobSink, RenderSink},
+    },
+    program::{Linked, SetId},
+};
 
+const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 const GROUPS: usize = wgpu::hal::MAX_BIND_GROUPS;
 
 /// What is bound for graphics, or for compute. It lasts from one render pass to the next.
@@ -24,22 +37,43 @@ pub(super) struct Commands<'a> {
     pub raw: vk::CommandBuffer,
     pub device: &'a Device,
     pub vulkan: &'a Vulkan,
-    pub gpu: &'a Gpu,
-    pub wiring: &'a Wiring,
+    pub context: &'a RecordContext<'a>,
+    pub handles: &'a Handles,
     /// By bind point.
     bindings: [Bindings<'a>; 2],
     /// The size that the viewport and the scissor are set to, once dynamic state is set at all.
     pub size: Option<[u32; 2]>,
+    /// Those of the step that is being recorded.
+    pub step_barriers: &'a [Barrier],
     pub assets: Assets<'a>,
+    pub replays: Vec<Arc<Replay>>,
+    pub timestamps: Option<Timestamps<'a>>,
 }
 
 impl<'a> Commands<'a> {
     /// # Safety
     ///
     /// `raw` must be recording, and be left alone for as long as the result lives.
-    pub unsafe fn new(raw: vk::CommandBuffer, vulkan: &'a Vulkan, gpu: &'a Gpu, wiring: &'a Wiring) -> Self {
-        let (bindings, size, assets) = Default::default();
-        let mut commands = Self { raw, device: &vulkan.device, vulkan, gpu, wiring, bindings, size, assets };
+    pub unsafe fn new(
+        raw: vk::CommandBuffer,
+        context: &'a RecordContext<'a>,
+        vulkan: &'a Vulkan,
+        handles: &'a Handles,
+        busy: &'a FxHashSet<Object>,
+    ) -> Self {
+        let mut commands = Self {
+            raw,
+            device: &vulkan.device,
+            vulkan,
+            context,
+            handles,
+            bindings: Default::default(),
+            size: None,
+            step_barriers: &[],
+            assets: Assets::new(busy),
+            replays: Vec::new(),
+            timestamps: None,
+        };
         commands.pad();
         commands
     }
@@ -56,10 +90,10 @@ impl<'a> Commands<'a> {
     }
 
     #[inline]
-    pub fn barrier(&self, Barrier { stages: [source, destination], memory, images }: &Barrier) {
+    pub fn pipeline_barrier(&self, Barrier { stages: [source, destination], memory, images }: &Barrier) {
         if !destination.is_empty() {
-            let (flags, images) = (vk::DependencyFlags::empty(), &self.wiring.transitions[images.clone()]);
-            // SAFETY: barriers are recorded outside render passes, and the wiring holds the images.
+            let (flags, images) = (vk::DependencyFlags::empty(), &self.handles.transitions[images.clone()]);
+            // SAFETY: barriers are recorded outside render passes, and the frame holds the images.
             unsafe {
                 self.device.cmd_pipeline_barrier(self.raw, *source, *destination, flags, memory.as_slice(), &[], images)
             }
@@ -68,15 +102,14 @@ impl<'a> Commands<'a> {
 
     #[inline]
     pub fn bind_pipeline(&mut self, point: vk::PipelineBindPoint, linked: &Linked) -> &'a Pipeline {
-        let pipeline =
-            self.wiring.translation.pipelines[linked.index].as_deref().expect("a native step's are all there");
+        let pipeline = self.handles.translation.pipelines[linked.id].as_deref().expect("a native step's are all there");
         let bindings = &mut self.bindings[point.as_raw() as usize];
         let earlier = bindings.pipeline.replace(pipeline);
         if earlier.is_none_or(|earlier| !std::ptr::eq(earlier, pipeline)) {
             // Sets stay bound only up to the first group whose layout differs.
             let pairs = earlier.iter().flat_map(|earlier| earlier.sets.iter().zip(&pipeline.sets));
             bindings.bound &= (1 << pairs.take_while(|(a, b)| Arc::ptr_eq(a, b)).count()) - 1;
-            // SAFETY: the wiring holds it, and it was built for this bind point and subpass.
+            // SAFETY: the frame holds it, and it was built for this bind point and subpass.
             unsafe { self.device.cmd_bind_pipeline(self.raw, point, pipeline.raw()) };
         }
         pipeline
@@ -107,8 +140,10 @@ impl<'a> Commands<'a> {
             missing &= u32::MAX << end;
         }
     }
+}
 
-    pub fn begin_label(&self, label: &str) {
+impl JobSink for Commands<'_> {
+    fn push_label(&mut self, label: &str) {
         if let Some(labels) = &self.device.labels {
             let name = CString::new(label.replace('\0', " ")).unwrap_or_default();
             // SAFETY: the command buffer is recording.
@@ -118,10 +153,48 @@ impl<'a> Commands<'a> {
         }
     }
 
-    pub fn end_label(&self) {
+    fn pop_label(&mut self) {
         if let Some(labels) = &self.device.labels {
-            // SAFETY: each call follows a `begin_label` in the same command buffer.
+            // SAFETY: each call follows a `push_label` in the same command buffer.
             unsafe { labels.cmd_end_debug_utils_label(self.raw) }
         }
+    }
+
+    fn start_timestamp(&mut self, timer: &Timer) -> Option<u32> {
+        Some(timer.native_position(self.timestamps.as_mut()?.start(self.device, self.raw)?))
+    }
+
+    fn end_timestamp(&mut self, timer: &Timer, _: u32) -> Option<u32> {
+        Some(timer.native_position(self.timestamps.as_mut()?.end(self.device, self.raw)?))
+    }
+
+    #[inline]
+    fn barrier(&mut self, position: usize) {
+        self.pipeline_barrier(&self.step_barriers[position]);
+    }
+}
+
+impl ComputeSink for Commands<'_> {
+    #[inline]
+    fn compute_pipeline(&mut self, linked: &Linked) {
+        self.bind_pipeline(COMPUTE, linked);
+    }
+
+    #[inline]
+    fn compute_set(&mut self, group: u32, set: SetId) {
+        self.want_set(COMPUTE, group, self.handles.sets[set]);
+    }
+
+    #[inline]
+    fn dispatch(&mut self, [x, y, z]: [u32; 3]) {
+        self.bind_sets(COMPUTE);
+        // SAFETY: the size has been checked, and the pipeline has its sets.
+        unsafe { self.device.cmd_dispatch(self.raw, x, y, z) }
+    }
+
+    fn dispatch_indirect(&mut self, buffer: AllocationId, offset: u64) {
+        self.bind_sets(COMPUTE);
+        // SAFETY: the offset has been checked. That the size is within the limits is the user's promise.
+        unsafe { self.device.cmd_dispatch_indirect(self.raw, self.handles.buffers[buffer], offset) }
     }
 }

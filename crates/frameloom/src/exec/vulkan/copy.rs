@@ -1,10 +1,14 @@
 //! Copies, and the garbage that [`Settings::poison`](crate::Settings) asks for.
 
 use ash::vk::{self, ImageLayout};
-use frameloom_plan::{AllocationId, Backing, Location, Part, Plan};
+use frameloom_plan::{AllocationId, Location, Part};
 
 use super::{barrier, commands::Commands, device::conv, pass::clear_value};
-use crate::{device::wgpu_aspect, exec::wgpu::GARBAGE, program::Copy};
+use crate::{
+    device::wgpu_aspect,
+    exec::{sink::CopySink, wgpu::GARBAGE},
+    program::{Copy, Origin},
+};
 
 /// One end of a copy.
 struct Texels {
@@ -30,7 +34,7 @@ impl Texels {
 impl Commands<'_> {
     /// `None` if the copy is empty.
     fn texels(&self, Location { allocation, part }: &Location, size: wgpu::Extent3d) -> Option<Texels> {
-        let texture = self.wiring.object(*allocation).texture()?;
+        let texture = self.handles.object(*allocation).texture()?;
         let (format, deep) = (texture.format(), size.depth_or_array_layers);
         let (depth, layer_count) =
             if texture.dimension() == wgpu::TextureDimension::D3 { (deep, 1) } else { (1, deep) };
@@ -43,13 +47,15 @@ impl Commands<'_> {
             base_array_layer: part.layers.start,
             layer_count,
         };
-        let image = self.wiring.handles[*allocation].0;
+        let image = self.handles.images[*allocation];
         (![size.width, size.height, deep].contains(&0)).then_some(Texels { image, layers, extent, format })
     }
+}
 
-    pub fn copy(&self, copy: &Copy) {
+impl CopySink for Commands<'_> {
+    fn copy(&mut self, copy: &Copy) {
         let (device, raw, buffer) =
-            (self.device, self.raw, |allocation: &AllocationId| self.wiring.handles[*allocation].1);
+            (self.device, self.raw, |allocation: &AllocationId| self.handles.buffers[*allocation]);
         let (read, write) = (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
         // SAFETY: wgpu has accepted the same copy, and the barrier before it gave these layouts.
         unsafe {
@@ -90,17 +96,28 @@ impl Commands<'_> {
             }
         }
     }
+}
+
+impl Commands<'_> {
+    /// Poisons the owned textures whose first step this is.
+    pub fn poison_new_tenants(&self, step: usize) {
+        for (id, allocation) in self.context.program.allocations.iter().enumerate() {
+            if allocation.owned && allocation.steps.start == step {
+                self.poison(id);
+            }
+        }
+    }
 
     /// Fills an owned texture whose memory has just become its own. Vulkan may drop that at the hand-over, though
     /// software drivers do not.
-    pub fn poison(&self, plan: &Plan, allocation: AllocationId) {
-        let planned = &plan.allocations[allocation];
+    pub fn poison(&self, allocation: AllocationId) {
+        let planned = &self.context.program.allocations[allocation];
         let fillable = |shape: &&frameloom_plan::TextureShape| {
-            planned.backing != Backing::Memoryless && !shape.format.is_compressed()
+            planned.origin != Origin::Memoryless && !shape.format.is_compressed()
         };
         let Some(shape) = planned.shape.texture().filter(fillable) else { return };
-        let (image, layout) = (self.wiring.handles[allocation].0, ImageLayout::TRANSFER_DST_OPTIMAL);
-        let range = barrier::range(&Part::whole(&planned.shape), self.device.aspects(shape.format));
+        let (image, layout) = (self.handles.images[allocation], ImageLayout::TRANSFER_DST_OPTIMAL);
+        let range = barrier::barrier_range(self.device, shape, &Part::whole(&planned.shape));
         let (stages, access) =
             (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE);
         let memory = [vk::MemoryBarrier::default().src_access_mask(access).dst_access_mask(access)];

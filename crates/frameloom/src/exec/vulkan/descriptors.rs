@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A layout's entries, with the positions of those that are subpass inputs.
-type LayoutKey = (Vec<wgpu::BindGroupLayoutEntry>, Few<usize>);
+type SetLayoutKey = (Vec<wgpu::BindGroupLayoutEntry>, Few<usize>);
 
 pub(super) struct SetLayout {
     pub handle: Owned<vk::DescriptorSetLayout>,
@@ -33,7 +33,7 @@ pub(super) enum Descriptor {
 impl Descriptor {
     pub fn asset_view(device: &Device, view: &wgpu::TextureView) -> Result<Self, Error> {
         device.image(view.texture())?;
-        let layout = barrier::layout(frameloom_plan::sync::Layout::ReadOnly, view.texture().format());
+        let layout = barrier::layout(frameloom_plan::sync::ImageLayout::ReadOnly, view.texture().format());
         Ok(Self::Image(device.view(view)?, layout))
     }
 
@@ -63,7 +63,7 @@ struct Pool {
 
 #[derive(Default)]
 pub(super) struct Descriptors {
-    layouts: Cache<LayoutKey, SetLayout>,
+    layouts: Cache<SetLayoutKey, SetLayout>,
     samplers: Cache<Sampler, Owned<vk::Sampler>>,
     pool: Mutex<Option<Pool>>,
 }

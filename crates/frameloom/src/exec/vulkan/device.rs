@@ -16,6 +16,18 @@ pub(super) struct Device {
     pub queue_family: u32,
     /// Whether `STORE_OP_NONE` exists.
     pub store_none: bool,
+    /// The most input attachments of a subpass.
+    pub max_inputs: u32,
+    /// Whether an image can be told its view formats.
+    pub format_lists: bool,
+    /// The nanoseconds of a timestamp's tick.
+    pub timestamp_period: f32,
+    /// What every shader stage is created with, as by wgpu.
+    pub stage_flags: vk::PipelineShaderStageCreateFlags,
+    /// The shader stages before rasterization.
+    pub vertex_stages: vk::PipelineStageFlags,
+    /// The shader stages outside render passes. A raw node's rays count among them, as they do for wgpu.
+    pub compute_stages: vk::PipelineStageFlags,
     /// The most draws of one indirect command.
     pub indirect_draws: u32,
     pub spirv: SpirvOptions<'static>,
@@ -68,12 +80,29 @@ impl Device {
         let labels = shared.extensions().contains(&ext::debug_utils::NAME);
         let store_none =
             [ext::load_store_op_none::NAME, khr::load_store_op_none::NAME, ash::qcom::render_pass_store_ops::NAME];
+        let limits = &properties.limits;
+        let mut stage_flags = vk::PipelineShaderStageCreateFlags::empty();
+        if device.features().contains(wgpu::Features::SUBGROUP) {
+            stage_flags |= vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE;
+        }
+        let mut compute_stages = vk::PipelineStageFlags::COMPUTE_SHADER;
+        if device.features().contains(wgpu::Features::EXPERIMENTAL_RAY_TRACING_PIPELINES) {
+            compute_stages |= vk::PipelineStageFlags::RAY_TRACING_SHADER_KHR;
+        }
         Some(Self {
             raw: hal.raw_device().clone(),
             labels: labels.then(|| ext::debug_utils::Device::new(instance, hal.raw_device())),
             memory,
             queue_family: hal.queue_family_index(),
             store_none: minor >= 3 || store_none.into_iter().any(has),
+            max_inputs: limits
+                .max_per_stage_descriptor_input_attachments
+                .min(limits.max_descriptor_set_input_attachments),
+            format_lists: minor >= 2 || has(khr::image_format_list::NAME),
+            timestamp_period: limits.timestamp_period,
+            stage_flags,
+            vertex_stages: vk::PipelineStageFlags::VERTEX_SHADER,
+            compute_stages,
             indirect_draws: if several_draws { properties.limits.max_draw_indirect_count.max(1) } else { 1 },
             spirv: SpirvOptions {
                 inputs: &[],

@@ -1,125 +1,20 @@
-//! The commands of draw nodes, and the static assets that they bring along.
+//! The commands inside a render pass.
 
-use std::{
-    ops::Range,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
+use std::ops::Range;
 
 use ash::vk;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    commands::Commands,
-    descriptors::{Descriptor, Set},
-    device::conv,
-};
+use super::{commands::Commands, device::conv};
 use crate::{
-    Error, Material,
-    device::Object,
-    exec::sink::{DrawBuffer, RenderSink, Sunk},
-    nodes::{MaterialSet, Source},
-    program::Linked,
+    Material,
+    exec::sink::{AssetResult, DrawBuffer, RenderSink},
+    nodes::MaterialSet,
+    program::{Linked, SetId},
 };
 
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
 
-/// A material as one layout sees it.
-pub(super) struct NativeMaterial {
-    set: Set,
-    assets: Vec<Object>,
-    /// The recording that met it last.
-    met: AtomicU64,
-    _views: Vec<wgpu::TextureView>,
-}
-
-/// What the draws of one command buffer have met. wgpu is told of it afterwards, in a command buffer that goes first.
-pub(super) struct Assets<'a> {
-    /// The imports that the run does more with than read.
-    pub busy: Option<&'a FxHashSet<Object>>,
-    recording: u64,
-    pub materials: Vec<Arc<NativeMaterial>>,
-    pub buffers: Vec<Object>,
-    handles: FxHashMap<wgpu::Buffer, vk::Buffer>,
-}
-
-impl Default for Assets<'_> {
-    fn default() -> Self {
-        static RECORDINGS: AtomicU64 = AtomicU64::new(1);
-        let (materials, buffers, handles) = Default::default();
-        Self { busy: None, recording: RECORDINGS.fetch_add(1, Relaxed), materials, buffers, handles }
-    }
-}
-
-impl Assets<'_> {
-    /// The run has no barrier for an asset, since the planner does not know of it.
-    pub fn check_idle(&self, asset: &Object) -> Result<(), Error> {
-        let cause = "a static asset is also an import or a target that the frame writes or copies: bind its handle";
-        match self.busy.is_some_and(|busy| busy.contains(asset)) {
-            true => Err(Error::Gpu { pass: None, cause: cause.into() }),
-            false => Ok(()),
-        }
-    }
-
-    pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
-        self.materials.iter().flat_map(|material| &material.assets).chain(&self.buffers)
-    }
-}
-
 impl Commands<'_> {
-    #[cold]
-    fn build_material(&self, material: &Material, set: &MaterialSet) -> Result<Arc<NativeMaterial>, Error> {
-        let (device, descriptors) = (&self.vulkan.device, &self.vulkan.descriptors);
-        let (mut assets, mut views) = (Vec::new(), Vec::new());
-        let contents = material.assets(&set.layout).map(|(_, source)| match source {
-            Some(Source::View(view)) => {
-                assets.push(Object::Texture(view.texture().clone()));
-                views.push(view.clone());
-                Descriptor::asset_view(device, view)
-            }
-            Some(Source::Buffer(buffer)) => {
-                assets.push(Object::Buffer(buffer.clone()));
-                Descriptor::buffer(device, buffer.as_entire_buffer_binding())
-            }
-            Some(Source::Sampler(sampler)) => Ok(Descriptor::Sampler(*sampler)),
-            _ => Err(Error::stale(Error::UNNAMED)),
-        });
-        let set =
-            descriptors.set(device, descriptors.layout(device, Some(&set.layout), Default::default())?, contents)?;
-        self.vulkan.zeroing.ensure(self.gpu, assets.iter().map(|asset| (asset, false)))?;
-        Ok(Arc::new(NativeMaterial { set, assets, met: 0.into(), _views: views }))
-    }
-
-    #[cold]
-    fn meet(&mut self, material: &Arc<NativeMaterial>) -> Sunk {
-        material
-            .assets
-            .iter()
-            .try_for_each(|asset| self.device.check_alive(asset).and(self.assets.check_idle(asset)))?;
-        material.met.store(self.assets.recording, Relaxed);
-        self.assets.materials.push(material.clone());
-        Ok(())
-    }
-
-    #[inline]
-    fn handle(&mut self, buffer: DrawBuffer) -> Result<vk::Buffer, Box<Error>> {
-        let buffer = match buffer {
-            DrawBuffer::Graph(allocation) => return Ok(self.wiring.handles[allocation].1),
-            DrawBuffer::Asset(buffer) => buffer,
-        };
-        if let Some(&handle) = self.assets.handles.get(buffer) {
-            return Ok(handle);
-        }
-        let handle = self.device.buffer(buffer)?;
-        let asset = Object::Buffer(buffer.clone());
-        self.assets.check_idle(&asset)?;
-        self.assets.handles.insert(buffer.clone(), handle);
-        self.assets.buffers.push(asset);
-        Ok(handle)
-    }
-
     /// Gives the state that a new pass has. Each pass leaves it so, and mostly the next one has the same size.
     #[inline]
     pub fn default_state(&mut self, size @ [width, height]: [u32; 2]) {
@@ -148,39 +43,25 @@ impl RenderSink for Commands<'_> {
     }
 
     #[inline]
-    fn set(&mut self, group: u32, set: usize) {
-        self.want_set(GRAPHICS, group, self.wiring.sets[set]);
+    fn set(&mut self, group: u32, set: SetId) {
+        self.want_set(GRAPHICS, group, self.handles.sets[set]);
     }
 
-    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> Sunk {
-        let native = match set.native.get() {
-            Some(native) => native,
-            None => {
-                let built = self.build_material(material, set)?;
-                set.native.get_or_init(|| built)
-            }
-        };
-        let held = native;
-        let native: &NativeMaterial =
-            held.downcast_ref().ok_or_else(|| Error::internal("a material belongs to another executor"))?;
-        if native.met.load(Relaxed) != self.assets.recording
-            && let Ok(held) = held.clone().downcast()
-        {
-            self.meet(&held)?;
-        }
-        self.want_set(GRAPHICS, group, native.set.raw);
+    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> AssetResult {
+        let set = self.material_set(material, set)?;
+        self.want_set(GRAPHICS, group, set);
         Ok(())
     }
 
-    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> Sunk {
-        let handle = self.handle(buffer)?;
+    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> AssetResult {
+        let handle = self.draw_buffer(buffer)?;
         // SAFETY: see above.
         unsafe { self.device.cmd_bind_vertex_buffers(self.raw, slot, &[handle], &[offset]) };
         Ok(())
     }
 
-    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> Sunk {
-        let handle = self.handle(buffer)?;
+    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> AssetResult {
+        let handle = self.draw_buffer(buffer)?;
         // SAFETY: see above.
         unsafe { self.device.cmd_bind_index_buffer(self.raw, handle, offset, conv::map_index_format(format)) };
         Ok(())
@@ -233,8 +114,8 @@ impl RenderSink for Commands<'_> {
         unsafe { self.device.cmd_draw_indexed(self.raw, count, copies, indices.start, base_vertex, instances.start) }
     }
 
-    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> Sunk {
-        let (handle, most) = (self.handle(buffer)?, self.device.indirect_draws);
+    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult {
+        let (handle, most) = (self.draw_buffer(buffer)?, self.device.indirect_draws);
         self.bind_sets(GRAPHICS);
         let (draw, stride): (unsafe fn(&_, _, _, _, _, _), _) = match indexed {
             true => (ash::Device::cmd_draw_indexed_indirect, size_of::<vk::DrawIndexedIndirectCommand>() as u32),

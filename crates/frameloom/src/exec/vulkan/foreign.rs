@@ -43,14 +43,14 @@ impl Device {
 }
 
 /// The state that wgpu has to put an object in. Only the half that matches its kind counts.
-pub(super) type Wanted = (TextureUses, BufferUses);
+pub(super) type WgpuState = (TextureUses, BufferUses);
 
 /// How static assets are read.
-pub(super) const READABLE: Wanted = (TextureUses::RESOURCE, super::barrier::BUFFER_READS);
+pub(super) const READABLE: WgpuState = (TextureUses::RESOURCE, super::barrier::BUFFER_READS);
 
 pub(super) fn transition<'a>(
     encoder: &mut wgpu::CommandEncoder,
-    objects: impl Iterator<Item = (&'a Object, Wanted)> + Clone,
+    objects: impl Iterator<Item = (&'a Object, WgpuState)> + Clone,
 ) {
     let buffers =
         objects.clone().filter_map(|(object, (_, state))| Some(BufferTransition { buffer: object.buffer()?, state }));

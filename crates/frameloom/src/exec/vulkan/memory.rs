@@ -3,22 +3,18 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use ash::vk;
-use frameloom_plan::{
-    AllocationId, Backing, MemoryRequirements, TextureShape, Usage,
-    sync::{self, State},
-};
+use frameloom_plan::{AllocationId, MemoryRequirements, TextureShape, Usage, sync::State};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::{TextureUsages, hal};
 
 use super::{
     Vulkan, barrier,
     device::{Api, Device, Owned, conv, refused},
-    translation::Translation,
 };
 use crate::{
     Error, Settings,
     device::{Cache, Gpu, catch, texture_descriptor},
-    program::Program,
+    program::{Origin, Program},
 };
 
 /// Freed with its last image. wgpu may do that, so it holds nothing of wgpu's.
@@ -180,20 +176,14 @@ pub(super) struct Images {
 }
 
 impl Images {
-    pub fn new(
-        vulkan: &Vulkan,
-        gpu: &Gpu,
-        program: &Program,
-        translation: &Translation,
-        settings: &Settings,
-    ) -> Result<Self, Error> {
+    pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Self, Error> {
         let size = program.render_size;
         let (device, mut spare, mut heaps) = (&vulkan.device, vulkan.heaps.live(), Vec::new());
         vulkan.heaps.requirements.keep_spare(4096);
         spare.sort_by_key(|heap| heap.bytes);
         // A window that is being dragged larger will want more again in a moment.
         let resizing = spare.iter().any(|heap| heap.shared_at().is_some_and(|served| served != size));
-        for wanted in &program.plan.heaps {
+        for wanted in &program.heaps {
             let allocate = |bytes| vulkan.heaps.allocate(device, bytes, wanted.memory_type, Some(size));
             let heap = match spare.iter().position(|heap| heap.suits(wanted, size)) {
                 Some(position) => spare.remove(position),
@@ -204,26 +194,25 @@ impl Images {
             heaps.push(heap);
         }
         // Equal tenants of the same bytes can be one image, which the driver records faster, unless wgpu tracks them.
-        let lent = translation.runs.iter().flat_map(|run| &run.borrowed).chain(&translation.returned);
-        let lent: FxHashSet<_> = lent.map(|&(id, _)| id).collect();
+        let borrowed = program.native_runs.iter().flat_map(|run| &run.borrowed).map(|&(id, _)| id);
+        let lent: FxHashSet<_> = borrowed.chain(program.left_with_wgpu.iter().copied()).collect();
         let mut tenants = FxHashMap::default();
-        let mut textures = vec![None; program.plan.allocations.len()];
-        for (id, planned) in program.plan.allocations.iter().enumerate().filter(|(_, planned)| sync::is_owned(planned))
-        {
+        let mut textures = vec![None; program.allocations.len()];
+        for (id, planned) in program.allocations.iter().enumerate().filter(|(_, planned)| planned.owned) {
             let Some(shape) = planned.shape.texture() else { continue };
             let usage = image_usage(shape.format, planned.usage.texture, planned.input_attachment, settings.poison);
             let only_native =
-                !lent.contains(&id) && program.plan.steps[planned.steps.clone()].iter().all(|step| step.native);
-            if only_native && matches!(planned.backing, Backing::Placed { .. }) {
-                let first = *tenants.entry((planned.backing, shape, planned.usage, usage)).or_insert(id);
+                !lent.contains(&id) && program.steps[planned.steps.clone()].iter().all(|step| step.native.is_some());
+            if only_native && let Origin::Placed { heap, offset } = planned.origin {
+                let first = *tenants.entry((heap, offset, shape, planned.usage, usage)).or_insert(id);
                 if first != id {
                     textures[id] = textures[first].clone();
                     continue;
                 }
             }
             let (image, needs) = create_image(device, shape, usage)?;
-            let (heap, offset) = match planned.backing {
-                Backing::Placed { heap, offset } => (heap, offset),
+            let (heap, offset) = match planned.origin {
+                Origin::Placed { heap, offset } => (heap, offset),
                 _ => {
                     heaps.push(vulkan.heaps.allocate(device, needs.bytes, needs.memory_type, None)?);
                     (heaps.len() - 1, 0)
@@ -232,9 +221,9 @@ impl Images {
             let memory = heaps[heap].memory.clone();
             // SAFETY: the planner placed it by the requirements of an equal image.
             unsafe { device.bind_image_memory(image.raw, memory.raw, offset) }.map_err(refused)?;
-            let name = planned.tenants.first().map_or("", |tenant| &program.frame.resources[tenant.resource].name);
-            let descriptor = texture_descriptor(name, shape, planned.usage);
-            textures[id] = Some(wrap(gpu, image, memory, &descriptor, translation.homes[id])?);
+            let descriptor = texture_descriptor(&planned.name, shape, planned.usage);
+            let rest = planned.rest_state.ok_or_else(|| Error::internal("a native texture has no rest state"))?;
+            textures[id] = Some(wrap(gpu, image, memory, &descriptor, rest)?);
         }
         Ok(Self { textures, _heaps: heaps })
     }
@@ -250,7 +239,7 @@ fn wrap(
     image: Owned<vk::Image>,
     memory: Arc<Memory>,
     descriptor: &wgpu::TextureDescriptor,
-    home: State,
+    rest: State,
 ) -> Result<wgpu::Texture, Error> {
     let label = descriptor.label.map(|name| name.replace('\0', " "));
     let hal_descriptor = hal::TextureDescriptor {
@@ -267,14 +256,14 @@ fn wrap(
         texture_binding_view_dimension: None,
     };
     // SAFETY: the image matches the descriptor and has its memory, and only the callback destroys it. Each frame hands
-    // it over in the home state before wgpu uses it, and the plan reads nothing of it that it has not written.
+    // it over in the rest state before wgpu uses it, and the plan reads nothing of it that it has not written.
     unsafe {
         let hal = gpu.device.as_hal::<Api>().ok_or(Error::DeviceLost)?;
         let image = image.release();
         let destroy = Box::new(move || memory.device.destroy_image(image, None));
         let texture = hal.texture_from_raw(image, &hal_descriptor, Some(destroy), hal::vulkan::TextureMemory::External);
         drop(hal);
-        let state = barrier::texture_state(home);
+        let state = barrier::texture_state(rest);
         catch(&gpu.device, || super::compat::adopt_texture(&gpu.device, texture, descriptor, state))
     }
 }

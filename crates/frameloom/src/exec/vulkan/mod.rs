@@ -5,13 +5,14 @@
 //! | made once for each | what | module |
 //! | --- | --- | --- |
 //! | device | shaders, pipelines, render passes, layouts | `pipeline`, `pass`, `descriptors` |
-//! | plan | heaps and their images, and the plan in Vulkan's terms | `memory`, `translation` |
-//! | combination of imports and history | descriptor sets, framebuffers, replays | `wiring`, `replay` |
+//! | program | heaps and their images, and the steps in Vulkan's terms | `memory`, `translation` |
+//! | combination of imports and history | descriptor sets, framebuffers, replays | `handles`, `replay` |
 //! | frame | commands | `record`, `steps`, `commands`, `draw`, `copy`, `timestamps` |
 //!
 //! Every Vulkan handle here has an owner that a submitted frame holds until the GPU is done with it. Pipelines, binding
 //! sets and copies are also given to wgpu, which validates them. Safety comments rest on both.
 
+mod assets;
 mod barrier;
 mod commands;
 mod compat;
@@ -21,40 +22,40 @@ mod device;
 mod draw;
 mod fallback;
 mod foreign;
+mod handles;
 mod memory;
 mod pass;
 mod pipeline;
+mod program;
 mod record;
 mod replay;
 mod steps;
 mod timestamps;
 mod translation;
 mod uniforms;
-mod wiring;
 mod zeroing;
 
 use std::sync::Arc;
 
 use ash::vk;
-use frameloom_plan::{AllocationId, MemoryRequirements, TextureShape, Usage};
+use frameloom_plan::{MemoryRequirements, TextureShape, Usage};
 
 use self::{
     descriptors::Descriptors,
     device::{Device, Owned},
-    memory::{Heaps, Images},
+    memory::Heaps,
     pass::PassKey,
     pipeline::Pipelines,
-    translation::Translation,
-    wiring::Wiring,
+    program::VulkanProgram,
     zeroing::Zeroing,
 };
-use super::{Bound, CommandBuffers, Executor, ExecutorProgram, PipelineTask, RecordContext};
+use super::{Executor, ExecutorProgram};
 use crate::{
     Resources, Settings,
-    device::{Cache, Gpu, Object},
+    device::{Cache, Gpu},
     error::Failure,
     nodes::Node,
-    program::{NativeSupport, Program},
+    program::{NativeLimits, NativeSupport, Program},
     slots::Id,
 };
 
@@ -87,6 +88,11 @@ impl VulkanExecutor {
 }
 
 impl NativeSupport for VulkanExecutor {
+    fn limits(&self) -> NativeLimits {
+        let device = &self.vulkan.device;
+        NativeLimits { max_inputs: device.max_inputs, store_none: device.store_none }
+    }
+
     fn requirements(&self, shape: &TextureShape, usage: Usage, input: bool, settings: &Settings) -> MemoryRequirements {
         self.vulkan.requirements(shape, usage, input, settings.poison)
     }
@@ -106,9 +112,7 @@ impl Executor for VulkanExecutor {
     }
 
     fn bind(&self, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Box<dyn ExecutorProgram>, Failure> {
-        let translation = Arc::new(Translation::new(&self.vulkan, program, settings.poison)?);
-        let images = Images::new(&self.vulkan, gpu, program, &translation, settings)?;
-        Ok(Box::new(Native { vulkan: self.vulkan.clone(), translation, images, wirings: Vec::new() }))
+        Ok(Box::new(VulkanProgram::new(&self.vulkan, gpu, program, settings)?))
     }
 
     fn check_imports(&mut self, resources: &Resources) -> bool {
@@ -124,65 +128,5 @@ impl Executor for VulkanExecutor {
         self.vulkan.pipelines.trim();
         self.vulkan.passes.keep_spare(512);
         self.vulkan.descriptors.trim();
-    }
-}
-
-/// The native half of a [`Bound`].
-struct Native {
-    vulkan: Arc<Vulkan>,
-    translation: Arc<Translation>,
-    images: Images,
-    /// Each with the frame that last used it. The current one is last.
-    wirings: Vec<(Arc<Wiring>, u64)>,
-}
-
-impl Native {
-    /// History takes two wirings, and a ring of three targets on top of that six.
-    const WIRING_FRAMES: u64 = 6;
-}
-
-impl ExecutorProgram for Native {
-    fn record(
-        &self,
-        context: &RecordContext,
-        steps: std::ops::Range<usize>,
-        last: bool,
-        buffers: &mut CommandBuffers,
-    ) -> Result<(), Failure> {
-        context.record_mixed((&self.vulkan, self), steps, last, buffers)
-    }
-
-    fn own_object(&self, allocation: AllocationId) -> Option<Object> {
-        self.images.texture(allocation).cloned().map(Object::Texture)
-    }
-
-    fn pipeline_tasks(&self, program: &Program) -> Vec<PipelineTask> {
-        let unbuilt = self.translation.distinct.iter().filter(|(pipeline, _)| !pipeline.is_built());
-        let task = |(pipeline, node): &(Arc<pipeline::Pipeline>, usize)| -> PipelineTask {
-            let (vulkan, pipeline, node) = (self.vulkan.clone(), pipeline.clone(), &program.nodes[*node]);
-            let (name, pass) = (node.node.name.clone(), node.pass);
-            Box::new(move || pipeline.build(&vulkan).map_err(|error| error.in_pass(&name).blame(pass)))
-        };
-        unbuilt.map(task).collect()
-    }
-
-    fn refresh(&mut self, gpu: &Gpu, program: &Program, bound: &Bound, now: u64) -> Result<(), Failure> {
-        let vulkan = &self.vulkan;
-        self.translation.check_alive(vulkan, program, bound)?;
-        let wiring = match self.wirings.iter().rposition(|(wiring, _)| wiring.suits(bound)) {
-            Some(position) => self.wirings.remove(position).0,
-            None => {
-                let last = self.wirings.last().map(|(wiring, _)| &**wiring);
-                Arc::new(Wiring::new(vulkan, gpu, program, bound, self, last)?)
-            }
-        };
-        wiring.mark_written();
-        self.wirings.retain(|(_, used)| now - used <= Self::WIRING_FRAMES);
-        self.wirings.push((wiring, now));
-        Ok(())
-    }
-
-    fn uploads_uniforms(&self, program: &Program, resources: &Resources) -> bool {
-        uniforms::carried(program, resources).is_some()
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, AttachmentLoadOp as LoadOp, AttachmentStoreOp as StoreOp};
 use frameloom_plan::{
-    ClearValue, Few, Load, Ops, Plan, RenderStep,
+    ClearValue, Few, Load, Ops,
     sync::{self, Dependency},
 };
 
@@ -12,7 +12,11 @@ use super::{
     barrier,
     device::{Device, Owned},
 };
-use crate::{Error, exec::wgpu::GARBAGE, program::multiview_mask};
+use crate::{
+    Error,
+    exec::wgpu::GARBAGE,
+    program::{Program, RenderPass, multiview_mask},
+};
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Image {
@@ -29,7 +33,7 @@ type Reference = (u32, vk::ImageLayout);
 const UNUSED: Reference = (vk::ATTACHMENT_UNUSED, vk::ImageLayout::UNDEFINED);
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Subpass {
+struct SubpassKey {
     /// The colour attachments, their resolve targets, the inputs and the depth-stencil attachment.
     references: [Few<Reference>; 4],
     preserved: Few<u32>,
@@ -38,7 +42,7 @@ struct Subpass {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct PassKey {
     images: Few<Image>,
-    subpasses: Vec<Subpass>,
+    subpasses: Vec<SubpassKey>,
     dependencies: Vec<(usize, usize, Dependency)>,
     views: Option<u32>,
 }
@@ -78,8 +82,8 @@ impl PassKey {
     /// With it come the clear values, if any is used.
     pub fn new(
         device: &Device,
-        plan: &Plan,
-        step: &RenderStep,
+        program: &Program,
+        step: &RenderPass,
         pass: &sync::Pass,
         poison: bool,
     ) -> Result<(Self, Few<vk::ClearValue>), Error> {
@@ -110,7 +114,10 @@ impl PassKey {
             let ends = [image.states.first(), image.states.last()];
             images.push(Image {
                 format: device.format(format),
-                samples: plan.allocations[image.location.allocation].shape.texture().map_or(1, |shape| shape.samples),
+                samples: program.allocations[image.location.allocation]
+                    .shape
+                    .texture()
+                    .map_or(1, |shape| shape.samples),
                 ops: [
                     main,
                     if format.has_stencil_aspect() { stencil } else { (LoadOp::DONT_CARE, StoreOp::DONT_CARE) },
@@ -121,7 +128,7 @@ impl PassKey {
         if images.iter().flat_map(|image| image.ops).all(|(load, _)| load != LoadOp::CLEAR) {
             clears.clear();
         }
-        let subpasses = step.subpasses.iter().enumerate().map(|(index, subpass)| {
+        let subpasses = step.subpasses.iter().enumerate().map(|(index, (subpass, _))| {
             let reference = |position: usize| {
                 let (_, state) = pass.images[position].states.iter().find(|(at, _)| *at == index)?;
                 Some((position as u32, barrier::layout(state.layout, format(position))))
@@ -134,7 +141,7 @@ impl PassKey {
             let spans =
                 |states: &[(usize, _)]| states.iter().any(|at| at.0 < index) && states.iter().any(|at| at.0 > index);
             let idle = (0..pass.images.len()).filter(|&at| reference(at).is_none() && spans(&pass.images[at].states));
-            Subpass {
+            SubpassKey {
                 references: [
                     colors.collect(),
                     resolves.unwrap_or_default(),
@@ -187,7 +194,8 @@ impl PassKey {
             }
         });
         let dependencies = self.dependencies.iter().map(|&(from, to, dependency)| {
-            let ([src_stage_mask, dst_stage_mask], [src_access_mask, dst_access_mask]) = barrier::masks(dependency);
+            let ([src_stage_mask, dst_stage_mask], [src_access_mask, dst_access_mask]) =
+                barrier::masks(device, dependency);
             vk::SubpassDependency {
                 src_subpass: from as u32,
                 dst_subpass: to as u32,

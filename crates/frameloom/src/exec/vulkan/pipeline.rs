@@ -27,7 +27,7 @@ pub(super) type Inputs = Few<(u32, u32, u32)>;
 
 /// Where a render pipeline draws.
 #[derive(Clone)]
-pub(super) struct Subpass {
+pub(super) struct SubpassTarget {
     pub pass: Arc<Owned<vk::RenderPass>>,
     pub compatibility: Arc<PassKey>,
     pub index: u32,
@@ -46,7 +46,7 @@ pub(super) struct Pipeline {
     pub groups: u32,
     pub inputs: Inputs,
     stages: Stages,
-    subpass: Option<Subpass>,
+    subpass: Option<SubpassTarget>,
 }
 
 /// With the pass's compatibility and the subpass.
@@ -95,7 +95,7 @@ impl Vulkan {
     pub(super) fn pipeline(
         &self,
         key: &PipelineKey,
-        subpass: Option<Subpass>,
+        subpass: Option<SubpassTarget>,
         inputs: Inputs,
     ) -> Result<Arc<Pipeline>, Error> {
         let (device, place) = (&self.device, subpass.as_ref().map(|at| (at.compatibility.clone(), at.index)));
@@ -133,11 +133,17 @@ impl Vulkan {
                 device.own(device.create_shader_module(&info, None), ash::Device::destroy_shader_module)
             }?);
         }
-        Ok(Shader { module, entry: CString::new(&*stage.entry().name).unwrap_or_default(), kind })
+        Ok(Shader {
+            flags: self.device.stage_flags,
+            module,
+            entry: CString::new(&*stage.entry().name).unwrap_or_default(),
+            kind,
+        })
     }
 }
 
 struct Shader {
+    flags: vk::PipelineShaderStageCreateFlags,
     module: Arc<OnceLock<Owned<vk::ShaderModule>>>,
     entry: CString,
     kind: vk::ShaderStageFlags,
@@ -146,7 +152,7 @@ struct Shader {
 impl Shader {
     fn info(&self) -> vk::PipelineShaderStageCreateInfo<'_> {
         let module = self.module.get().map(|module| module.raw).unwrap_or_default();
-        vk::PipelineShaderStageCreateInfo::default().stage(self.kind).module(module).name(&self.entry)
+        vk::PipelineShaderStageCreateInfo::default().flags(self.flags).stage(self.kind).module(module).name(&self.entry)
     }
 }
 

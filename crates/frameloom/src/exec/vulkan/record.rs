@@ -3,130 +3,167 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    Native, Vulkan,
+    Vulkan,
+    assets::{Assets, NativeMaterial},
     commands::Commands,
     device::Api,
     foreign::{READABLE, transition},
-    steps::Recording,
-    wiring::Wiring,
+    handles::Handles,
+    timestamps::Timestamps,
+    translation::TranslatedRun,
+    uniforms,
 };
 use crate::{
     Error,
-    device::{Object, catch},
+    device::Object,
     error::Failure,
-    exec::{CommandBuffers, RecordContext, Timer, bound::blame_set},
+    exec::{CommandBuffers, RecordContext, wgpu::LazyEncoder},
 };
 
-impl Native {
-    fn wiring(&self) -> &Arc<Wiring> {
-        &self.wirings.last().expect("a program is refreshed before it runs").0
-    }
-
-    /// Has wgpu bring home the owned textures that it still has, as the frame ends.
-    pub fn finish_frame(&self, encoder: &mut wgpu::CommandEncoder) {
-        let wiring = self.wiring();
-        if !self.translation.returned.is_empty() {
-            transition(encoder, self.translation.returned.iter().map(|&(id, state)| (wiring.object(id), state)));
-        }
-    }
+/// Records a range of steps, on one thread.
+pub(super) struct FrameRecorder<'a> {
+    context: &'a RecordContext<'a>,
+    vulkan: &'a Vulkan,
+    handles: &'a Arc<Handles>,
+    /// What the draws have used that wgpu may not have zeroed yet.
+    new_materials: Vec<Arc<NativeMaterial>>,
+    asset_buffers: Vec<Object>,
 }
 
-impl RecordContext<'_> {
-    /// Records some steps. They may begin and end in the middle of a native run.
-    pub(super) fn record_mixed(
-        &self,
-        (vulkan, native): (&Vulkan, &Native),
-        steps: Range<usize>,
-        last: bool,
-        buffers: &mut CommandBuffers,
-    ) -> Result<(), Failure> {
-        let (translation, mut next) = (&native.translation, steps.start);
-        if self.settings.poison && steps.contains(&0) && self.program.plan.steps[0].native {
-            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-            buffers.push(catch(&self.gpu.device, || {
-                self.poison_transients(&mut encoder);
-                encoder.finish()
-            })?);
-        }
-        for (index, run) in translation.runs.iter().enumerate() {
+impl<'a> FrameRecorder<'a> {
+    pub fn new(context: &'a RecordContext<'a>, vulkan: &'a Vulkan, handles: &'a Arc<Handles>) -> Self {
+        Self { context, vulkan, handles, new_materials: Vec::new(), asset_buffers: Vec::new() }
+    }
+
+    /// The steps may begin and end in the middle of a native run, if the rest of it goes into the same submit.
+    pub fn record(mut self, steps: Range<usize>, last: bool, buffers: &mut CommandBuffers) -> Result<(), Failure> {
+        let (context, handles) = (self.context, self.handles);
+        let mut next = steps.start;
+        for (index, run) in handles.translation.runs.iter().enumerate() {
             let part = run.steps.start.max(steps.start)..run.steps.end.min(steps.end);
             if part.is_empty() && !steps.contains(&run.steps.start) {
                 continue;
             }
-            if next < part.start {
-                buffers.push(self.record_wgpu(next..part.start, false)?);
-            }
+            // The run's transitions share a command buffer with wgpu's steps before it.
+            let before = next..part.start;
             next = part.end;
-            catch(&self.gpu.device, || self.record_run(vulkan, native.wiring(), index, part, buffers))??;
+            let native =
+                context.record_with_wgpu(before, false, buffers, |front| self.record_run(index, part, front))?;
+            buffers.push(native);
         }
-        if next < steps.end
-            || (last && (self.timer.is_some_and(Timer::needs_resolve) || !translation.returned.is_empty()))
-        {
-            buffers.push(self.record_wgpu_then(next..steps.end, last, |encoder| {
-                if last {
-                    native.finish_frame(encoder)
+        let left = if last { &handles.translation.left_with_wgpu[..] } else { &[] };
+        if next < steps.end || !left.is_empty() || (last && context.timer.is_some()) {
+            context.record_with_wgpu(next..steps.end, last, buffers, |encoder| {
+                if !left.is_empty() {
+                    transition(encoder.get(), left.iter().map(|&(id, state)| (handles.object(id), state)));
                 }
-            })?);
+                Ok(())
+            })?;
+        }
+        Ok(self.zero_new_assets()?)
+    }
+
+    /// Records part of a run. `front` is the encoder whose commands come just before it.
+    fn record_run(
+        &mut self,
+        index: usize,
+        part: Range<usize>,
+        front: &mut LazyEncoder,
+    ) -> Result<wgpu::CommandBuffer, Failure> {
+        let (context, handles) = (self.context, self.handles);
+        let run = &handles.translation.runs[index];
+        if run.steps.start > 0 {
+            self.check_alive(run, &part)?;
+        }
+        let mut encoder = context.gpu.device.create_command_encoder(&Default::default());
+        // SAFETY: the command buffer stays open until the encoder is finished, and wgpu records nothing into it.
+        let mut commands = unsafe {
+            let raw = encoder.as_hal_mut::<Api, _, _>(|hal| hal.map(|hal| hal.raw_handle()));
+            Commands::new(raw.ok_or(Error::OutOfMemory)?, context, self.vulkan, handles, &handles.busy[index])
+        };
+        for (asset, set) in &run.assets {
+            commands.assets.check_idle(asset).map_err(|error| context.program.blame_set(*set, error))?;
+        }
+        commands.record_part(run, part.clone())?;
+
+        let Commands { assets, replays, timestamps, .. } = commands;
+        self.transition_for(run, &part, &assets, timestamps.as_ref(), front);
+        self.new_materials.extend(assets.materials.iter().filter(|material| !material.is_zeroed()).cloned());
+        self.asset_buffers.extend(assets.buffers);
+        // wgpu calls this when the GPU is done, and drops it with a command buffer that is never submitted.
+        let held = (handles.clone(), assets.materials, replays, timestamps.map(|timestamps| timestamps.pool));
+        encoder.on_submitted_work_done(move || drop(held));
+        Ok(encoder.finish())
+    }
+
+    /// The code of a raw node may have destroyed something since the frame began.
+    fn check_alive(&self, run: &TranslatedRun, part: &Range<usize>) -> Result<(), Failure> {
+        let program = self.context.program;
+        for &(id, _) in run.borrowed.iter().filter(|&&(id, _)| program.allocations[id].reachable) {
+            let alive = self.vulkan.device.check_alive(self.handles.object(id));
+            alive.map_err(|error| program.steps[part.start].blame(error))?;
         }
         Ok(())
     }
 
-    fn record_run(
+    /// Has wgpu put all that this part of a run uses into the states that the run expects.
+    fn transition_for(
         &self,
-        vulkan: &Vulkan,
-        wiring: &Arc<Wiring>,
-        index: usize,
-        part: Range<usize>,
-        buffers: &mut CommandBuffers,
-    ) -> Result<(), Failure> {
-        let (run, device) = (&wiring.translation.runs[index], &self.gpu.device);
-        let mut encoder = device.create_command_encoder(&Default::default());
-        // SAFETY: the command buffer stays open until the encoder is finished, and wgpu records nothing into it.
-        let commands = unsafe {
-            let raw = encoder.as_hal_mut::<Api, _, _>(|hal| hal.map(|hal| hal.raw_handle()));
-            Commands::new(raw.ok_or(Error::OutOfMemory)?, vulkan, self.gpu, wiring)
-        };
-        let (mut recording, opens) = (Recording::new(self, commands), part.start == run.steps.start);
-        recording.commands.assets.busy = Some(&wiring.busy[index]);
-        for (asset, set) in &run.assets {
-            recording.commands.assets.check_idle(asset).map_err(|error| blame_set(self.program, *set, error))?;
-        }
-        if let Some(changes) = super::uniforms::carried(self.program, self.resources).filter(|_| part.contains(&0)) {
-            recording.commands.update_uniforms(changes)?;
-        }
-        recording.begin_timestamps(part.clone())?;
-        if opens {
-            recording.commands.barrier(&run.opening);
-        }
-        part.clone().try_for_each(|step| recording.step(step))?;
-        if part.end == run.steps.end {
-            for &allocation in run.handed_over.iter().filter(|_| self.settings.poison) {
-                recording.commands.poison(&self.program.plan, allocation);
-            }
-            recording.commands.barrier(&run.closing);
-            recording.commands.pad();
-        }
-        recording.timestamps.iter().try_for_each(|timestamps| timestamps.copy_results(&recording.commands))?;
-        let Recording { commands: Commands { assets, .. }, replays, timestamps, .. } = recording;
-
-        let statics = run.assets.iter().map(|(asset, _)| asset).filter(|_| opens).chain(assets.objects());
-        if !assets.buffers.is_empty() {
-            vulkan.zeroing.ensure(self.gpu, assets.buffers.iter().map(|asset| (asset, false)))?;
-        }
-        let constants = (self.program.plan.allocations.len()..wiring.handles.len()).map(|id| wiring.object(id));
-        let read = constants.chain(&wiring.uniforms).filter(|_| opens && !part.is_empty()).chain(statics);
-        let borrowed = run.borrowed.iter().filter(|_| opens).map(|&(id, state)| (wiring.object(id), state));
-        let results = timestamps.as_ref().map(|timestamps| Object::Buffer(timestamps.buffer.clone()));
+        run: &TranslatedRun,
+        part: &Range<usize>,
+        assets: &Assets,
+        timestamps: Option<&Timestamps>,
+        front: &mut LazyEncoder,
+    ) {
+        let (handles, allocations) = (self.handles, &self.context.program.allocations);
+        let opens = part.start == run.steps.start;
+        let borrowed = run.borrowed.iter().filter(|_| opens).map(|&(id, state)| (handles.object(id), state));
+        let constants = (0..allocations.len()).rev().take_while(|&id| allocations[id].is_constant());
+        let bound = constants.map(|id| handles.object(id)).chain(&handles.uniforms);
+        let bound = bound.chain(run.assets.iter().map(|(asset, _)| asset)).filter(|_| opens && !part.is_empty());
+        let read = bound.chain(assets.objects()).map(|object| (object, READABLE));
+        let results = timestamps.map(|timestamps| Object::Buffer(timestamps.readback.clone()));
         let results = results.iter().map(|buffer| (buffer, (READABLE.0, wgpu::BufferUses::COPY_DST)));
-        let told = borrowed.chain(read.map(|object| (object, READABLE))).chain(results);
-        let mut front = told.clone().next().map(|_| device.create_command_encoder(&Default::default()));
-        front.iter_mut().for_each(|front| transition(front, told.clone()));
-        drop(told);
-        buffers.extend(front.map(wgpu::CommandEncoder::finish));
-        // wgpu calls this when the GPU is done, and drops it with a command buffer that is never submitted.
-        let held = (wiring.clone(), assets.materials, replays, timestamps.map(|timestamps| timestamps.pool));
-        encoder.on_submitted_work_done(move || drop(held));
-        buffers.push(encoder.finish());
+        let all = borrowed.chain(read).chain(results);
+        if all.clone().next().is_some() {
+            transition(front.get(), all);
+        }
+    }
+
+    /// One submit serves all of them, ahead of the frame's.
+    fn zero_new_assets(&self) -> Result<(), Error> {
+        if self.new_materials.is_empty() && self.asset_buffers.is_empty() {
+            return Ok(());
+        }
+        let assets = self.new_materials.iter().flat_map(|material| &material.assets).chain(&self.asset_buffers);
+        self.vulkan.zeroing.ensure(self.context.gpu, assets.map(|asset| (asset, false)))?;
+        self.new_materials.iter().for_each(|material| material.set_zeroed());
         Ok(())
+    }
+}
+
+impl Commands<'_> {
+    fn record_part(&mut self, run: &TranslatedRun, part: Range<usize>) -> Result<(), Failure> {
+        let RecordContext { program, resources, settings, timer, .. } = *self.context;
+        if let Some(changes) = uniforms::carried(program, resources).filter(|_| part.contains(&0)) {
+            self.update_uniforms(changes)?;
+        }
+        if let Some(timer) = timer {
+            let timed = program.steps[part.clone()].iter().map(|step| 1 + step.jobs.len()).sum();
+            let reserved = timer.reserve_native(timed, self.device.timestamp_period);
+            self.timestamps = reserved.map(|reserved| Timestamps::new(self, reserved)).transpose()?;
+        }
+        if part.start == run.steps.start {
+            self.pipeline_barrier(&run.opening);
+        }
+        part.clone().try_for_each(|step| self.step(step))?;
+        if part.end == run.steps.end {
+            if settings.poison {
+                run.handed_over.iter().for_each(|&allocation| self.poison(allocation));
+            }
+            self.pipeline_barrier(&run.closing);
+            self.pad();
+        }
+        Ok(self.timestamps.iter().try_for_each(|timestamps| timestamps.copy_results(self))?)
     }
 }

@@ -5,11 +5,14 @@ use std::{ops::Range, sync::Arc};
 use ash::vk;
 
 use super::{commands::Commands, device::Owned};
-use crate::{Error, exec::Timer};
+use crate::{
+    Error,
+    exec::{Timer, timer::NativeQueries},
+};
 
 pub(super) struct Timestamps<'a> {
     pub pool: Arc<Owned<vk::QueryPool>>,
-    pub buffer: &'a wgpu::Buffer,
+    pub readback: &'a wgpu::Buffer,
     /// Where the result of the first query goes.
     offset: u64,
     first: u32,
@@ -22,7 +25,7 @@ impl<'a> Timestamps<'a> {
     /// Call it outside render passes.
     pub fn new(
         commands: &Commands,
-        (free, buffer, offset): (Range<u32>, &'a wgpu::Buffer, u64),
+        NativeQueries { range: free, readback, offset }: NativeQueries<'a>,
     ) -> Result<Self, Error> {
         let device = &commands.vulkan.device;
         let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(Timer::QUERIES);
@@ -31,29 +34,29 @@ impl<'a> Timestamps<'a> {
             let create = |_: &_| device.own(device.create_query_pool(&info, None), ash::Device::destroy_query_pool);
             let pool = commands.vulkan.timestamps.get((), 0, create)?;
             device.cmd_reset_query_pool(commands.raw, pool.raw, free.start, free.len() as u32);
-            Ok(Self { pool, buffer, offset, first: free.start, free, ended: None })
+            Ok(Self { pool, readback, offset, first: free.start, free, ended: None })
         }
     }
 
     /// `None` once the queries have run out.
-    fn write(&mut self, commands: &Commands) -> Option<u32> {
+    fn write(&mut self, device: &ash::Device, raw: vk::CommandBuffer) -> Option<u32> {
         let (query, stage) = (self.free.next()?, vk::PipelineStageFlags::BOTTOM_OF_PIPE);
         // SAFETY: the query was reset in this command buffer, and is written once.
-        unsafe { commands.device.cmd_write_timestamp(commands.raw, stage, self.pool.raw, query) };
+        unsafe { device.cmd_write_timestamp(raw, stage, self.pool.raw, query) };
         Some(query)
     }
 
-    pub fn start(&mut self, commands: &Commands) -> Option<u32> {
-        self.ended.take().or_else(|| self.write(commands))
+    pub fn start(&mut self, device: &ash::Device, raw: vk::CommandBuffer) -> Option<u32> {
+        self.ended.take().or_else(|| self.write(device, raw))
     }
 
-    pub fn end(&mut self, commands: &Commands) -> Option<u32> {
-        self.ended = self.write(commands);
+    pub fn end(&mut self, device: &ash::Device, raw: vk::CommandBuffer) -> Option<u32> {
+        self.ended = self.write(device, raw);
         self.ended
     }
 
     pub fn copy_results(&self, &Commands { device, raw, .. }: &Commands) -> Result<(), Error> {
-        let (buffer, count) = (device.buffer(self.buffer)?, self.free.start - self.first);
+        let (buffer, count) = (device.buffer(self.readback)?, self.free.start - self.first);
         let (stride, flags) = (wgpu::QUERY_SIZE.into(), vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
         if count > 0 {
             // SAFETY: all these queries are written, and wgpu readies the buffer as a copy's destination.

@@ -4,8 +4,8 @@ use std::{ops::Range, sync::Arc};
 
 use ash::vk;
 use frameloom_plan::{
-    AllocationId, Backing, Few, NodeId, RenderStep, StepKind,
-    sync::{self, Layout, State},
+    AllocationId, Few, NodeId, Subpass,
+    sync::{self, ImageLayout, State},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,199 +13,237 @@ use super::{
     Vulkan,
     barrier::{self, Barrier, Transitions},
     device::Owned,
-    foreign::{Wanted, identity},
+    foreign::{WgpuState, identity},
     pass::PassKey,
-    pipeline::{Inputs, Pipeline, Subpass},
+    pipeline::{Inputs, Pipeline, SubpassTarget},
 };
 use crate::{
     Error,
     device::Object,
     error::Failure,
-    exec::{Bound, bound::blame_set},
-    nodes::{Source, Work},
-    program::{self, Linked, Program, SetEntry},
+    exec::Bound,
+    program::{IdVec, LinkId, Linked, Program, ProgramStep, RenderPass, SetEntry, SetId, View, ViewId},
 };
 
 pub(super) struct Translation {
-    pub runs: Vec<Run>,
-    /// Beside the program's steps, and empty for wgpu's.
-    pub steps: Vec<Step>,
+    pub runs: Vec<TranslatedRun>,
+    /// In the order of the program's steps, and empty for wgpu's.
+    pub steps: Vec<TranslatedStep>,
     pub transitions: Transitions,
-    /// By [`Linked::index`], for native steps.
-    pub pipelines: Vec<Option<Arc<Pipeline>>>,
+    /// `None` in wgpu's steps.
+    pub pipelines: IdVec<LinkId, Option<Arc<Pipeline>>>,
     /// Each of them once, with a node that uses it.
-    pub distinct: Vec<(Arc<Pipeline>, NodeId)>,
-    /// By set: whether a native step binds it.
-    pub binds: Vec<bool>,
+    pub distinct_pipelines: Vec<(Arc<Pipeline>, NodeId)>,
+    /// Whether a native step binds a set.
+    pub native_sets: IdVec<SetId, bool>,
     /// The allocations that native steps use or that are this executor's own, the program's constants included.
     pub allocations: Vec<AllocationId>,
     /// Those of them whose object can differ from frame to frame.
-    pub volatile: Vec<AllocationId>,
-    pub returned: Vec<(AllocationId, Wanted)>,
-    pub homes: Vec<State>,
-    pub sampled: Vec<Layout>,
+    pub replaceable: Vec<AllocationId>,
+    /// Those of them that users can get hold of, and so destroy.
+    exposed: Vec<AllocationId>,
+    pub left_with_wgpu: Vec<(AllocationId, WgpuState)>,
 }
 
-pub(super) struct Run {
+pub(super) struct TranslatedRun {
     pub steps: Range<usize>,
-    pub borrowed: Vec<(AllocationId, Wanted)>,
+    /// What wgpu has to transition first.
+    pub borrowed: Vec<(AllocationId, WgpuState)>,
+    /// Those of them that do not stay as a static asset would be: read only, in the layout for sampling.
+    pub busy: Vec<AllocationId>,
     /// The static assets in its sets, each with one such set.
-    pub assets: Vec<(Object, usize)>,
+    pub assets: Vec<(Object, SetId)>,
     pub opening: Barrier,
     pub closing: Barrier,
     pub handed_over: Vec<AllocationId>,
 }
 
 #[derive(Default)]
-pub(super) struct Step {
-    /// As the planner orders them.
+pub(super) struct TranslatedStep {
+    /// One before a render pass. Otherwise one before each transfer and job.
     pub barriers: Vec<Barrier>,
-    pub pass: Option<Pass>,
+    pub pass: Option<TranslatedPass>,
 }
 
-pub(super) struct Pass {
+pub(super) struct TranslatedPass {
     pub handle: Arc<Owned<vk::RenderPass>>,
     /// The framebuffer's views.
-    pub views: Few<usize>,
+    pub views: Few<ViewId>,
     pub clears: Few<vk::ClearValue>,
-}
-
-fn wanted((allocation, state): (AllocationId, State)) -> (AllocationId, Wanted) {
-    (allocation, (barrier::texture_state(state), barrier::buffer_state(state)))
-}
-
-/// The subpass inputs among a pipeline's bindings.
-fn inputs(program: &Program, linked: &Linked, render: &RenderStep, subpass: usize) -> Inputs {
-    let mut inputs = Inputs::new();
-    for &(group, set) in &linked.sets {
-        let set = &program.sets[set];
-        for (entry, layout) in set.entries.iter().zip(&set.layout.key.entries) {
-            let SetEntry::Input(view) = entry else { continue };
-            let program::View { allocation, shape } = &program.views[*view];
-            let mut attached =
-                render.subpasses[subpass].inputs.iter().map(|&input| &render.attachments[input].location);
-            let index = attached.position(|at| {
-                (at.allocation, &at.part.mips, &at.part.layers) == (*allocation, &shape.part.mips, &shape.part.layers)
-            });
-            inputs.extend(index.map(|index| (group, layout.binding, index as u32)));
-        }
-    }
-    inputs
+    /// Stands in for the pass when it is skipped, with the changes of layout that its subpasses would have made.
+    pub when_skipped: Barrier,
 }
 
 impl Translation {
     pub fn new(vulkan: &Vulkan, program: &Program, poison: bool) -> Result<Self, Failure> {
-        let (device, plan) = (&vulkan.device, &program.plan);
-        let in_vertex_stage = &|node: NodeId, access| {
-            let Work::Draw(rasters) = &program.nodes[node].node.work else { return false };
-            rasters.iter().flat_map(|raster| &raster.slots).any(|slot| {
-                matches!(slot.source, Source::Use(used) if used == access)
-                    && slot.layout.visibility.contains(wgpu::ShaderStages::VERTEX)
-            })
-        };
-        let sync::Schedule { runs, steps, homes, sampled, returned } =
-            sync::schedule(&program.frame, plan, sync::Options { in_vertex_stage, store_none: device.store_none });
-        let borrowed: FxHashSet<_> = runs.iter().flat_map(|run| &run.borrowed).map(|&(id, _)| id).collect();
-        let used = |id: &AllocationId| borrowed.contains(id) || plan.allocations.get(*id).is_none_or(sync::is_owned);
-        let allocations: Vec<_> = (0..plan.allocations.len() + program.constants.len()).filter(used).collect();
-        let outlives = |id: &AllocationId| {
-            let backing = plan.allocations.get(*id).map(|planned| planned.backing);
-            matches!(backing, Some(Backing::Kept(_) | Backing::Next(_) | Backing::Imported(_)))
-        };
+        let all = &program.allocations;
+        let borrowed: FxHashSet<_> =
+            program.native_runs.iter().flat_map(|run| &run.borrowed).map(|&(id, _)| id).collect();
+        let used = |&id: &AllocationId| borrowed.contains(&id) || all[id].owned || all[id].is_constant();
+        let allocations: Vec<_> = (0..all.len()).filter(used).collect();
+        let is_replaceable = |id: AllocationId| all[id].origin.resource().is_some();
+        let at_rest = |&id: &AllocationId| Some(wgpu_state(&(id, all[id].rest_state?)));
         let mut this = Self {
             runs: Vec::new(),
             steps: Vec::new(),
             transitions: Transitions::new(),
-            pipelines: Vec::new(),
-            distinct: Vec::new(),
-            binds: vec![false; program.sets.len()],
-            volatile: allocations.iter().copied().filter(outlives).collect(),
+            pipelines: IdVec::with_defaults(program.link_count),
+            distinct_pipelines: Vec::new(),
+            native_sets: IdVec::with_defaults(program.sets.len()),
+            replaceable: allocations.iter().copied().filter(|&id| is_replaceable(id)).collect(),
+            exposed: allocations.iter().copied().filter(|&id| is_replaceable(id) || all[id].reachable).collect(),
             allocations,
-            returned: returned.into_iter().map(|id| wanted((id, homes[id]))).collect(),
-            homes,
-            sampled,
+            left_with_wgpu: program.left_with_wgpu.iter().filter_map(at_rest).collect(),
         };
-        for (index, synced) in steps.iter().enumerate() {
-            let step = match plan.steps[index].native {
-                true => this
-                    .step(vulkan, program, index, synced, poison)
-                    .map_err(|error| program.blame_step(index, error))?,
-                false => Step::default(),
-            };
-            this.steps.push(step);
+        for step in &program.steps {
+            let translated = this.step(vulkan, program, step, poison).map_err(|error| step.blame(error))?;
+            this.steps.push(translated);
         }
         let mut seen = FxHashSet::default();
-        this.distinct.retain(|(pipeline, _)| seen.insert(Arc::as_ptr(pipeline)));
-        for sync::Run { steps, borrowed, opening, closing, handed_over } in runs {
-            let linked =
-                program.steps[steps.clone()].iter().flat_map(|step| &step.jobs).flat_map(|job| job.work.linked());
-            let mut assets = FxHashMap::default();
-            for &(_, set) in linked.flat_map(|linked| &linked.sets) {
-                let bound = program.sets[set].entries.iter().filter_map(|entry| match entry {
-                    SetEntry::AssetView(view) => Some(Object::Texture(view.texture().clone())),
-                    SetEntry::AssetBuffer(buffer) => Some(Object::Buffer(buffer.clone())),
-                    _ => None,
-                });
-                assets.extend(bound.map(|asset| (identity(&asset), (asset, set))));
-            }
-            let opening = sync::Barrier { memory: opening, transitions: Vec::new() };
-            let [opening, closing] =
-                [opening, closing].map(|one| Barrier::new(device, plan, &one, &mut this.transitions));
-            let (borrowed, assets) = (borrowed.into_iter().map(wanted).collect(), assets.into_values().collect());
-            this.runs.push(Run { steps, borrowed, assets, opening, closing, handed_over });
+        this.distinct_pipelines.retain(|(pipeline, _)| seen.insert(Arc::as_ptr(pipeline)));
+        for run in &program.native_runs {
+            let opening = sync::Barrier { memory: run.opening, transitions: Vec::new() };
+            let [opening, closing] = [&opening, &run.closing].map(|barrier| this.barrier(vulkan, program, barrier));
+            this.runs.push(TranslatedRun {
+                steps: run.steps.clone(),
+                borrowed: run.borrowed.iter().map(wgpu_state).collect(),
+                busy: busy_allocations(program, run),
+                assets: static_assets(program, run),
+                opening,
+                closing,
+                handed_over: run.handed_over.clone(),
+            });
         }
         Ok(this)
+    }
+
+    fn barrier(&mut self, vulkan: &Vulkan, program: &Program, barrier: &sync::Barrier) -> Barrier {
+        Barrier::new(&vulkan.device, &program.allocations, barrier, &mut self.transitions)
     }
 
     fn step(
         &mut self,
         vulkan: &Vulkan,
         program: &Program,
-        index: usize,
-        synced: &sync::Step,
+        step: &ProgramStep,
         poison: bool,
-    ) -> Result<Step, Error> {
-        let (device, planned, step) = (&vulkan.device, &program.plan.steps[index], &program.steps[index]);
-        let barriers =
-            synced.barriers.iter().map(|one| Barrier::new(device, &program.plan, one, &mut self.transitions));
-        let (barriers, mut pass, mut place) = (barriers.collect(), None, None);
-        if let StepKind::Render(render) = &planned.kind {
-            let (key, clears) = PassKey::new(device, &program.plan, render, &synced.pass, poison)?;
-            let compatibility = Arc::new(key.compatibility());
-            let handle = vulkan.passes.get(key, 0, |key| key.create(device))?;
-            let mut views: Few<_> = step.attachments.iter().map(|&(view, _)| view).collect();
-            for (image, &(_, target)) in synced.pass.images.iter().zip(&step.attachments) {
-                views.extend(target.filter(|_| image.resolve.is_some_and(|(_, position)| position >= views.len())));
+    ) -> Result<TranslatedStep, Error> {
+        let Some(native) = &step.native else { return Ok(TranslatedStep::default()) };
+        let barriers = native.barriers.iter().map(|barrier| self.barrier(vulkan, program, barrier)).collect();
+        let Some(pass) = step.render_pass() else {
+            for job in &step.jobs {
+                for linked in job.work.linked() {
+                    self.add_pipeline(vulkan.pipeline(&linked.pipeline.key, None, Inputs::new())?, linked, job.node);
+                }
             }
-            place = Some((render, Subpass { pass: handle.clone(), compatibility, index: 0 }));
-            pass = Some(Pass { handle, views, clears });
-        }
-        for (job, group) in step.jobs.iter().zip(&planned.groups) {
-            for linked in job.work.linked() {
-                let subpass = place.as_ref().map(|(_, at)| Subpass { index: group.subpass as u32, ..at.clone() });
-                let inputs = place.as_ref().map(|(render, _)| inputs(program, linked, render, group.subpass));
-                let pipeline = vulkan.pipeline(&linked.pipeline.key, subpass, inputs.unwrap_or_default())?;
-                self.pipelines.resize(self.pipelines.len().max(linked.index + 1), None);
-                self.pipelines[linked.index] = Some(pipeline.clone());
-                self.distinct.push((pipeline, job.node));
-                linked.sets.iter().for_each(|&(_, set)| self.binds[set] = true);
+            return Ok(TranslatedStep { barriers, pass: None });
+        };
+
+        let (key, clears) = PassKey::new(&vulkan.device, program, pass, &native.pass, poison)?;
+        let compatibility = Arc::new(key.compatibility());
+        let handle = vulkan.passes.get(key, 0, |key| key.create(&vulkan.device))?;
+        for (index, (subpass, jobs)) in (0..).zip(&pass.subpasses) {
+            for job in &step.jobs[jobs.clone()] {
+                for linked in job.work.linked() {
+                    let target = SubpassTarget { pass: handle.clone(), compatibility: compatibility.clone(), index };
+                    let inputs = inputs(program, linked, pass, subpass);
+                    self.add_pipeline(vulkan.pipeline(&linked.pipeline.key, Some(target), inputs)?, linked, job.node);
+                }
             }
         }
-        Ok(Step { barriers, pass })
+        let when_skipped = self.barrier(vulkan, program, &layout_changes(&native.pass));
+        let pass = TranslatedPass { handle, views: framebuffer_views(pass, &native.pass), clears, when_skipped };
+        Ok(TranslatedStep { barriers, pass: Some(pass) })
     }
 
-    /// The driver must not be shown the handle of something that its owner has destroyed.
-    pub fn check_alive(&self, vulkan: &Vulkan, program: &Program, bound: &Bound) -> Result<(), Failure> {
-        for &allocation in &self.volatile {
-            let first_step = program.plan.allocations[allocation].steps.start;
-            vulkan
-                .device
-                .check_alive(bound.object(allocation))
-                .map_err(|error| program.blame_step(first_step, error))?;
-        }
-        let mut assets = self.runs.iter().flat_map(|run| &run.assets);
-        assets.try_for_each(|(asset, set)| {
-            vulkan.device.check_alive(asset).map_err(|error| blame_set(program, *set, error))
-        })
+    fn add_pipeline(&mut self, pipeline: Arc<Pipeline>, linked: &Linked, node: NodeId) {
+        self.pipelines[linked.id] = Some(pipeline.clone());
+        self.distinct_pipelines.push((pipeline, node));
+        linked.sets.iter().for_each(|&(_, set)| self.native_sets[set] = true);
     }
+
+    /// The driver must not be shown the handle of something that has been destroyed.
+    pub fn check_alive(&self, vulkan: &Vulkan, program: &Program, bound: &Bound) -> Result<(), Failure> {
+        for &id in &self.exposed {
+            let first_step = &program.steps[program.allocations[id].steps.start];
+            vulkan.device.check_alive(bound.object(id)).map_err(|error| first_step.blame(error))?;
+        }
+        for (asset, set) in self.runs.iter().flat_map(|run| &run.assets) {
+            vulkan.device.check_alive(asset).map_err(|error| program.blame_set(*set, error))?;
+        }
+        Ok(())
+    }
+}
+
+fn wgpu_state(&(allocation, state): &(AllocationId, State)) -> (AllocationId, WgpuState) {
+    (allocation, (barrier::texture_state(state), barrier::buffer_state(state)))
+}
+
+/// The subpass inputs among a pipeline's bindings.
+fn inputs(program: &Program, linked: &Linked, pass: &RenderPass, subpass: &Subpass) -> Inputs {
+    let image = |view: ViewId| {
+        let View { allocation, shape } = &program.views[view];
+        (allocation, &shape.part.mips, &shape.part.layers)
+    };
+    let mut inputs = Inputs::new();
+    for &(group, set) in &linked.sets {
+        let set = &program.sets[set];
+        for (entry, layout) in set.entries.iter().zip(&set.layout.key.entries) {
+            let &SetEntry::Input(view) = entry else { continue };
+            let index = subpass.inputs.iter().position(|&input| image(pass.attachments[input].view) == image(view));
+            inputs.extend(index.map(|index| (group, layout.binding, index as u32)));
+        }
+    }
+    inputs
+}
+
+/// The attachments, then those resolve targets that are not among them.
+fn framebuffer_views(pass: &RenderPass, images: &sync::Pass) -> Few<ViewId> {
+    let mut views: Few<_> = pass.attachments.iter().map(|attachment| attachment.view).collect();
+    for (image, attachment) in images.images.iter().zip(&pass.attachments) {
+        if image.resolve.is_some_and(|(_, position)| position >= views.len()) {
+            views.extend(attachment.resolve);
+        }
+    }
+    views
+}
+
+/// Takes each image of a pass from the layout that it enters in to the one that it leaves in.
+fn layout_changes(pass: &sync::Pass) -> sync::Barrier {
+    let transitions = pass.images.iter().filter_map(|image| {
+        let (from, to) = (image.states.first()?.1.layout, image.states.last()?.1.layout);
+        // The barriers on either side of the pass know it by all of these uses, so this one joins up with both.
+        let uses = image.states.iter().map(|(_, state)| state.uses).collect();
+        let dependency = sync::Dependency { after: uses, before: uses };
+        (from != to).then(|| sync::Transition { location: image.location.clone(), from, to, dependency })
+    });
+    sync::Barrier { memory: Default::default(), transitions: transitions.collect() }
+}
+
+fn busy_allocations(program: &Program, run: &sync::NativeRun) -> Vec<AllocationId> {
+    let mut moved = FxHashSet::default();
+    for step in program.steps[run.steps.clone()].iter().filter_map(|step| step.native.as_ref()) {
+        let transitions = step.barriers.iter().flat_map(|barrier| &barrier.transitions);
+        moved.extend(transitions.map(|transition| transition.location.allocation));
+        moved.extend(step.pass.images.iter().map(|image| image.location.allocation));
+    }
+    let is_busy = |&&(id, state): &&(AllocationId, State)| match program.allocations[id].shape.texture() {
+        Some(_) => state.layout != ImageLayout::ReadOnly || moved.contains(&id),
+        None => state.uses.writes(),
+    };
+    run.borrowed.iter().filter(is_busy).map(|&(id, _)| id).collect()
+}
+
+fn static_assets(program: &Program, run: &sync::NativeRun) -> Vec<(Object, SetId)> {
+    let jobs = program.steps[run.steps.clone()].iter().flat_map(|step| &step.jobs);
+    let mut assets = FxHashMap::default();
+    for set in jobs.flat_map(|job| job.work.sets()) {
+        let bound = program.sets[set].entries.iter().filter_map(|entry| match entry {
+            SetEntry::AssetView(view) => Some(Object::Texture(view.texture().clone())),
+            SetEntry::AssetBuffer(buffer) => Some(Object::Buffer(buffer.clone())),
+            _ => None,
+        });
+        assets.extend(bound.map(|asset| (identity(&asset), (asset, set))));
+    }
+    assets.into_values().collect()
 }

@@ -11,8 +11,8 @@ const MOST_BYTES: usize = 65_536;
 type Changes<'a> = (&'a wgpu::Buffer, u64, &'a [u8]);
 
 /// The changed uniforms, if this program's first step takes them along.
-pub(crate) fn carried<'a>(program: &Program, resources: &'a Resources) -> Option<Changes<'a>> {
-    let starts_natively = program.plan.steps.first().is_some_and(|step| step.native);
+pub(super) fn carried<'a>(program: &Program, resources: &'a Resources) -> Option<Changes<'a>> {
+    let starts_natively = program.steps.first().is_some_and(|step| step.native.is_some());
     resources.uniforms.changes().filter(|(.., bytes)| starts_natively && bytes.len() <= MOST_BYTES)
 }
 
@@ -26,7 +26,7 @@ impl Commands<'_> {
             unsafe { self.device.cmd_pipeline_barrier(self.raw, from, to, Default::default(), &[memory], &[], &[]) }
         };
         barrier(Stage::ALL_COMMANDS, Access::TRANSFER_WRITE, Stage::TRANSFER, Access::TRANSFER_WRITE);
-        // SAFETY: the range is in the buffer, aligned to 4 and within the limit, and the wiring holds the buffer.
+        // SAFETY: the range is in the buffer, aligned to 4 and within the limit, and the frame holds the buffer.
         unsafe { self.device.cmd_update_buffer(self.raw, buffer, offset, bytes) };
         barrier(Stage::TRANSFER, Access::TRANSFER_WRITE, Stage::ALL_COMMANDS, Access::UNIFORM_READ);
         Ok(())

@@ -1,76 +1,163 @@
+//! Hands a step's commands to wgpu.
+
 use std::ops::Range;
+
+use frameloom_plan::{AllocationId, Location};
 
 use crate::{
     Material,
+    device::{copy_info, copy_to_buffer},
     exec::{
-        Bound,
-        sink::{DrawBuffer, RenderSink, Sunk},
+        Bound, Timer,
+        sink::{AssetResult, ComputeSink, CopySink, DrawBuffer, JobSink, RenderSink},
     },
     nodes::MaterialSet,
-    program::Linked,
+    pass::Recording,
+    program::{Copy, Linked, SetId},
 };
 
-pub(super) struct Sink<'a> {
-    pub pass: wgpu::RenderPass<'static>,
+/// `T` is one of wgpu's passes, or its encoder.
+pub(super) struct Sink<'a, T> {
+    pub target: &'a mut T,
     pub bound: &'a Bound,
+    /// Whether the device can write timestamps inside a `T`.
+    pub has_timestamps: bool,
 }
 
-impl RenderSink for Sink<'_> {
+/// wgpu's passes and encoder have these methods, but no trait in common.
+macro_rules! job_sink {
+    ($($target:ty => $recording:ident),*) => {$(
+        impl JobSink for Sink<'_, $target> {
+            fn push_label(&mut self, label: &str) {
+                self.target.push_debug_group(label);
+            }
+
+            fn pop_label(&mut self) {
+                self.target.pop_debug_group();
+            }
+
+            fn start_timestamp(&mut self, timer: &Timer) -> Option<u32> {
+                let start = self.has_timestamps.then(|| timer.reserve_pair())??;
+                let (set, index) = timer.query(start)?;
+                self.target.write_timestamp(set, index);
+                Some(start)
+            }
+
+            fn end_timestamp(&mut self, timer: &Timer, start: u32) -> Option<u32> {
+                let (set, index) = timer.query(start + 1)?;
+                self.target.write_timestamp(set, index);
+                Some(start + 1)
+            }
+
+            #[inline]
+            fn for_raw_node(&mut self) -> Option<Recording<'_, '_>> {
+                Some(Recording::$recording(self.target))
+            }
+        }
+    )*};
+}
+
+job_sink!(wgpu::RenderPass<'static> => Render, wgpu::ComputePass<'static> => Compute, wgpu::CommandEncoder => Encoder);
+
+// wgpu drops a pipeline or a bind group that is set already.
+impl ComputeSink for Sink<'_, wgpu::ComputePass<'static>> {
+    #[inline]
+    fn compute_pipeline(&mut self, linked: &Linked) {
+        self.target.set_pipeline(linked.pipeline.compute());
+    }
+
+    #[inline]
+    fn compute_set(&mut self, group: u32, set: SetId) {
+        self.target.set_bind_group(group, self.bound.group(set), &[]);
+    }
+
+    #[inline]
+    fn dispatch(&mut self, [x, y, z]: [u32; 3]) {
+        self.target.dispatch_workgroups(x, y, z);
+    }
+
+    fn dispatch_indirect(&mut self, buffer: AllocationId, offset: u64) {
+        self.target.dispatch_workgroups_indirect(self.bound.buffer(buffer), offset);
+    }
+}
+
+impl CopySink for Sink<'_, wgpu::CommandEncoder> {
+    fn copy(&mut self, copy: &Copy) {
+        record_copy(self.target, self.bound, copy);
+    }
+}
+
+pub(in crate::exec) fn record_copy(encoder: &mut wgpu::CommandEncoder, bound: &Bound, copy: &Copy) {
+    let buffer = |allocation: &AllocationId| bound.buffer(*allocation);
+    let rows = |allocation, layout: &_| wgpu::TexelCopyBufferInfo { buffer: buffer(allocation), layout: *layout };
+    let texels = |at: &Location| copy_info(bound.texture(at.allocation), &at.part);
+    match copy {
+        Copy::ClearBuffer(target) => encoder.clear_buffer(buffer(target), 0, None),
+        Copy::Buffer { from, to, bytes } => encoder.copy_buffer_to_buffer(buffer(from), 0, buffer(to), 0, *bytes),
+        Copy::Texture { from, to, size } => encoder.copy_texture_to_texture(texels(from), texels(to), *size),
+        Copy::ToBuffer { from, to, layout, size } => copy_to_buffer(encoder, texels(from), rows(to, layout), *size),
+        Copy::ToTexture { from, to, layout, size } => {
+            encoder.copy_buffer_to_texture(rows(from, layout), texels(to), *size)
+        }
+    }
+}
+
+impl RenderSink for Sink<'_, wgpu::RenderPass<'static>> {
     #[inline]
     fn pipeline(&mut self, linked: &Linked) {
-        self.pass.set_pipeline(linked.pipeline.render());
+        self.target.set_pipeline(linked.pipeline.render());
     }
 
     #[inline]
-    fn set(&mut self, group: u32, set: usize) {
-        self.pass.set_bind_group(group, self.bound.group(set), &[]);
+    fn set(&mut self, group: u32, set: SetId) {
+        self.target.set_bind_group(group, self.bound.group(set), &[]);
     }
 
-    fn material(&mut self, group: u32, _: &Material, set: &MaterialSet) -> Sunk {
-        self.pass.set_bind_group(group, &set.group, &[]);
+    fn material(&mut self, group: u32, _: &Material, set: &MaterialSet) -> AssetResult {
+        self.target.set_bind_group(group, &set.group, &[]);
         Ok(())
     }
 
-    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> Sunk {
-        self.pass.set_vertex_buffer(slot, buffer.get(self.bound).slice(offset..));
+    fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> AssetResult {
+        self.target.set_vertex_buffer(slot, buffer.get(self.bound).slice(offset..));
         Ok(())
     }
 
-    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> Sunk {
-        self.pass.set_index_buffer(buffer.get(self.bound).slice(offset..), format);
+    fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> AssetResult {
+        self.target.set_index_buffer(buffer.get(self.bound).slice(offset..), format);
         Ok(())
     }
 
     fn viewport(&mut self, [x, y, width, height]: [f32; 4], depth: Range<f32>) {
-        self.pass.set_viewport(x, y, width, height, depth.start, depth.end);
+        self.target.set_viewport(x, y, width, height, depth.start, depth.end);
     }
 
     fn scissor(&mut self, [x, y, width, height]: [u32; 4]) {
-        self.pass.set_scissor_rect(x, y, width, height);
+        self.target.set_scissor_rect(x, y, width, height);
     }
 
     fn stencil_reference(&mut self, reference: u32) {
-        self.pass.set_stencil_reference(reference);
+        self.target.set_stencil_reference(reference);
     }
 
     fn blend_constant(&mut self, color: wgpu::Color) {
-        self.pass.set_blend_constant(color);
+        self.target.set_blend_constant(color);
     }
 
     #[inline]
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
-        self.pass.draw(vertices, instances);
+        self.target.draw(vertices, instances);
     }
 
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
-        self.pass.draw_indexed(indices, base_vertex, instances);
+        self.target.draw_indexed(indices, base_vertex, instances);
     }
 
-    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> Sunk {
+    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult {
         let buffer = buffer.get(self.bound);
         match indexed {
-            true => self.pass.multi_draw_indexed_indirect(buffer, offset, count),
-            false => self.pass.multi_draw_indirect(buffer, offset, count),
+            true => self.target.multi_draw_indexed_indirect(buffer, offset, count),
+            false => self.target.multi_draw_indirect(buffer, offset, count),
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Where a plan's allocations come from: a pool of transients that plans share, and constants.
+//! The transient textures and buffers that programs share, and a program's constants.
 
 use std::sync::{Arc, Weak};
 
@@ -60,9 +60,9 @@ impl Pool {
     }
 }
 
-pub(super) fn constant(gpu: &Gpu, constant: &Constant) -> Result<Object, Error> {
+pub(super) fn constant(gpu: &Gpu, shape: &Shape, constant: &Constant) -> Result<Object, Error> {
     match constant {
-        Constant::Fallback(shape, value) => {
+        Constant::Fallback(value) => {
             let storable = shape.texture().is_some_and(|texture| {
                 let features = gpu.format_features(texture.format);
                 texture.samples == 1
@@ -79,12 +79,12 @@ pub(super) fn constant(gpu: &Gpu, constant: &Constant) -> Result<Object, Error> 
             };
             Object::with_contents(gpu, "frameloom fallback", shape, usage.for_shape(shape), Initial::Clear(*value))
         }
-        Constant::Texels { texel, bytes } => {
+        Constant::Texels(texel) => {
             let usage = Usage { buffer: BufferUsages::COPY_SRC | BufferUsages::COPY_DST, ..Usage::NONE };
             catch(&gpu.device, || {
-                let object = Object::new(&gpu.device, "frameloom texels", &Shape::Buffer { bytes: *bytes }, usage);
+                let object = Object::new(&gpu.device, "frameloom texels", shape, usage);
                 if let Some(buffer) = object.buffer() {
-                    gpu.queue.write_buffer(buffer, 0, &texel.repeat(*bytes as usize / texel.len()));
+                    gpu.queue.write_buffer(buffer, 0, &texel.repeat(shape.bytes() as usize / texel.len()));
                 }
                 object
             })

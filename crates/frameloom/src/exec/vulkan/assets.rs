@@ -1,0 +1,145 @@
+//! The static assets that draws bring along: materials, and buffers that are not the graph's.
+
+use std::{
+    any::Any,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use ash::vk;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    commands::Commands,
+    descriptors::{Descriptor, Set},
+};
+use crate::{
+    Error, Material,
+    device::Object,
+    exec::sink::DrawBuffer,
+    nodes::{MaterialSet, Source},
+    slots::unique,
+};
+
+/// A material as one layout sees it.
+pub(super) struct NativeMaterial {
+    set: Set,
+    pub assets: Vec<Object>,
+    /// The number of the command buffer that used it last.
+    last_user: AtomicU64,
+    zeroed: AtomicBool,
+    _views: Vec<wgpu::TextureView>,
+}
+
+impl NativeMaterial {
+    /// Whether wgpu has zeroed whatever was unwritten in its assets.
+    pub fn is_zeroed(&self) -> bool {
+        self.zeroed.load(Relaxed)
+    }
+
+    pub fn set_zeroed(&self) {
+        self.zeroed.store(true, Relaxed);
+    }
+}
+
+/// The assets of one command buffer's draws. wgpu is told of them afterwards, in a command buffer that goes first.
+pub(super) struct Assets<'a> {
+    /// The graph's own objects that the run does more with than read.
+    pub busy: &'a FxHashSet<Object>,
+    number: u64,
+    pub materials: Vec<Arc<NativeMaterial>>,
+    pub buffers: Vec<Object>,
+    raw_buffers: FxHashMap<wgpu::Buffer, vk::Buffer>,
+}
+
+impl<'a> Assets<'a> {
+    pub fn new(busy: &'a FxHashSet<Object>) -> Self {
+        Self { busy, number: unique(), materials: Vec::new(), buffers: Vec::new(), raw_buffers: FxHashMap::default() }
+    }
+
+    /// The run has no barrier for an asset, since the planner does not know of it.
+    pub fn check_idle(&self, asset: &Object) -> Result<(), Error> {
+        let cause = "a static asset is also a resource of the graph that the frame writes or copies: bind its handle";
+        match self.busy.contains(asset) {
+            true => Err(Error::Gpu { pass: None, cause: cause.into() }),
+            false => Ok(()),
+        }
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
+        self.materials.iter().flat_map(|material| &material.assets).chain(&self.buffers)
+    }
+}
+
+impl Commands<'_> {
+    /// A material's descriptor set. Its assets join those of this command buffer.
+    #[inline]
+    pub fn material_set(&mut self, material: &Material, set: &MaterialSet) -> Result<vk::DescriptorSet, Box<Error>> {
+        let held = match set.native.get() {
+            Some(held) => held,
+            None => {
+                let built = self.build_material(material, set)?;
+                set.native.get_or_init(|| built)
+            }
+        };
+        match held.downcast_ref::<NativeMaterial>() {
+            Some(native) if native.last_user.load(Relaxed) == self.assets.number => Ok(native.set.raw),
+            _ => Ok(self.add_material(held.clone())?),
+        }
+    }
+
+    fn add_material(&mut self, held: Arc<dyn Any + Send + Sync>) -> Result<vk::DescriptorSet, Error> {
+        let material: Arc<NativeMaterial> =
+            held.downcast().map_err(|_| Error::internal("a material's set is another executor's"))?;
+        for asset in &material.assets {
+            self.device.check_alive(asset)?;
+            self.assets.check_idle(asset)?;
+        }
+        material.last_user.store(self.assets.number, Relaxed);
+        let raw = material.set.raw;
+        self.assets.materials.push(material);
+        Ok(raw)
+    }
+
+    #[cold]
+    fn build_material(&self, material: &Material, set: &MaterialSet) -> Result<Arc<NativeMaterial>, Error> {
+        let (device, descriptors) = (&self.vulkan.device, &self.vulkan.descriptors);
+        let (mut assets, mut views) = (Vec::new(), Vec::new());
+        let contents = material.assets(&set.layout).map(|(_, source)| match source {
+            Some(Source::View(view)) => {
+                assets.push(Object::Texture(view.texture().clone()));
+                views.push(view.clone());
+                Descriptor::asset_view(device, view)
+            }
+            Some(Source::Buffer(buffer)) => {
+                assets.push(Object::Buffer(buffer.clone()));
+                Descriptor::buffer(device, buffer.as_entire_buffer_binding())
+            }
+            Some(Source::Sampler(sampler)) => Ok(Descriptor::Sampler(*sampler)),
+            _ => Err(Error::internal("wgpu accepted a material that lacks an asset")),
+        });
+        let layout = descriptors.layout(device, Some(&set.layout), Default::default())?;
+        let set = descriptors.set(device, layout, contents)?;
+        Ok(Arc::new(NativeMaterial { set, assets, last_user: 0.into(), zeroed: false.into(), _views: views }))
+    }
+
+    /// A buffer to draw from. An asset joins those of this command buffer.
+    #[inline]
+    pub fn draw_buffer(&mut self, buffer: DrawBuffer) -> Result<vk::Buffer, Box<Error>> {
+        let buffer = match buffer {
+            DrawBuffer::Graph(allocation) => return Ok(self.handles.buffers[allocation]),
+            DrawBuffer::Asset(buffer) => buffer,
+        };
+        if let Some(&raw) = self.assets.raw_buffers.get(buffer) {
+            return Ok(raw);
+        }
+        let raw = self.device.buffer(buffer)?;
+        let asset = Object::Buffer(buffer.clone());
+        self.assets.check_idle(&asset)?;
+        self.assets.raw_buffers.insert(buffer.clone(), raw);
+        self.assets.buffers.push(asset);
+        Ok(raw)
+    }
+}
