@@ -44,10 +44,12 @@ impl NativeMaterial {
     }
 }
 
+/// The graph's own objects that a run does more with than read.
+pub(super) struct Busy(pub FxHashSet<Object>);
+
 /// The assets of one command buffer's draws. wgpu is told of them afterwards, in a command buffer that goes first.
 pub(super) struct Assets<'a> {
-    /// The graph's own objects that the run does more with than read.
-    pub busy: &'a FxHashSet<Object>,
+    pub busy: &'a Busy,
     number: u64,
     pub materials: Vec<Arc<NativeMaterial>>,
     pub buffers: Vec<Object>,
@@ -55,14 +57,14 @@ pub(super) struct Assets<'a> {
 }
 
 impl<'a> Assets<'a> {
-    pub fn new(busy: &'a FxHashSet<Object>) -> Self {
+    pub fn new(busy: &'a Busy) -> Self {
         Self { busy, number: unique(), materials: Vec::new(), buffers: Vec::new(), raw_buffers: FxHashMap::default() }
     }
 
     /// The run has no barrier for an asset, since the planner does not know of it.
     pub fn check_idle(&self, asset: &Object) -> Result<(), Error> {
         let cause = "a static asset is also a resource of the graph that the frame writes or copies: bind its handle";
-        match self.busy.contains(asset) {
+        match self.busy.0.contains(asset) {
             true => Err(Error::Gpu { pass: None, cause: cause.into() }),
             false => Ok(()),
         }

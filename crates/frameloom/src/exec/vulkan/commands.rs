@@ -4,14 +4,18 @@ use std::{ffi::CString, sync::Arc};
 
 use ash::vk;
 use frameloom_plan::AllocationId;
-use rustc_hash::FxHashSet;
 
 use super::{
-    Vulkan, assets::Assets, barrier::Barrier, device::Device, handles::Handles, pipeline::Pipeline, replay::Replay,
+    Vulkan,
+    assets::{Assets, Busy},
+    barrier::Barrier,
+    device::Device,
+    handles::Handles,
+    pipeline::Pipeline,
+    replay::Replay,
     timestamps::Timestamps,
 };
 use crate::{
-    device::Object,
     exec::{
         RecordContext, Timer,
         sink::{ComputeSink, JobSink, RenderSink},
@@ -59,7 +63,7 @@ impl<'a> Commands<'a> {
         context: &'a RecordContext<'a>,
         vulkan: &'a Vulkan,
         handles: &'a Handles,
-        busy: &'a FxHashSet<Object>,
+        busy: &'a Busy,
     ) -> Self {
         let mut commands = Self {
             raw,

@@ -6,7 +6,7 @@ use wgpu::TextureUses;
 
 pub(super) use self::version::*;
 use super::device::Api;
-use crate::device::Object;
+use crate::{Error, device::Object};
 
 #[cfg(feature = "wgpu-31")]
 mod version {
@@ -37,6 +37,13 @@ mod version {
             // SAFETY: the adapter is only asked a question.
             let adapter = unsafe { self.0.adapter().clone().as_hal::<Api>() };
             adapter.map_or(vk::Format::UNDEFINED, |adapter| adapter.texture_format_as_raw(format))
+        }
+
+        /// Refuses what `create_texture` would.
+        pub fn check_texture(&self, descriptor: &wgpu::TextureDescriptor) -> Result<(), Error> {
+            let descriptor = descriptor.map_label_and_view_formats(|label| label.map(Into::into), |all| all.to_vec());
+            let checked = self.0.validate_texture_descriptor(&descriptor);
+            checked.map_err(|error| Error::Gpu { pass: None, cause: error.to_string() })
         }
 
         pub fn owns_texture(&self, texture: &wgpu::Texture) -> bool {
@@ -152,6 +159,14 @@ mod version {
 
         pub fn format(&self, format: wgpu::TextureFormat) -> vk::Format {
             self.adapter.adapter.texture_format_as_raw(format)
+        }
+
+        /// Refuses what `create_texture` would, by creating a texture that is alike but small.
+        pub fn check_texture(&self, descriptor: &wgpu::TextureDescriptor) -> Result<(), Error> {
+            let (width, height) = descriptor.format.block_dimensions();
+            let size = wgpu::Extent3d { width, height, ..descriptor.size };
+            let small = wgpu::TextureDescriptor { size, mip_level_count: 1, ..*descriptor };
+            catch(&self.device, || drop(self.device.create_texture(&small)))
         }
 
         pub fn owns_texture(&self, texture: &wgpu::Texture) -> bool {

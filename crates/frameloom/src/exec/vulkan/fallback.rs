@@ -51,7 +51,7 @@ pub(super) fn wgpu_only(resources: &Resources) -> Vec<(Id, &'static str)> {
         let cause = match same[0].2 {
             _ if same.len() > 1 => "is imported more than once",
             Object::Texture(texture) if is_external(texture) => "is a window's surface, or was not created by wgpu",
-            object if !zeroing::reaches(object) => "has a usage for copies or indirect arguments only",
+            object if !zeroing::can_zero(object) => "has a usage for copies or indirect arguments only",
             _ => continue,
         };
         found.extend(same.iter().map(|&(_, id, _)| (id, cause)));

@@ -7,7 +7,9 @@ use frameloom_plan::{AllocationId, Aspect, Few, sync::ImageLayout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Vulkan, barrier,
+    Vulkan,
+    assets::Busy,
+    barrier,
     descriptors::{Descriptor, Set},
     device::{Owned, conv},
     replay::Slot,
@@ -40,8 +42,8 @@ pub(super) struct Handles {
     pub uniforms: Option<Object>,
     /// The textures that wgpu tracks and native steps may write.
     written: Vec<wgpu::Texture>,
-    /// By run: the objects behind [`TranslatedRun::busy`](super::translation::TranslatedRun::busy).
-    pub busy: Vec<FxHashSet<Object>>,
+    /// By run.
+    pub busy: Vec<Busy>,
     _assets: Vec<wgpu::TextureView>,
 }
 
@@ -71,7 +73,8 @@ impl Handles {
                 Object::Buffer(buffer) => buffers[id] = vulkan.device.buffer(buffer)?,
             }
         }
-        let busy = translation.runs.iter().map(|run| run.busy.iter().map(|&id| bound.object(id).clone()).collect());
+        let busy =
+            translation.runs.iter().map(|run| Busy(run.busy.iter().map(|&id| bound.object(id).clone()).collect()));
         let assets = program.sets.values().flat_map(|set| &set.entries).filter_map(|entry| match entry {
             SetEntry::AssetView(view) => Some(view.clone()),
             _ => None,
@@ -276,7 +279,7 @@ fn image_view(
         usage.contains(wgpu::TextureUsages::STORAGE_BINDING) && !crate::compat::is_srgb(shape.format),
     );
     let mut usage =
-        vk::ImageViewUsageCreateInfo::default().usage(super::memory::image_usage(shape.format, usage, true, false));
+        vk::ImageViewUsageCreateInfo::default().usage(super::image::image_usage(shape.format, usage, true, false));
     let info = vk::ImageViewCreateInfo::default()
         .image(image)
         .view_type(conv::map_view_dimension(shape.dimension))

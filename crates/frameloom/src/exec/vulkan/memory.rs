@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use ash::vk;
 use frameloom_plan::{AllocationId, MemoryRequirements, TextureShape, Usage, sync::State};
 use rustc_hash::{FxHashMap, FxHashSet};
-use wgpu::{TextureUsages, hal};
+use wgpu::hal;
 
 use super::{
     Vulkan, barrier,
-    device::{Api, Device, Owned, conv, refused},
+    device::{Api, Device, Owned, refused},
+    image::{create_image, image_usage},
 };
 use crate::{
     Error, Settings,
@@ -78,6 +79,7 @@ impl Heaps {
 
     fn allocate(
         &self,
+        gpu: &Gpu,
         device: &Arc<Device>,
         bytes: u64,
         memory_type: u32,
@@ -91,79 +93,31 @@ impl Heaps {
         // SAFETY: the type is the device's, and its heap is large enough.
         let raw = unsafe { device.allocate_memory(&info, None) }.map_err(refused)?;
         let memory = Arc::new(Memory { device: ash::Device::clone(device), raw });
+        check_budget(gpu)?;
         let heap = Arc::new(Heap { memory, bytes, memory_type, shared_at: shared_at.into(), device: device.clone() });
         self.all.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&heap));
         Ok(heap)
     }
 }
 
-pub(super) fn image_usage(
-    format: wgpu::TextureFormat,
-    usage: TextureUsages,
-    input: bool,
-    poison: bool,
-) -> vk::ImageUsageFlags {
-    use vk::ImageUsageFlags as Vk;
-    let attachment = if format.is_depth_stencil_format() { Vk::DEPTH_STENCIL_ATTACHMENT } else { Vk::COLOR_ATTACHMENT };
-    let memoryless = usage.contains(TextureUsages::TRANSIENT_ATTACHMENT);
-    let flags = [
-        (usage.contains(TextureUsages::COPY_SRC), Vk::TRANSFER_SRC),
-        (usage.contains(TextureUsages::COPY_DST) || (poison && !memoryless), Vk::TRANSFER_DST),
-        (usage.contains(TextureUsages::TEXTURE_BINDING), Vk::SAMPLED),
-        (usage.contains(TextureUsages::STORAGE_BINDING), Vk::STORAGE),
-        (usage.contains(TextureUsages::RENDER_ATTACHMENT), attachment),
-        (memoryless, Vk::TRANSIENT_ATTACHMENT),
-        (input, Vk::INPUT_ATTACHMENT),
-    ];
-    flags.into_iter().filter(|&(on, _)| on).fold(Vk::empty(), |all, (_, flag)| all | flag)
-}
-
-/// An image with no memory yet, and the memory that it wants.
-fn create_image(
-    device: &Arc<Device>,
-    shape: &TextureShape,
-    usage: vk::ImageUsageFlags,
-) -> Result<(Owned<vk::Image>, MemoryRequirements), Error> {
-    let wgpu::Extent3d { width, height, depth_or_array_layers } = shape.size;
-    let mut flags = shape.view_format.map_or(vk::ImageCreateFlags::empty(), |_| vk::ImageCreateFlags::MUTABLE_FORMAT);
-    if shape.layers().is_multiple_of(6) && shape.samples == 1 && width == height {
-        flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
-    }
-    let info = vk::ImageCreateInfo::default()
-        .flags(flags)
-        .image_type(conv::map_texture_dimension(shape.dimension))
-        .format(device.format(shape.format))
-        .extent(vk::Extent3D { width, height, depth: depth_or_array_layers / shape.layers() })
-        .mip_levels(shape.mips)
-        .array_layers(shape.layers())
-        .samples(vk::SampleCountFlags::from_raw(shape.samples))
-        .usage(usage);
-    // SAFETY: the planner has checked the shape and the usage against the device.
-    let (image, needs) = unsafe {
-        let image = device.own(device.create_image(&info, None), ash::Device::destroy_image)?;
-        let needs = device.get_image_memory_requirements(image.raw);
-        (image, needs)
+/// Fails once the process is past wgpu's `MemoryBudgetThresholds`.
+///
+/// wgpu does not tell what those are, but for each texture it compares them with the driver's figures, which count heaps.
+fn check_budget(gpu: &Gpu) -> Result<(), Error> {
+    let smallest = wgpu::TextureDescriptor {
+        format: wgpu::TextureFormat::R8Unorm,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+        ..crate::compat::TEXTURE
     };
-    let types = (0..).zip(device.memory.memory_types_as_slice());
-    let allowed = types.filter(|(index, _)| needs.memory_type_bits & (1 << index) != 0);
-    // Only a memoryless image is allowed a lazily allocated type.
-    let best = allowed.min_by_key(|(_, kind)| {
-        [vk::MemoryPropertyFlags::LAZILY_ALLOCATED, vk::MemoryPropertyFlags::DEVICE_LOCAL]
-            .map(|wanted| !kind.property_flags.contains(wanted))
-    });
-    let (memory_type, _) = best.ok_or(Error::OutOfMemory)?;
-    Ok((image, MemoryRequirements { bytes: needs.size, alignment: needs.alignment, memory_type }))
+    catch(&gpu.device, || drop(gpu.device.create_texture(&smallest)))
 }
 
 impl Vulkan {
     /// What the driver wants for a texture. One that it refuses has no size, so the planner leaves it to wgpu.
     pub fn requirements(&self, shape: &TextureShape, usage: Usage, input: bool, poison: bool) -> MemoryRequirements {
-        let ask = |(shape, usage): &(_, _)| create_image(&self.device, shape, *usage).map(|(_, needs)| needs);
-        let known = self.heaps.requirements.get(
-            (shape.clone(), image_usage(shape.format, usage.texture, input, poison)),
-            0,
-            ask,
-        );
+        let key = (shape.clone(), image_usage(shape.format, usage.texture, input, poison));
+        let ask = |(shape, flags): &(_, _)| create_image(&self.device, shape, usage, *flags).map(|(_, needs)| needs);
+        let known = self.heaps.requirements.get(key, 0, ask);
         known.map_or(MemoryRequirements { bytes: 0, alignment: 1, memory_type: 0 }, |needs| *needs)
     }
 }
@@ -184,7 +138,7 @@ impl Images {
         // A window that is being dragged larger will want more again in a moment.
         let resizing = spare.iter().any(|heap| heap.shared_at().is_some_and(|served| served != size));
         for wanted in &program.heaps {
-            let allocate = |bytes| vulkan.heaps.allocate(device, bytes, wanted.memory_type, Some(size));
+            let allocate = |bytes| vulkan.heaps.allocate(gpu, device, bytes, wanted.memory_type, Some(size));
             let heap = match spare.iter().position(|heap| heap.suits(wanted, size)) {
                 Some(position) => spare.remove(position),
                 None if resizing => allocate(wanted.bytes + wanted.bytes / 8).or_else(|_| allocate(wanted.bytes))?,
@@ -210,11 +164,11 @@ impl Images {
                     continue;
                 }
             }
-            let (image, needs) = create_image(device, shape, usage)?;
+            let (image, needs) = create_image(device, shape, planned.usage, usage)?;
             let (heap, offset) = match planned.origin {
                 Origin::Placed { heap, offset } => (heap, offset),
                 _ => {
-                    heaps.push(vulkan.heaps.allocate(device, needs.bytes, needs.memory_type, None)?);
+                    heaps.push(vulkan.heaps.allocate(gpu, device, needs.bytes, needs.memory_type, None)?);
                     (heaps.len() - 1, 0)
                 }
             };

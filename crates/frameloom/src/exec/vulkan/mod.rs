@@ -5,7 +5,7 @@
 //! | made once for each | what | module |
 //! | --- | --- | --- |
 //! | device | shaders, pipelines, render passes, layouts | `pipeline`, `pass`, `descriptors` |
-//! | program | heaps and their images, and the steps in Vulkan's terms | `memory`, `translation` |
+//! | program | heaps and their images, and the steps in Vulkan's terms | `memory`, `image`, `translation` |
 //! | combination of imports and history | descriptor sets, framebuffers, replays | `handles`, `replay` |
 //! | frame | commands | `record`, `steps`, `commands`, `draw`, `copy`, `timestamps` |
 //!
@@ -23,6 +23,7 @@ mod draw;
 mod fallback;
 mod foreign;
 mod handles;
+mod image;
 mod memory;
 mod pass;
 mod pipeline;

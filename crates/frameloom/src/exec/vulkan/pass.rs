@@ -1,6 +1,6 @@
 //! Render passes.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use ash::vk::{self, AttachmentLoadOp as LoadOp, AttachmentStoreOp as StoreOp};
 use frameloom_plan::{
@@ -78,6 +78,28 @@ pub(super) fn clear_value(
     vk::ClearValue { color }
 }
 
+/// The pass's dependencies, with the accesses of an attachment that sits subpasses out also led through those.
+///
+/// Vulkan asks only for the dependency across the gap. The validation layer takes a change of layout after it to follow
+/// the subpass that preserved the attachment, and reports a hazard.
+fn bridge_gaps(pass: &sync::Pass) -> Vec<(usize, usize, Dependency)> {
+    let mut all: BTreeMap<_, _> = pass.dependencies.iter().map(|&(from, to, wait)| ((from, to), wait)).collect();
+    for pair in pass.images.iter().flat_map(|image| image.states.windows(2)) {
+        let [(from, earlier), (to, later)] = [pair[0], pair[1]];
+        if earlier.layout == later.layout {
+            continue;
+        }
+        for idle in from + 1..to {
+            for edge in [(from, idle), (idle, to)] {
+                let wait = all.entry(edge).or_default();
+                wait.after |= earlier.uses;
+                wait.before |= if edge.1 == to { later.uses } else { earlier.uses };
+            }
+        }
+    }
+    all.into_iter().map(|((from, to), wait)| (from, to, wait)).collect()
+}
+
 impl PassKey {
     /// With it come the clear values, if any is used.
     pub fn new(
@@ -151,7 +173,7 @@ impl PassKey {
                 preserved: idle.map(|position| position as u32).collect(),
             }
         });
-        let (subpasses, dependencies) = (subpasses.collect(), pass.dependencies.clone());
+        let (subpasses, dependencies) = (subpasses.collect(), bridge_gaps(pass));
         Ok((Self { images, subpasses, dependencies, views: step.views }, clears))
     }
 
