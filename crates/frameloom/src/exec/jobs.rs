@@ -35,8 +35,12 @@ impl RecordContext<'_> {
     ) -> Result<PassState, Failure> {
         let mut state = PassState::new(pass.size);
         let (_, jobs) = &pass.subpasses[subpass];
+        let mut previous = None;
         for job in step.jobs[jobs.clone()].iter().filter(|job| self.job_runs(job)) {
             state.restore(sink);
+            if could_inherit(previous.replace(job), job) {
+                sink.unbind_all(self.gpu, pass)?;
+            }
             if pass.subpasses.len() > 1 {
                 // In a chain, one of wgpu's pipelines stands for several native ones that differ in their inputs.
                 state.forget(true);
@@ -52,9 +56,13 @@ impl RecordContext<'_> {
         step: &ProgramStep,
         sink: &mut (impl ComputeSink + JobSink),
     ) -> Result<(), Failure> {
+        let mut previous = None;
         for (position, job) in step.jobs.iter().enumerate() {
             sink.barrier(position);
             if self.job_runs(job) {
+                if could_inherit(previous.replace(job), job) {
+                    sink.unbind_compute(self.gpu)?;
+                }
                 self.job(step, job, sink, true, |sink| self.dispatch_job(job, sink))?;
             }
         }
@@ -191,4 +199,11 @@ impl RecordContext<'_> {
         }
         recorded
     }
+}
+
+/// Whether raw code that forgets to set a pipeline or a binding would silently get that of the job before it.
+#[inline]
+fn could_inherit(previous: Option<&Job>, job: &Job) -> bool {
+    let (JobWork::Raw { default_state }, Some(previous)) = (&job.work, previous) else { return false };
+    !(*default_state && matches!(previous.work, JobWork::Raw { .. }))
 }

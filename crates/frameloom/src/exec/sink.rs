@@ -7,9 +7,10 @@ use frameloom_plan::AllocationId;
 use super::{Bound, Timer};
 use crate::{
     Error, Material,
+    device::Gpu,
     nodes::MaterialSet,
     pass::Recording,
-    program::{Copy, Linked, SetId},
+    program::{Copy, Linked, RenderPass, SetId},
 };
 
 /// What goes around and between the jobs of any step.
@@ -36,6 +37,11 @@ pub(crate) trait ComputeSink {
     fn compute_set(&mut self, group: u32, set: SetId);
     fn dispatch(&mut self, workgroups: [u32; 3]);
     fn dispatch_indirect(&mut self, buffer: AllocationId, offset: u64);
+
+    /// As [`RenderSink::unbind_all`].
+    fn unbind_compute(&mut self, _gpu: &Gpu) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// An executor's encoder, outside any pass.
@@ -78,6 +84,11 @@ pub(crate) trait RenderSink {
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>);
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
     fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult;
+
+    /// Leaves nothing bound, so that raw code which forgets to set something fails as in a pass of its own.
+    fn unbind_all(&mut self, _gpu: &Gpu, _pass: &RenderPass) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// What a render pass has bound and changed, from one job to the next.

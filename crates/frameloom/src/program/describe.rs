@@ -85,7 +85,7 @@ impl Described {
                 }
                 Some(plan::NativeCapabilities {
                     tile_bits: settings.tile_bits,
-                    max_inputs: 4,
+                    max_inputs: native.limits().max_inputs,
                     requirements: &requirements,
                     wgpu_only: &wgpu_only,
                 })

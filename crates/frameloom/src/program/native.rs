@@ -26,7 +26,6 @@ pub(crate) trait NativeSupport {
 #[derive(Clone, Copy)]
 pub(crate) struct NativeLimits {
     /// The most input attachments of a subpass.
-    #[allow(dead_code)]
     pub max_inputs: u32,
     /// Whether a render pass can leave a read-only attachment alone. If not it stores it, which is a write.
     pub store_none: bool,

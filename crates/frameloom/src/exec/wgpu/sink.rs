@@ -5,15 +5,15 @@ use std::ops::Range;
 use frameloom_plan::{AllocationId, Location};
 
 use crate::{
-    Material,
-    device::{copy_info, copy_to_buffer},
+    Error, Material,
+    device::{Gpu, PassFormats, copy_info, copy_to_buffer},
     exec::{
         Bound, Timer,
         sink::{AssetResult, ComputeSink, CopySink, DrawBuffer, JobSink, RenderSink},
     },
     nodes::MaterialSet,
     pass::Recording,
-    program::{Copy, Linked, SetId},
+    program::{Copy, Linked, RenderPass, SetId},
 };
 
 /// `T` is one of wgpu's passes, or its encoder.
@@ -78,6 +78,10 @@ impl ComputeSink for Sink<'_, wgpu::ComputePass<'static>> {
 
     fn dispatch_indirect(&mut self, buffer: AllocationId, offset: u64) {
         self.target.dispatch_workgroups_indirect(self.bound.buffer(buffer), offset);
+    }
+
+    fn unbind_compute(&mut self, gpu: &Gpu) -> Result<(), Error> {
+        gpu.blank_compute_pass(self.target)
     }
 }
 
@@ -159,6 +163,19 @@ impl RenderSink for Sink<'_, wgpu::RenderPass<'static>> {
             true => self.target.multi_draw_indexed_indirect(buffer, offset, count),
             false => self.target.multi_draw_indirect(buffer, offset, count),
         }
+        Ok(())
+    }
+
+    fn unbind_all(&mut self, gpu: &Gpu, pass: &RenderPass) -> Result<(), Error> {
+        let (subpass, _) = &pass.subpasses[0];
+        let format = |attachment: usize| pass.attachments[attachment].format;
+        let blank = gpu.blank_bundle(PassFormats {
+            colors: subpass.colors.iter().map(|color| color.map(format)).collect(),
+            depth_stencil: subpass.depth_stencil.map(format),
+            samples: subpass.samples,
+            views: pass.views,
+        })?;
+        self.target.execute_bundles([&*blank]);
         Ok(())
     }
 }
