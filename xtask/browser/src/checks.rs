@@ -19,6 +19,12 @@ const SPOIL_THE_SKY: &str = "const p = GPUDevice.prototype, real = p.createRende
 /// It covers the picture for eight seconds, and a frame counts for no more than a quarter of one.
 const OUTWAIT_THE_WARNING: &str =
     "for (let i = 0; i < 33; i++) await Promise.all([drawFrames(1), new Promise((go) => setTimeout(go, 250))])";
+/// Loads `whole` with each byte after its JSON set to 255 in turn, and counts the refusals.
+const DAMAGE_EACH_BYTE: &str = "let refused = 0;
+    for (let at = 28 + new DataView(whole.buffer).getUint32(12, true); at < whole.length; at++) {
+        refused += !cases.loads(whole.with(at, 255));
+    }
+    return cases.loads(whole) ? refused : 0";
 
 struct Checks<'a> {
     browser: Chromium,
@@ -69,6 +75,15 @@ impl Checks<'_> {
         for name in names {
             self.check(&name.replace('_', " "), |checks| load(checks, "").and_then(|_| call(checks, &name)))?;
         }
+        self.check("no damaged byte of a compressed model traps in 32 bits", |checks| {
+            load(checks, "")?;
+            model::PACKED.into_iter().try_for_each(|name| {
+                let script = format!("const whole = new Uint8Array({:?}); {DAMAGE_EACH_BYTE}", model::read(name)?);
+                let refused = checks.browser.run(&script).with_context(|| name)?;
+                ensure!(refused.as_u64() > Some(100), "only {refused} damaged copies of {name} were refused");
+                Ok(())
+            })
+        })?;
         self.check("a browser without transient attachments is given none", |checks| {
             load(checks, "const { TRANSIENT_ATTACHMENT, ...older } = GPUTextureUsage; GPUTextureUsage = older")?;
             call(checks, "attachments_are_transient_if_the_browser_knows_how")
@@ -88,11 +103,26 @@ impl Checks<'_> {
             checks.browser.open("?without=particles&pipeline=forward", "")?;
             checks.matches_native("forward", SIZE, 2, "--pipeline=forward").map(drop)
         })?;
+        self.packed_models()?;
         self.check("the deferred picture matches the native one", |checks| {
             checks.browser.open("?without=particles", "")?;
             checks.matches_native("deferred", SIZE, 4, "").map(drop)
         })?;
         self.small_model()
+    }
+
+    /// Goes on in the open page, which has the forward pipeline.
+    fn packed_models(&mut self) -> Result<()> {
+        const TWIN: &str = "plain.glb --pipeline=forward --without=exposure,shadows";
+        std::fs::write(self.pictures.join("plain.glb"), model::read("plain.glb")?)?;
+        for name in model::PACKED {
+            self.check(&format!("{name} looks like its plain twin does natively"), |checks| {
+                checks.browser.run("viewer.setEffect('exposure', false); viewer.setEffect('shadows', false)")?;
+                model::drop_files(&checks.browser, &[(name, model::read(name)?)], name)?;
+                checks.matches_native(name.trim_end_matches(".glb"), SIZE, 2, TWIN).map(drop)
+            })?;
+        }
+        Ok(())
     }
 
     /// Goes on in the open page, with a scene that a software GPU draws quickly.

@@ -23,6 +23,12 @@ fn assert_blames(error: &Error, name: &str, part_of_cause: &str) {
     assert!(blamed, "{error}");
 }
 
+/// Whether the bytes are a model. It is for the driver, which takes only names with an underscore for cases.
+#[wasm_bindgen]
+pub fn loads(model: &[u8]) -> bool {
+    frameloom_viewer::model::load(model, &|path| anyhow::bail!("it names {path}"), &|_| {}).is_ok()
+}
+
 #[wasm_bindgen]
 pub async fn pixel_passes_fuse() {
     let mut rig = Rig::on(&open().await);

@@ -82,6 +82,9 @@ pub fn run(options: &Options) -> Result<()> {
         "{triangles} triangles in {instances} instances at {width}x{height} on {} ({})\n",
         info.name, info.backend
     );
+    if options.target_ms.is_some() {
+        text += &format!("render scale: {:.2}\n", run.renderer.graph.settings().render_scale);
+    }
     if let Some(path) = &options.out {
         let pixels = read(&device, &queue, &run.target)?;
         image::save_buffer_with_format(path, &pixels, width, height, image::ColorType::Rgba8, image::ImageFormat::Png)

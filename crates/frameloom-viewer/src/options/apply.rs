@@ -5,7 +5,7 @@ use crate::model::{self, Model, Progress, limits};
 use crate::{Renderer, showcase};
 use anyhow::{Context, Result, ensure};
 use frameloom_inspect::{Overlay, Scope};
-use frameloom_passes::Camera;
+use frameloom_passes::{Camera, DynamicResolution};
 use glam::Vec3;
 
 impl Options {
@@ -78,6 +78,11 @@ impl Options {
         );
         #[cfg(not(target_family = "wasm"))]
         self.pipeline_cache.iter().try_for_each(|folder| crate::pipeline_cache::load(&mut renderer.graph, folder))?;
+        ensure!(
+            self.target_ms.is_none() || device.features().contains(wgpu::Features::TIMESTAMP_QUERY),
+            "--target-ms needs GPU timestamps, which this adapter lacks: leave the option out"
+        );
+        renderer.resolution = self.target_ms.map(DynamicResolution::new);
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;

@@ -8,6 +8,7 @@ use frameloom_inspect::Format;
 use frameloom_passes::{Camera, Projection};
 use glam::Vec3;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Renders a glTF model, or a generated scene, through the frameloom render graph.
 #[derive(Clone, Debug, clap::Parser)]
@@ -36,6 +37,9 @@ pub struct Options {
     /// What records the frame. By default Vulkan directly, where the adapter allows it.
     #[arg(long, value_enum)]
     pub executor: Option<Executor>,
+    /// Holds the GPU time of a frame under this, by rendering at down to half the size.
+    #[arg(long, value_name = "MS", value_parser = parse_milliseconds)]
+    pub target_ms: Option<Duration>,
     /// Plans as for a tile-based GPU.
     #[arg(long)]
     pub tile: bool,
@@ -118,6 +122,11 @@ fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
     let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     size.ok_or("give a width and a height above 0, such as 1920x1080")
+}
+
+fn parse_milliseconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.trim().parse().ok().and_then(|ms: f64| Duration::try_from_secs_f64(ms / 1e3).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a number of milliseconds above 0, such as 16.6")
 }
 
 /// Empty unless all are finite numbers.

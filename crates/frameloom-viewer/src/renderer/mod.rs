@@ -5,7 +5,7 @@ mod frame;
 use anyhow::{Result, bail};
 use frameloom::{Graph, Outcome, PassHandle, PassId, Target};
 use frameloom_passes::scene::{Bounds, Scene};
-use frameloom_passes::{AutoExposure, Camera, GpuScene, Particles, Ssao, Taa, View};
+use frameloom_passes::{AutoExposure, Camera, DynamicResolution, GpuScene, Particles, Ssao, Taa, View};
 
 /// How opaque meshes are lit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -21,6 +21,8 @@ pub enum Pipeline {
 pub struct Renderer {
     /// The graph: change its settings, read its report, add passes.
     pub graph: Graph,
+    /// Moves the render scale before each frame, if there is one.
+    pub resolution: Option<DynamicResolution>,
     scene: PassHandle<GpuScene>,
     view: PassHandle<View>,
     effects: Vec<(&'static str, PassId)>,
@@ -39,7 +41,7 @@ impl Renderer {
         let scene = graph.add_pass(scene);
         let view = graph.add_pass(View::new(world, Camera::default()));
         let effects = frame::add_passes(&mut graph, world, pipeline);
-        Self { graph, scene, view, effects }
+        Self { graph, resolution: None, scene, view, effects }
     }
 
     /// Shows this scene from now on. After an error the old one stays.
@@ -90,6 +92,9 @@ impl Renderer {
     /// Renders one frame to a texture or a surface.
     pub fn render<'a>(&mut self, target: impl Into<Target<'a>>) -> Result<Outcome, frameloom::Error> {
         self.view().jitter = self.graph.find_handle::<Taa>().is_some_and(|taa| self.graph.is_enabled(taa));
+        if let Some(resolution) = &mut self.resolution {
+            resolution.update(&mut self.graph);
+        }
         self.graph.render(&(), target)
     }
 }

@@ -58,6 +58,22 @@ fn each_motion_gives_its_own_picture_the_same_in_every_run_and_every_frame_is_ti
 }
 
 #[test]
+fn a_target_time_lowers_the_render_scale_only_if_frames_miss_it() {
+    let folder = folder_with_red_square("target");
+    // No frame takes as little as the first, or as long as the second.
+    for (target, scale) in [("0.000001", "0.50"), ("1000000", "1.00")] {
+        let options = format!("--size 48x32 --frames 6 --without shadows,bloom --motion sun --target-ms {target}");
+        let output = viewer(&folder, &format!("square.glb {options} --out a.png"));
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains(&format!("render scale: {scale}")), "{}", String::from_utf8_lossy(&output.stderr));
+        let picture = image::open(folder.join("a.png")).unwrap().into_rgb8();
+        let [red, green, _] = picture.get_pixel(26, 16).0;
+        assert!(picture.dimensions() == (48, 32) && red / 2 > green, "{target}");
+    }
+    assert_eq!(viewer(&folder, "--target-ms 0").status.code(), Some(2));
+}
+
+#[test]
 fn a_model_far_from_the_origin_looks_as_it_does_there() {
     let folder = scratch("far");
     let [near, far] = [0.0, 16384.0].map(|x| {
