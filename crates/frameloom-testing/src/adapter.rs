@@ -53,6 +53,8 @@ fn no_driver(cause: impl std::fmt::Display) -> String {
 fn open_validated(mut descriptor: wgpu::InstanceDescriptor) -> Result<(wgpu::Instance, wgpu::Adapter), String> {
     let (name, value) = validation::layer_setting()?;
     set_default(name, value);
+    // Newer layers fall silent after ten messages of a kind, which would let later tests pass.
+    set_default("VK_KHRONOS_VALIDATION_ENABLE_MESSAGE_LIMIT", "false");
     descriptor.flags |= wgpu::InstanceFlags::VALIDATION;
     descriptor.backends = wgpu::Backends::empty();
     let for_hal = wgpu::hal::InstanceDescriptor {

@@ -87,7 +87,7 @@ pub fn listen(instance: &wgpu::hal::vulkan::InstanceShared) {
     created.expect("a debug messenger");
 }
 
-/// What the layer says of valid Vulkan.
+/// What the layer says of valid Vulkan, or of wgpu and not of us.
 fn is_harmless(text: &str) -> bool {
     // Vulkan allows an output or a vertex attribute that nothing reads, such as the full-screen uv.
     let unread = ["Shader-OutputNotConsumed", "not consumed by vertex shader"].iter().any(|words| text.contains(words));
@@ -98,7 +98,9 @@ fn is_harmless(text: &str) -> bool {
         let store = "during store with storeOp VK_ATTACHMENT_STORE_OP_STORE), which was previously read by vkCmdDraw";
         text.contains(&format!("aspect {aspect} {store}"))
     };
-    unread || (lacks_store_none && (stores("depth") || stores("stencil")))
+    // naga gives arrays in workgroup memory a stride, which drivers ignore. wgpu drops this message too.
+    let naga_stride = text.contains("VUID-StandaloneSpirv-None-10684");
+    unread || naga_stride || (lacks_store_none && (stores("depth") || stores("stencil")))
 }
 
 unsafe extern "system" fn record(
