@@ -14,5 +14,5 @@ pub const TEXTURE_VIEWS: DownlevelFlags = DownlevelFlags::ARBITRARY_BINDING_VIEW
 #[cfg(not(feature = "wgpu-31"))]
 pub const TEXTURE_VIEWS: DownlevelFlags = DownlevelFlags::VIEW_FORMATS;
 
-/// Whether a native executor can tell wgpu, between frames, that a texture it saw discarded has been written since.
+/// Whether a native executor can tell wgpu, between frames, that a texture has been written behind its back.
 pub const DISCARDS_CAN_BE_UNDONE: bool = cfg!(feature = "wgpu-31");

@@ -100,7 +100,10 @@ fn is_harmless(text: &str) -> bool {
     };
     // naga gives arrays in workgroup memory a stride, which drivers ignore. wgpu drops this message too.
     let naga_stride = text.contains("VUID-StandaloneSpirv-None-10684");
-    unread || naga_stride || (lacks_store_none && (stores("depth") || stores("stencil")))
+    // wgpu 30 always stores a read-only depth attachment, and its barriers take that store for a read.
+    let words = ["SYNC-HAZARD", "DEPTH_STENCIL_ATTACHMENT_WRITE", "vkCmdEndRenderPass"];
+    let stored_by_wgpu_30 = cfg!(feature = "wgpu-30") && words.iter().all(|word| text.contains(word));
+    unread || naga_stride || stored_by_wgpu_30 || (lacks_store_none && (stores("depth") || stores("stencil")))
 }
 
 unsafe extern "system" fn record(

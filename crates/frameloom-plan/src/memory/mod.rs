@@ -17,6 +17,7 @@ use self::{
 };
 use crate::{
     Allocation, AllocationId, Aspect, Backing, Context, Heap, Location, Reason, Tenant,
+    compat::DISCARDS_CAN_BE_UNDONE,
     merge::Batch,
     program::{ImageId, Program},
     region::Region,
@@ -105,6 +106,12 @@ fn share(context: Context, program: &Program, lives: &[Life], through_wgpu: &[bo
             None => (Backing::Memoryless, life.usage, Reason::WithinPass(image.resource)),
         };
         usage.texture.set(TextureUsages::TRANSIENT_ATTACHMENT, backing == Backing::Memoryless);
+        let only_copied = (TextureUsages::COPY_SRC | TextureUsages::COPY_DST).contains(usage.texture);
+        let is_transient_texture = backing == Backing::Transient && image.shape.texture().is_some();
+        if !DISCARDS_CAN_BE_UNDONE && context.capabilities.native.is_some() && is_transient_texture && only_copied {
+            // wgpu 30 takes a texture for written only once it has been bound or attached.
+            usage.texture |= TextureUsages::TEXTURE_BINDING;
+        }
         let tenant = Tenant { resource: image.resource, steps: life.steps.clone(), reason };
 
         let deadline = match life.discarded_by_wgpu.filter(|_| backing != Backing::Memoryless && !outside) {
@@ -116,6 +123,8 @@ fn share(context: Context, program: &Program, lives: &[Life], through_wgpu: &[bo
         };
         let combined = image.shape.texture().is_some_and(|texture| texture.format.is_combined_depth_stencil_format());
         let unplaced = combined && life.has_stencil && life.drawn_by_wgpu && life.steps.len() > 1;
+        // wgpu 30 panics when it has to zero a heap texture that the user's own pass has discarded.
+        let unplaced = unplaced || (life.attached_by_user && !DISCARDS_CAN_BE_UNDONE);
         let mut id = memory.allocations.len();
         if context.optimizations.alias && image.backing == Backing::Transient {
             // Storage usage can turn a GPU's compression off, so it does not spread to other tenants.

@@ -38,8 +38,8 @@ impl<D: FrameData> Graph<D> {
     /// - No import, target or static asset is destroyed while a frame is being recorded.
     /// - The arguments of indirect draws and dispatches have been written and are within the device's limits and the
     ///   bound buffers, and so are the values in index buffers.
-    /// - On wgpu 30: all objects come from the device's own `Instance`, no pass of yours discards an import or a target,
-    ///   and nothing that the frame uses is destroyed or mapped when it is submitted.
+    /// - On wgpu 30: all objects come from the device's own `Instance`, a raw encoder node discards no kept texture
+    ///   and none that is read on the tile, and nothing that the frame uses is destroyed or mapped at its submit.
     ///
     /// All else that wgpu would refuse is still an error.
     #[allow(unsafe_code)]

@@ -128,7 +128,7 @@ impl Node {
         let states = self.rasters().iter().map(|raster| &raster.state);
         let blends = states.flat_map(|state| state.targets.iter().map(|target| target.1).chain([state.blend]));
         let mut components = blends.flatten().flat_map(|blend| [blend.color, blend.alpha]);
-        components.any(|one| one.src_factor.uses_second_blend_source() || one.dst_factor.uses_second_blend_source())
+        components.any(|one| [one.src_factor, one.dst_factor].into_iter().any(crate::compat::uses_second_source))
     }
 
     pub fn info(&self, handle: NodeHandle) -> NodeInfo {

@@ -40,7 +40,8 @@ pub fn live_objects(gpu: &Gpu) -> [isize; 5] {
     let counts =
         [counters.textures, counters.texture_views, counters.buffers, counters.bind_groups, counters.render_pipelines];
     assert!(counts[1].read() > 0, "wgpu's counters are off");
-    counts.map(|counter| counter.read())
+    // wgpu 30 counts textures down twice, or without having counted them up.
+    counts.map(|counter| counter.read().max(0))
 }
 
 /// The median number of allocations in a frame, since wgpu now and then grows a list.
@@ -100,6 +101,9 @@ fn a_steady_frame_allocates_no_more_than_the_same_wgpu_calls_by_hand() {
     let by_hand = allocations(&gpu, || {
         let mut commands = None;
         scoped(&mut || {});
+        // Only by asking it to refuse something does one learn whether a device of wgpu 30 is lost.
+        let empty = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Occlusion, count: 0 };
+        (0..2).filter(|_| compat::WGPU_VERSION == 30).for_each(|_| scoped(&mut || _ = device.create_query_set(&empty)));
         scoped(&mut || {
             let mut encoder = device.create_command_encoder(&Default::default());
             for (index, (group, pipeline)) in draws.iter().enumerate() {

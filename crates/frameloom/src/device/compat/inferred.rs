@@ -1,5 +1,7 @@
 //! What a device can do, where it does not lead to its adapter: on wgpu 30, and in a browser.
 
+use std::task::{Context, Poll, Waker};
+
 use wgpu::{DownlevelFlags, TextureFormatFeatureFlags as Flags, TextureUsages};
 
 use super::TEXTURE;
@@ -22,8 +24,12 @@ pub(crate) fn downlevel(device: &wgpu::Device) -> DownlevelFlags {
 /// A lost device reports no errors, so one that takes an empty query set without a word is lost. The callback for a
 /// loss is the user's, and a browser's loss is heard elsewhere.
 pub(crate) fn is_lost(device: &wgpu::Device) -> bool {
-    let empty = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Occlusion, count: 0 };
-    !cfg!(target_family = "wasm") && catch(device, || device.create_query_set(&empty)).is_ok()
+    if cfg!(target_family = "wasm") {
+        return false;
+    }
+    let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
+    _ = device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Occlusion, count: 0 });
+    matches!(std::pin::pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(None))
 }
 
 /// What the adapter allows with a format, found by trying each use on one texel. A browser answers too late for that.

@@ -43,3 +43,10 @@ pub const TEXTURE: wgpu::TextureDescriptor<'static> = wgpu::TextureDescriptor {
 /// Whether wgpu checks all the command buffers of a submit before it acts on any. wgpu 30 checks each in its turn, and
 /// when one fails, goes on believing that those before it ran.
 pub(crate) const ATOMIC_SUBMIT: bool = cfg!(any(feature = "wgpu-31", target_family = "wasm"));
+
+pub(crate) fn uses_second_source(factor: wgpu::BlendFactor) -> bool {
+    #[cfg(feature = "wgpu-31")]
+    return factor.uses_second_blend_source();
+    #[cfg(feature = "wgpu-30")]
+    factor.ref_second_blend_source()
+}

@@ -6,7 +6,11 @@ use wgpu::TextureUses;
 
 pub(super) use self::version::*;
 use super::device::Api;
-use crate::{Error, device::Object};
+use crate::{
+    Error,
+    device::{Gpu, Object},
+    program::Allocation,
+};
 
 #[cfg(feature = "wgpu-31")]
 mod version {
@@ -98,10 +102,22 @@ mod version {
         unsafe { device.create_texture_from_hal::<Api>(texture, descriptor, state, true) }
     }
 
-    /// `mark_externally_initialized`, with its contract.
-    pub unsafe fn mark_initialized(texture: &wgpu::Texture) {
-        // SAFETY: the caller keeps the same contract.
-        unsafe { texture.mark_externally_initialized() }
+    /// Has wgpu take textures for written, which native steps write without its knowledge.
+    pub struct NativeWrites(Vec<wgpu::Texture>);
+
+    impl NativeWrites {
+        /// Whether transient textures have to be zeroed through wgpu once, as kept ones are.
+        pub const NEEDS_ZEROING: bool = false;
+
+        pub fn new<'a>(textures: impl Iterator<Item = (&'a wgpu::Texture, &'a Allocation)>) -> Self {
+            Self(textures.map(|(texture, _)| texture.clone()).collect())
+        }
+
+        pub fn announce(&self, _: &Gpu) -> Result<(), Error> {
+            // SAFETY: each has been zeroed, or else the plan reads nothing of it that it has not written.
+            self.0.iter().for_each(|texture| unsafe { texture.mark_externally_initialized() });
+            Ok(())
+        }
     }
 }
 
@@ -116,8 +132,9 @@ mod version {
 
     use super::*;
     use crate::{
-        device::catch,
+        device::{catch, clear_view, layer_view},
         exec::vulkan::foreign::{READABLE, transition},
+        program::Origin,
     };
 
     pub const DEPTH_STENCIL_WRITE: TextureUses = TextureUses::DEPTH_STENCIL_WRITE;
@@ -245,6 +262,41 @@ mod version {
         unsafe { device.create_texture_from_hal::<Api>(texture, descriptor, state) }
     }
 
-    /// wgpu 30 cannot be told, so there the planner lets it discard nothing: see `DISCARDS_CAN_BE_UNDONE`.
-    pub unsafe fn mark_initialized(_: &wgpu::Texture) {}
+    /// Has wgpu take textures for written, which native steps write without its knowledge.
+    ///
+    /// wgpu 30 cannot be told, so the planner lets it discard nothing. What the user's own passes may have discarded
+    /// is loaded and stored before each frame, which has wgpu zero it then and not after the native write.
+    pub struct NativeWrites(Vec<wgpu::TextureView>);
+
+    impl NativeWrites {
+        /// Whether transient textures have to be zeroed through wgpu once, as kept ones are.
+        pub const NEEDS_ZEROING: bool = true;
+
+        pub fn new<'a>(textures: impl Iterator<Item = (&'a wgpu::Texture, &'a Allocation)>) -> Self {
+            let discardable = textures.filter(|(texture, planned)| {
+                matches!(planned.origin, Origin::Import(_) | Origin::Target(_) | Origin::Transient)
+                    && !planned.owned
+                    && texture.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+                    && texture.dimension() == wgpu::TextureDimension::D2
+            });
+            let mut views = Vec::new();
+            for (texture, _) in discardable {
+                for mip in 0..texture.mip_level_count() {
+                    views.extend((0..texture.depth_or_array_layers()).map(|layer| layer_view(texture, mip, layer)));
+                }
+            }
+            Self(views)
+        }
+
+        pub fn announce(&self, gpu: &Gpu) -> Result<(), Error> {
+            if self.0.is_empty() {
+                return Ok(());
+            }
+            catch(&gpu.device, || {
+                let mut encoder = gpu.device.create_command_encoder(&Default::default());
+                self.0.iter().for_each(|view| clear_view(&mut encoder, view, Default::default(), [false; 2]));
+                gpu.queue.submit([encoder.finish()]);
+            })
+        }
+    }
 }

@@ -10,6 +10,7 @@ use super::{
     Vulkan,
     assets::Busy,
     barrier,
+    compat::NativeWrites,
     descriptors::{Descriptor, Set},
     device::{Owned, conv},
     replay::Slot,
@@ -41,7 +42,7 @@ pub(super) struct Handles {
     objects: Vec<Option<Object>>,
     pub uniforms: Option<Object>,
     /// The textures that wgpu tracks and native steps may write.
-    written: Vec<wgpu::Texture>,
+    pub written: NativeWrites,
     /// By run.
     pub busy: Vec<Busy>,
     _assets: Vec<wgpu::TextureView>,
@@ -115,18 +116,13 @@ impl Handles {
         self.objects[allocation].as_ref().expect("the schedule names only what native steps use")
     }
 
-    /// wgpu sees no native write, and would zero a texture that it last saw discarded.
-    pub fn mark_written(&self) {
-        // SAFETY: each has been zeroed, or else the plan reads nothing of it that it has not written.
-        self.written.iter().for_each(|texture| unsafe { super::compat::mark_initialized(texture) });
-    }
-
     /// The plan writes a transient texture before reading it, so those need no zeros.
     fn zero(&self, vulkan: &Vulkan, gpu: &Gpu, program: &Program) -> Result<(), Error> {
         let runs = || self.translation.runs.iter();
         let graph = runs().flat_map(|run| &run.borrowed).filter_map(|&(id, _)| {
             let (object, transient) = (self.object(id), program.allocations[id].origin.resource().is_none());
-            (!transient || object.buffer().is_some()).then_some((object, transient))
+            let unannounced = NativeWrites::NEEDS_ZEROING && !program.allocations[id].owned;
+            (!transient || object.buffer().is_some() || unannounced).then_some((object, transient))
         });
         vulkan.zeroing.ensure(gpu, graph.chain(runs().flat_map(|run| &run.assets).map(|(asset, _)| (asset, false))))
     }
@@ -247,12 +243,14 @@ impl Handles {
 }
 
 /// An import that native steps only sample is left out, so that wgpu's view of it stays true.
-fn written_textures(program: &Program, bound: &Bound, translation: &Translation) -> Vec<wgpu::Texture> {
+fn written_textures(program: &Program, bound: &Bound, translation: &Translation) -> NativeWrites {
     let tracked = translation.runs.iter().flat_map(|run| &run.borrowed).chain(&translation.left_with_wgpu);
     let owned = tracked.map(|&(id, _)| id).filter(|&id| program.allocations[id].owned);
     let busy = translation.runs.iter().flat_map(|run| &run.busy).copied();
     let written: FxHashSet<_> = owned.chain(busy).collect();
-    written.into_iter().filter_map(|id| bound.object(id).texture().cloned()).collect()
+    NativeWrites::new(
+        written.into_iter().filter_map(|id| Some((bound.object(id).texture()?, &program.allocations[id]))),
+    )
 }
 
 fn image_view(

@@ -71,7 +71,8 @@ impl ExecutorProgram for VulkanProgram {
                 Arc::new(Handles::new(&self.vulkan, gpu, program, bound, &self.translation, last)?)
             }
         };
-        handles.mark_written();
+        // wgpu sees no native write, and would zero a texture that it last saw discarded.
+        handles.written.announce(gpu)?;
         self.refreshes += 1;
         // A frame with a swapchain is refreshed again once it has its image.
         let kept = Self::KEPT_FRAMES * if program.first_surface_step.is_some() { 2 } else { 1 };
