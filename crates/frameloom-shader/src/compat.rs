@@ -40,3 +40,20 @@ pub(crate) fn binding_info(group: u32, binding: u32, binding_array_size: Option<
         external_texture: false,
     }
 }
+
+/// A conversion of a scalar or a vector.
+pub(crate) fn convert(expr: Handle<Expression>, target: Scalar) -> Expression {
+    #[cfg(feature = "wgpu-31")]
+    return Expression::As { expr, target };
+    #[cfg(not(feature = "wgpu-31"))]
+    Expression::As { expr, kind: target.kind, convert: Some(target.width) }
+}
+
+/// The type that a bit cast names, in the version where it names one.
+pub(crate) fn bitcast_type(expression: &mut Expression) -> Option<&mut Handle<naga::Type>> {
+    match expression {
+        #[cfg(feature = "wgpu-31")]
+        Expression::Bitcast { ty, .. } => Some(ty),
+        _ => None,
+    }
+}

@@ -9,15 +9,10 @@ use crate::error::{ShaderError, listed};
 /// The source with each value as its constant's default. Editing the text keeps what naga's WGSL writer would lose:
 /// names, `@align`, `@size` and diagnostics.
 pub(crate) fn bake(source: &str, module: &naga::Module, constants: &[(&str, f64)]) -> Result<String, ShaderError> {
-    let names = || module.overrides.iter().filter_map(|(_, constant)| constant.name.as_deref());
-    if let Some((unknown, _)) = constants.iter().find(|(name, _)| !names().any(|declared| declared == *name)) {
-        let declared = listed(names());
-        return Err(ShaderError::new(format!("there is no override constant `{unknown}`; the shader has {declared}")));
-    }
     let mut edits = Vec::new();
     for (handle, constant) in module.overrides.iter() {
         let span = module.overrides.get_span(handle);
-        if let Some((name, value)) = given(constant, constants)
+        if let Some((name, value)) = constant.name.as_ref().zip(given(constant, constants))
             && let (Some(range), Some(scalar)) = (span.to_range(), module.types[constant.ty].inner.scalar())
         {
             let literal = literal(scalar, value).ok_or_else(|| {
@@ -35,26 +30,59 @@ pub(crate) fn bake(source: &str, module: &naga::Module, constants: &[(&str, f64)
     Ok(baked)
 }
 
+/// An entry point that uses an override with no value, or with one that it cannot work with.
+pub(crate) struct Unsettled {
+    pub stage: naga::ShaderStage,
+    pub name: String,
+    pub error: ShaderError,
+}
+
 /// The IR with every override replaced by its value, and without whatever no entry point uses if there was any.
+///
+/// As in wgpu, an entry point needs only the overrides that it uses. Those that lack one are left out, unless all do.
 pub(crate) fn resolve(
-    module: naga::Module,
+    mut module: naga::Module,
     info: ModuleInfo,
     constants: &[(&str, f64)],
-) -> Result<(naga::Module, ModuleInfo), ShaderError> {
-    if module.overrides.is_empty() {
-        return Ok((module, info));
+) -> Result<(naga::Module, ModuleInfo, Vec<Unsettled>), ShaderError> {
+    let overrides = || module.overrides.iter().map(|(_, constant)| constant);
+    if let Some((unknown, _)) = constants.iter().find(|(key, _)| !overrides().any(|it| is_called(it, key))) {
+        let declared = listed(overrides().filter_map(|constant| constant.name.as_deref()));
+        return Err(ShaderError::new(format!("there is no override constant `{unknown}`; the shader has {declared}")));
     }
-    let mut by_name = module;
-    by_name.overrides.iter_mut().for_each(|(_, constant)| constant.id = None);
-    let values = constants.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
-    let (module, info) =
-        process_overrides(&by_name, &info, None, &values).map_err(|error| ShaderError::from_chain(&error))?;
-    Ok((module.into_owned(), info.into_owned()))
+    if module.overrides.is_empty() {
+        return Ok((module, info, Vec::new()));
+    }
+    let values = overrides().filter_map(|constant| constant.name.clone().zip(given(constant, constants))).collect();
+    module.overrides.iter_mut().for_each(|(_, constant)| constant.id = None);
+    let settle = |module: &naga::Module, only| match process_overrides(module, &info, only, &values) {
+        Ok((module, info)) => Ok((module.into_owned(), info.into_owned())),
+        Err(error) => Err(ShaderError::from_chain(&error)),
+    };
+    let first_error = match settle(&module, None) {
+        Ok((module, info)) => return Ok((module, info, Vec::new())),
+        Err(error) => error,
+    };
+    let mut unsettled = Vec::new();
+    for naga::EntryPoint { stage, name, .. } in &module.entry_points {
+        let error = settle(&module, Some((*stage, name))).err();
+        unsettled.extend(error.map(|error| Unsettled { stage: *stage, name: name.clone(), error }));
+    }
+    let mut rest = module.clone();
+    rest.entry_points.retain(|entry| !unsettled.iter().any(|it| (it.stage, &it.name) == (entry.stage, &entry.name)));
+    if rest.entry_points.is_empty() {
+        return Err(first_error);
+    }
+    settle(&rest, None).map(|(module, info)| (module, info, unsettled))
+}
+
+fn is_called(constant: &naga::Override, key: &str) -> bool {
+    constant.name.as_deref() == Some(key) || constant.id.is_some_and(|id| key.parse() == Ok(id))
 }
 
 /// The last value given wins.
-fn given<'a>(constant: &naga::Override, constants: &[(&'a str, f64)]) -> Option<(&'a str, f64)> {
-    constants.iter().rfind(|(name, _)| constant.name.as_deref() == Some(name)).copied()
+fn given(constant: &naga::Override, constants: &[(&str, f64)]) -> Option<f64> {
+    constants.iter().rfind(|(key, _)| is_called(constant, key)).map(|&(_, value)| value)
 }
 
 /// Converts as WebGPU does for a pipeline's constants.

@@ -10,13 +10,15 @@ use naga::{WithSpan, front::wgsl::ParseError, valid::ValidationError};
 pub struct ShaderError {
     /// One line, with the whole chain of causes.
     pub message: String,
-    /// Where it is in the source given to [`Module::parse`](crate::Module::parse), in bytes.
-    pub offset: Option<usize>,
+    /// The file that it is in, and the line there, counted from 1.
+    pub place: Option<(String, usize)>,
+    /// Where it is in the module's text, until that has become a place.
+    pub(crate) offset: Option<usize>,
 }
 
 impl ShaderError {
     pub(crate) fn new(message: impl AsRef<str>) -> Self {
-        Self { message: one_line(message.as_ref()), offset: None }
+        Self { message: one_line(message.as_ref()), place: None, offset: None }
     }
 
     pub(crate) fn at(self, span: naga::Span) -> Self {

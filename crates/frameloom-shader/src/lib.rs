@@ -1,4 +1,4 @@
-//! WGSL reflection and fusion for the frameloom render graph. Nothing here needs a device.
+//! Shader reflection and fusion for the frameloom render graph. Nothing here needs a device.
 //!
 //! A [`Module`] is parsed once. Each of its [`Entry`] points lists the [`Binding`]s that it uses and says, for each
 //! texture, whether it is read only at the fragment's own pixel. Such a texture need not exist: [`fuse()`] folds its
@@ -16,23 +16,36 @@ extern crate wgpu_types_30 as wgpu_types;
 
 mod compat;
 mod constants;
+mod cover;
 mod error;
+mod features;
 mod fuse;
 mod ir;
 mod module;
 mod proof;
-mod redirect;
 mod reflect;
+mod rewrite;
+mod source;
 #[cfg(feature = "spirv")]
 mod spirv;
+mod stage;
 mod texel;
 
+pub use cover::Cover;
 pub use error::ShaderError;
-pub use fuse::{FuseStage, Fused, Origin, can_fuse_format, fuse};
-pub use module::{Module, Stage};
+pub use fuse::{
+    Backdrop, FuseStage, Fused, Origin, Over, WORKGROUP_SIZE, can_fuse_blend, can_fuse_format, fuse, fuse_as_compute,
+    storage_format,
+};
+pub use module::{Code, Module, Options};
+pub use proof::{Condition, Facts, Slot};
 pub use reflect::{Binding, DataKind, DataLayout, Entry, Immediate, Number};
+pub use source::File;
+#[cfg(feature = "wesl")]
+pub use source::WeslFile;
 #[cfg(feature = "spirv")]
 pub use spirv::{SpirvOptions, spirv};
+pub use stage::Stage;
 pub use texel::encode_texel;
 
 /// The vertex stage of full-screen passes. Its entry point, `fullscreen`, covers the target with three vertices at

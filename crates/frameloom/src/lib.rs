@@ -47,6 +47,7 @@
 //! | `wgpu-31`, the default, or `wgpu-30` | that version of wgpu. For 30, also set `default-features = false` |
 //! | `vulkan` | the executor that records Vulkan directly, with subpasses and heaps |
 //! | `hot-reload` | `Graph::watch_shaders` |
+//! | `wesl`, `glsl`, `spirv` | shaders in those languages: `wesl!`, `glsl!` and `Shader::spirv` |
 //! | `json` | `Report::to_json`, and serde's `Serialize` for reports |
 
 #![deny(unsafe_code)]

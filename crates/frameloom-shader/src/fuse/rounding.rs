@@ -2,28 +2,27 @@
 //!
 //! `min`, `max` and `clamp` may do anything with NaN, so a comparison, which is false for it, decides instead.
 
-use super::text;
+use crate::ir::text;
 use crate::texel::{Encoding, Layout, largest, largest_ufloat};
 
 /// Above this are only infinity and numbers that no picture has.
 const FINITE: &str = "vec4f(3.4e38)";
 
-/// A function from four channels to four.
-pub(super) struct Rounding {
-    pub name: String,
-    pub source: String,
+/// The colour `c`, which is not negative, on the sRGB curve.
+pub(super) const TO_SRGB: &str =
+    "select(1.055 * pow(c.rgb, vec3f(1 / 2.4)) - 0.055, c.rgb * 12.92, c.rgb <= vec3f(0.0031308))";
+
+/// Whether the function takes [`Origin::TargetSize`](super::Origin::TargetSize) after the value.
+pub(super) fn takes_size(layout: Layout) -> bool {
+    layout.encoding == Encoding::Float
 }
 
-impl Rounding {
-    pub fn of(layout: Layout) -> Self {
-        let bits: Vec<_> = layout.bits.iter().map(u32::to_string).collect();
-        let name = format!("round_{}_{}", format!("{:?}", layout.encoding).to_lowercase(), bits.join("_"));
-        let ty = format!("vec4<{}>", text::scalar(layout.scalar()));
-        let channels = ["r.x, 0, 0, 1", "r.xy, 0, 1", "r.xyz, 1", "r"][layout.bits.len() - 1];
-        let body: String = statements(layout).iter().map(|statement| format!("    {statement};\n")).collect();
-        let source = format!("fn {name}(v: {ty}) -> {ty} {{\n{body}    return {ty}({channels});\n}}\n");
-        Self { name, source }
-    }
+/// A function from four channels to four.
+pub(super) fn wgsl(layout: Layout) -> String {
+    let ty = format!("vec4<{}>", text::scalar(layout.scalar()));
+    let size = if takes_size(layout) { ", size: vec4u" } else { "" };
+    let channels = ["r.x, 0, 0, 1", "r.xy, 0, 1", "r.xyz, 1", "r"][layout.bits.len() - 1];
+    format!("fn stored(v: {ty}{size}) -> {ty} {{ {}; return {ty}({channels}); }}", statements(layout).join("; "))
 }
 
 /// Statements that round `v` into `r`. Drivers drop the work on channels that the format lacks.
@@ -34,7 +33,8 @@ fn statements(layout: Layout) -> Vec<String> {
     };
     let positive = |most: &str| format!("let c = select(vec4f(), min(v, {most}), v > vec4f())");
     match layout.encoding {
-        Encoding::Float => vec!["let r = v".into()],
+        // The zero from the uniform keeps a driver from simplifying across the join, as from `(x + k) - k` to `x`.
+        Encoding::Float => vec!["let r = bitcast<vec4f>(bitcast<vec4u>(v) ^ vec4u(size.z))".into()],
         Encoding::Uint => vec![format!("let r = min(v, {})", vector("vec4u", largest))],
         Encoding::Sint => {
             vec![
@@ -55,8 +55,7 @@ fn statements(layout: Layout) -> Vec<String> {
         ],
         Encoding::Srgb => vec![
             positive("vec4f(1)"),
-            "let e = select(1.055 * pow(c.rgb, vec3f(1 / 2.4)) - 0.055, c.rgb * 12.92, c.rgb <= vec3f(0.0031308))"
-                .into(),
+            format!("let e = {TO_SRGB}"),
             "let k = round(vec4f(e, c.a) * 255)".into(),
             // In this form, code 255 is exactly 1.
             "let curve = pow(1 - (255 - k.rgb) * (1 / (255 * 1.055)), vec3f(2.4))".into(),
@@ -81,7 +80,8 @@ fn statements(layout: Layout) -> Vec<String> {
             // The bits of the power of two that lies between neighbouring values, and of its reciprocal.
             "let exponent = max(bitcast<vec4u>(c) & vec4u(0x7f800000), vec4u(113 << 23))".into(),
             format!("let gap = exponent - {}", vector("vec4u", |bits| (bits - 5) << 23)),
-            "let f = round(c * bitcast<vec4f>(vec4u(254 << 23) - gap)) * bitcast<vec4f>(gap)".into(),
+            // Towards zero, as Direct3D demands and as lavapipe and NVIDIA's Vulkan driver do. A step here is 1 in 32.
+            "let f = floor(c * bitcast<vec4f>(vec4u(254 << 23) - gap)) * bitcast<vec4f>(gap)".into(),
             format!("let r = select(v, f, v < {FINITE})"),
         ],
     }

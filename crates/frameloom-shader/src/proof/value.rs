@@ -1,73 +1,125 @@
-//! What is known about a value, and the arithmetic that keeps the knowledge.
+//! What is known about a value.
 
-use std::rc::Rc;
+use std::{ops::BitOr, rc::Rc};
 
-use naga::{BinaryOperator, MathFunction, Scalar};
+use naga::{GlobalVariable, Handle, Type};
 
-use super::Texture;
+use super::condition::Assumption;
+use super::polynomial::{Polynomial, Slot, Symbol};
 
 /// Composites with more scalars than this are not tracked.
-const MAX_SCALARS: usize = 64;
+pub(super) const MAX_SCALARS: usize = 256;
 
-/// A value of any type. Each variant but `Parts` also stands for a composite with that in every part.
+/// A value of any type. An opaque or constant one also stands for a composite with that in every part.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Value {
-    /// Anything at all.
-    Unknown,
-    /// Unknown, but computed from no texel.
-    Plain,
-    /// The bits of an `f64`.
+    /// Anything that is computed from these texels alone.
+    Opaque(Texels),
+    /// The bits of an `f64`. A boolean is 0 or 1.
     Constant(u64),
-    /// A coordinate of this fragment's pixel.
-    Own(Coordinate),
-    /// A measure of a texture's first mip along an axis.
-    Extent(Measure, Texture, usize),
-    /// A texture or sampler.
-    Handle(Texture),
-    /// A vector's components or a struct's members.
+    Formula(Rc<Formula>),
+    /// A texture, a sampler, or an element of an array of them.
+    Handle(Handle<GlobalVariable>),
+    /// A pointer to a variable of the run's memory, with the index of each step into it where that is known.
+    Variable(usize, Rc<[Option<usize>]>, Texels),
+    /// A pointer to an offset in a uniform.
+    Uniform(Slot, u32, Handle<Type>),
+    /// The components, columns, elements or members of a composite.
     Parts(Rc<[Value]>),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Coordinate {
-    pub unit: Unit,
-    pub axis: usize,
-    /// The texture whose size went into it. Only for that texture does it name the own pixel, because nothing says
-    /// that any other has the same size.
-    pub sized_by: Option<Texture>,
+/// A scalar that equals a polynomial, up to rounding, where some assumptions hold.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Formula {
+    pub polynomial: Polynomial,
+    pub assumptions: Vec<Assumption>,
+    /// Whether nothing was rounded on the way.
+    pub exact: bool,
+    /// Whether it rests on what the vertex stage gives.
+    pub varying: bool,
+    /// The limit of a `min` that nothing has followed but more limits. A `floor` needs less of it than was assumed.
+    pub cap: Option<Polynomial>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Unit {
-    /// Exactly the pixel's index, as an integer or a float.
-    Index,
-    /// The index plus a half: exactly, unless a size went into it.
-    Centre,
-    /// The centre over the size.
-    Uv,
+/// The textures that a value was read from, a bit for each. Those past the last bit share it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Texels {
+    read: u64,
+    /// Those that were not read at the fragment's own pixel.
+    elsewhere: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Measure {
-    Size,
-    /// The size less one.
-    Last,
-    /// One over the size. In integers that is a useless 0, so no conversion keeps it.
-    Reciprocal,
+impl Texels {
+    pub const ALL: Self = Self { read: u64::MAX, elsewhere: u64::MAX };
+
+    pub fn of(texture: Handle<GlobalVariable>, own_pixel: bool) -> Self {
+        let bit = 1 << texture.index().min(63);
+        Self { read: bit, elsewhere: if own_pixel { 0 } else { bit } }
+    }
+
+    pub fn has(self, texture: Handle<GlobalVariable>) -> bool {
+        self.read & Self::of(texture, true).read != 0
+    }
+
+    pub fn has_elsewhere(self, texture: Handle<GlobalVariable>) -> bool {
+        self.elsewhere & Self::of(texture, true).read != 0
+    }
+}
+
+impl BitOr for Texels {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self { read: self.read | other.read, elsewhere: self.elsewhere | other.elsewhere }
+    }
+}
+
+impl Formula {
+    pub fn new(polynomial: Polynomial, exact: bool) -> Self {
+        Self { polynomial, assumptions: Vec::new(), exact, varying: false, cap: None }
+    }
+
+    pub fn depends_on_pixel(&self) -> bool {
+        self.polynomial.symbols().any(|symbol| matches!(symbol, Symbol::Centre(_)))
+    }
+
+    pub fn assuming(mut self, assumption: Assumption) -> Self {
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+        self
+    }
+
+    /// With all that another formula rests on.
+    pub fn resting_on(mut self, other: &Self) -> Self {
+        self.varying |= other.varying;
+        other.assumptions.iter().cloned().fold(self, Self::assuming)
+    }
+
+    pub fn into_value(self) -> Option<Value> {
+        const MAX_ASSUMPTIONS: usize = 12;
+        (self.polynomial.is_tractable() && self.assumptions.len() <= MAX_ASSUMPTIONS)
+            .then(|| Value::Formula(Rc::new(self)))
+    }
 }
 
 impl Value {
+    /// Unknown, but computed from no texel.
+    pub const PLAIN: Self = Self::Opaque(Texels { read: 0, elsewhere: 0 });
+
     pub fn constant(number: f64) -> Self {
-        Self::Constant(number.to_bits())
+        // Adding zero turns -0 into 0, so that the two compare equal.
+        Self::Constant((number + 0.0).to_bits())
     }
 
-    pub fn own(unit: Unit, axis: usize) -> Self {
-        Self::Own(Coordinate { unit, axis, sized_by: None })
+    pub fn symbol(symbol: Symbol) -> Self {
+        let exact = !matches!(symbol, Symbol::Uniform(_, _, crate::Number::Float));
+        Self::Formula(Rc::new(Formula::new(Polynomial::symbol(symbol), exact)))
     }
 
     pub fn parts(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts: Rc<[Self]> = parts.into_iter().collect();
-        let vague = parts.iter().all(|part| matches!(part, Self::Unknown | Self::Plain));
+        let vague = parts.iter().all(|part| matches!(part, Self::Opaque(_)) && *part == parts[0]);
         if vague || parts.iter().map(Self::scalars).sum::<usize>() > MAX_SCALARS {
             Self::computed_from(&parts)
         } else {
@@ -77,42 +129,63 @@ impl Value {
 
     /// The result of an operation that is not understood.
     pub fn computed_from(operands: &[Self]) -> Self {
-        if operands.iter().any(Self::may_hold_texels) { Self::Unknown } else { Self::Plain }
+        Self::Opaque(operands.iter().map(Self::texels).fold(Texels::default(), BitOr::bitor))
     }
 
-    /// One of two values. A texel may have chosen between them, so what is plain in both is plain no longer.
-    pub fn either(&self, other: &Self) -> Self {
+    /// One of two values, where these texels may have made the choice.
+    pub fn either(&self, other: &Self, choice: Texels) -> Self {
         match (self, other) {
-            (Self::Parts(these), Self::Parts(those)) => {
-                Self::parts(these.iter().zip(those.iter()).map(|(this, that)| this.either(that)))
+            _ if self == other => self.clone(),
+            (Self::Parts(parts), rest) | (rest, Self::Parts(parts)) => {
+                Self::parts(parts.iter().enumerate().map(|(index, part)| part.either(&rest.part(index), choice)))
             }
-            _ if self == other && *self != Self::Plain => self.clone(),
-            _ => Self::Unknown,
+            _ => Self::Opaque(self.texels() | other.texels() | choice),
         }
     }
 
-    pub fn may_hold_texels(&self) -> bool {
+    /// As it is stored under a branch on these texels. Two opaque values look equal where the branches join, so they
+    /// have to carry the mark before then.
+    pub fn chosen_by(&self, choice: Texels) -> Self {
         match self {
-            Self::Unknown => true,
-            Self::Parts(parts) => parts.iter().any(Self::may_hold_texels),
-            _ => false,
+            Self::Opaque(texels) => Self::Opaque(*texels | choice),
+            Self::Parts(parts) if choice != Texels::default() => {
+                Self::parts(parts.iter().map(|part| part.chosen_by(choice)))
+            }
+            other => other.clone(),
+        }
+    }
+
+    pub fn texels(&self) -> Texels {
+        match self {
+            Self::Opaque(texels) | Self::Variable(.., texels) => *texels,
+            Self::Parts(parts) => parts.iter().map(Self::texels).fold(Texels::default(), BitOr::bitor),
+            _ => Texels::default(),
         }
     }
 
     pub fn part(&self, index: usize) -> Self {
         match self {
-            Self::Parts(parts) => parts.get(index).cloned().unwrap_or(Self::Unknown),
+            Self::Parts(parts) => parts.get(index).cloned().unwrap_or_else(|| Self::Opaque(self.texels())),
             whole => whole.clone(),
         }
     }
 
-    pub fn is(&self, number: f64) -> bool {
-        matches!(*self, Self::Constant(bits) if f64::from_bits(bits) == number)
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Constant(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
     }
 
-    /// Whether this is the own pixel of `texture`, as a pair of coordinates in `unit`.
-    pub fn is_own_pixel(&self, unit: Unit, texture: Texture) -> bool {
-        (0..2).all(|axis| matches!(self.part(axis), Self::Own(own) if own.unit == unit && own.fits(texture, axis)))
+    pub fn is(&self, number: f64) -> bool {
+        self.number() == Some(number)
+    }
+
+    pub fn formula(&self) -> Option<Formula> {
+        match self {
+            Self::Formula(formula) => Some(Formula::clone(formula)),
+            _ => self.number().map(|number| Formula::new(Polynomial::constant(number), (number * 2.0).fract() == 0.0)),
+        }
     }
 
     fn scalars(&self) -> usize {
@@ -120,81 +193,5 @@ impl Value {
             Self::Parts(parts) => parts.iter().map(Self::scalars).sum(),
             _ => 1,
         }
-    }
-}
-
-impl Coordinate {
-    fn fits(self, texture: Texture, axis: usize) -> bool {
-        self.axis == axis && self.sized_by.is_none_or(|sized_by| sized_by == texture)
-    }
-
-    fn in_unit(self, unit: Unit) -> Value {
-        Value::Own(Self { unit, ..self })
-    }
-
-    fn resized(self, unit: Unit, texture: Texture, axis: usize) -> Option<Value> {
-        self.fits(texture, axis).then_some(Value::Own(Self { unit, axis, sized_by: Some(texture) }))
-    }
-}
-
-/// A conversion of one scalar. Narrower types cannot hold every coordinate.
-pub(super) fn convert(value: &Value, target: Scalar) -> Option<Value> {
-    let integer = matches!(target, Scalar::I32 | Scalar::U32);
-    if !integer && target != Scalar::F32 {
-        return None;
-    }
-    match *value {
-        Value::Own(own) if integer => whole(own),
-        Value::Own(_) | Value::Extent(Measure::Size | Measure::Last, ..) => Some(value.clone()),
-        _ => (value.is(0.0) || value.is(1.0)).then(|| value.clone()),
-    }
-}
-
-fn whole(own: Coordinate) -> Option<Value> {
-    (own.unit != Unit::Uv).then(|| own.in_unit(Unit::Index))
-}
-
-/// An operator on two scalars.
-pub(super) fn binary(op: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
-    let commutes = matches!(op, BinaryOperator::Add | BinaryOperator::Multiply);
-    ordered(op, left, right).or_else(|| ordered(op, right, left).filter(|_| commutes))
-}
-
-fn ordered(op: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
-    use BinaryOperator::{Add, Divide, Multiply, Subtract};
-    use {Measure::*, Unit::*, Value::*};
-    match (left, op, right) {
-        (Own(_), Add | Subtract, _) if right.is(0.0) => Some(left.clone()),
-        (Own(own @ Coordinate { unit: Index, .. }), Add, _) if right.is(0.5) => Some(own.in_unit(Centre)),
-        (Own(own @ Coordinate { unit: Centre, sized_by: None, .. }), Subtract, _) if right.is(0.5) => whole(*own),
-        (Own(own @ Coordinate { unit: Uv, .. }), Multiply, &Extent(Size, texture, axis)) => {
-            own.resized(Centre, texture, axis)
-        }
-        (Own(own @ Coordinate { unit: Centre, .. }), Divide, &Extent(Size, texture, axis))
-        | (Own(own @ Coordinate { unit: Centre, .. }), Multiply, &Extent(Reciprocal, texture, axis)) => {
-            own.resized(Uv, texture, axis)
-        }
-        (&Extent(Size, texture, axis), Subtract, _) if right.is(1.0) => Some(Extent(Last, texture, axis)),
-        (_, Divide, &Extent(Size, texture, axis)) if left.is(1.0) => Some(Extent(Reciprocal, texture, axis)),
-        _ => None,
-    }
-}
-
-/// A built-in function of scalars, among those that work on each component by itself.
-pub(super) fn math(function: MathFunction, arguments: &[Value]) -> Option<Value> {
-    use MathFunction::{Clamp, Floor, Max, Min, Saturate, Trunc};
-    let [value @ Value::Own(own), rest @ ..] = arguments else { return None };
-    let at_most = |limit: &Value| match (own.unit, limit) {
-        (Unit::Index, &Value::Extent(Measure::Last, texture, axis)) => own.resized(Unit::Index, texture, axis),
-        (Unit::Uv, _) if limit.is(1.0) => Some(value.clone()),
-        _ => None,
-    };
-    match (function, rest) {
-        (Floor | Trunc, []) => whole(*own),
-        (Saturate, []) => at_most(&Value::constant(1.0)),
-        (Min, [high]) => at_most(high),
-        (Max, [low]) if low.is(0.0) => Some(value.clone()),
-        (Clamp, [low, high]) if low.is(0.0) => at_most(high),
-        _ => None,
     }
 }

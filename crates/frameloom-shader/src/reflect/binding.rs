@@ -6,7 +6,7 @@ use naga::valid::GlobalUse;
 use naga::{AddressSpace, GlobalVariable, ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use wgpu_types as wgt;
 
-use crate::{DataLayout, Module, Number, proof::Verdicts};
+use crate::{Condition, DataLayout, Module, Number, proof::Verdicts};
 
 /// A resource that an entry point uses.
 #[derive(Clone, Debug)]
@@ -37,8 +37,10 @@ pub struct Binding {
     /// For a texture, the names of the samplers that sample it, sorted.
     pub sampled_with: Vec<String>,
     /// `Ok` if this 2D texture is read only at the fragment's own pixel, provided that it has the target's size and
-    /// that the full-screen stage feeds the shader. `Err` says why not, and quotes the call.
+    /// that the entry's [`cover`](crate::Entry::cover) feeds the shader. `Err` says why not, and quotes the call.
     pub own_pixel: Result<(), String>,
+    /// Where that is an `Err` that the right sizes, uniform values or samplers would lift: which those are.
+    pub own_pixel_if: Option<Arc<Condition>>,
     /// Whether `@builtin(position)` alone shows that, so that it holds under any vertex stage.
     pub own_pixel_by_position: bool,
 }
@@ -88,6 +90,7 @@ pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Vec<Bi
 
         let (uses, access) = (info[handle], declared_access(&module.ir, global));
         let is_buffer = matches!(ty, wgt::BindingType::Buffer { .. });
+        let verdict = verdicts.of(handle);
         bindings.push(Binding {
             group: slot.group,
             binding: slot.binding,
@@ -100,8 +103,9 @@ pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Vec<Bi
             data_bytes: if is_buffer { data_bytes(&module.ir, global.ty) } else { 0 },
             number: is_buffer.then(|| number(&module.ir, global.ty)).flatten(),
             sampled_with,
-            own_pixel: verdicts.own_pixel(handle),
-            own_pixel_by_position: verdicts.by_position(handle),
+            own_pixel: verdict.own_pixel,
+            own_pixel_if: verdict.condition,
+            own_pixel_by_position: verdict.by_position,
             name,
         });
     }

@@ -1,19 +1,12 @@
 //! The inputs and outputs of an entry point, with structs taken apart.
 
-use naga::{Binding, BuiltIn, Function, Handle, Interpolation, Sampling, Scalar, Type, TypeInner, VectorSize};
+use naga::{Binding, BuiltIn, Function, Handle, Sampling, Type, TypeInner};
 
 /// One value that enters or leaves a stage.
 pub(crate) struct Varying<'a> {
     pub name: &'a str,
     pub ty: Handle<Type>,
     pub binding: &'a Binding,
-}
-
-/// What the full-screen vertex stage gives.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Input {
-    Position,
-    Uv,
 }
 
 impl Varying<'_> {
@@ -24,26 +17,12 @@ impl Varying<'_> {
         }
     }
 
-    pub fn as_fullscreen(&self, module: &naga::Module) -> Option<Input> {
-        let vec2f = TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::F32 };
-        match *self.binding {
-            Binding::BuiltIn(BuiltIn::Position { .. }) => Some(Input::Position),
-            Binding::Location {
-                location: 0,
-                interpolation: None | Some(Interpolation::Perspective),
-                sampling: None | Some(Sampling::Center),
-                per_primitive: false,
-                ..
-            } if module.types[self.ty].inner == vec2f => Some(Input::Uv),
-            _ => None,
-        }
-    }
-
-    /// Whether taking this input makes the shader run once for each sample.
-    pub fn is_per_sample(&self) -> bool {
+    /// Whether, with several samples, this input is not taken at the pixel's centre or makes the shader run for each.
+    pub fn is_off_centre(&self) -> bool {
         matches!(
             self.binding,
-            Binding::BuiltIn(BuiltIn::SampleIndex) | Binding::Location { sampling: Some(Sampling::Sample), .. }
+            Binding::BuiltIn(BuiltIn::SampleIndex)
+                | Binding::Location { sampling: Some(Sampling::Sample | Sampling::Centroid), .. }
         )
     }
 }

@@ -2,21 +2,21 @@
 
 mod binding;
 mod effects;
+mod fullscreen;
 pub(crate) mod interface;
 mod layout;
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, sync::Arc};
 
-use naga::BuiltIn;
+use naga::{BuiltIn, Span};
 
 pub use binding::{Binding, Immediate};
 use effects::Effects;
-use interface::Input;
 pub use layout::{DataKind, DataLayout};
 
-use crate::{Module, ShaderError, Stage, proof};
+use crate::{Cover, Module, ShaderError, Slot, Stage, module::Feed, proof};
 
-/// A reflected entry point. The `not_` fields hold reasons that read after the node's name, such as "it discards".
+/// A reflected entry point. The `not_` fields hold reasons that read after the node's name, such as "it writes depth".
 #[derive(Clone, Debug)]
 pub struct Entry {
     /// The function's name.
@@ -31,6 +31,15 @@ pub struct Entry {
     pub workgroup_size: [u32; 3],
     /// The location and name of each attribute that a vertex shader takes.
     pub attributes: Vec<(u32, String)>,
+    /// The location and name of each varying that a vertex shader gives, or that a fragment shader takes.
+    pub varyings: Vec<(u32, String)>,
+    /// The name of the struct that holds those, if one does.
+    pub varyings_type: Option<String>,
+    /// For a vertex shader, its triangles if they are proven to cover the target. For a fragment shader, those of
+    /// the vertex stage that it was reflected for.
+    pub cover: Option<Arc<Cover>>,
+    /// Each texture that a fragment shader samples at a level that derivatives choose, with its sampler.
+    pub implicit_levels: Vec<(Slot, Slot)>,
     /// The colour locations that a fragment shader writes, ascending.
     pub outputs: Vec<u32>,
     /// Beside [`outputs`](Self::outputs): the kind of number that each holds, and how many.
@@ -41,18 +50,20 @@ pub struct Entry {
     pub writes_depth: bool,
     /// Whether it returns `@builtin(sample_mask)`.
     pub writes_sample_mask: bool,
-    /// Why [`FULLSCREEN_WGSL`](crate::FULLSCREEN_WGSL) cannot feed it.
-    pub not_fullscreen: Option<String>,
+    /// [`FULLSCREEN_WGSL`](crate::FULLSCREEN_WGSL) with the uv where this shader takes it, or why that cannot feed it.
+    pub fullscreen_wgsl: Result<String, String>,
     /// Why it cannot be folded into a reader of its output.
     pub not_producer: Option<String>,
     /// Why nothing can be folded into it.
     pub not_consumer: Option<String>,
+    /// Why it cannot be part of a compute shader.
+    pub not_compute: Option<String>,
     /// Why `spirv` cannot compile it as wgpu would.
     pub not_native: Option<String>,
 }
 
 /// What a fragment output, a colour format or a buffer holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Number {
     /// Floats, which normalised formats take too.
     Float,
@@ -82,7 +93,7 @@ impl Number {
     }
 }
 
-pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry, ShaderError> {
+pub(crate) fn entry(module: &Module, index: usize, stage: Stage, feed: &Feed) -> Entry {
     let point = &module.ir.entry_points[index];
     let fragment = stage == Stage::Fragment;
     let inputs = interface::inputs(&module.ir, &point.function);
@@ -97,64 +108,77 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage) -> Result<Entry
     let output_types = typed.map(|result| Number::of_type(&module.ir.types[result.ty].inner)).collect();
 
     let attributes = inputs.iter().filter(|_| stage == Stage::Vertex);
-    let attributes = attributes.filter_map(|input| Some((input.location()?, input.name.into()))).collect();
+    let named = |varying: &interface::Varying| Some((varying.location()?, String::from(varying.name)));
+    let attributes: Vec<_> = attributes.filter_map(named).collect();
 
-    let not_fullscreen = if fragment {
-        inputs.iter().find_map(|input| input.not_fullscreen(&module.ir))
-    } else {
-        Some("it is not a fragment shader".into())
+    let (varyings, carriers) = match stage {
+        Stage::Fragment => {
+            (inputs.iter().filter_map(named).collect(), point.function.arguments.iter().map(|it| it.ty).collect())
+        }
+        _ => {
+            let results = interface::results(&module.ir, &point.function);
+            (results.iter().filter_map(named).collect(), Vec::from_iter(point.function.result.as_ref().map(|it| it.ty)))
+        }
+    };
+    let mut structs = carriers
+        .into_iter()
+        .map(|ty| &module.ir.types[ty])
+        .filter(|ty| matches!(ty.inner, naga::TypeInner::Struct { .. }));
+
+    let standard = match fragment {
+        true => fullscreen::standard(&module.ir, &inputs),
+        false => Err("it is not a fragment shader".into()),
+    };
+    let cover = match feed {
+        _ if stage == Stage::Vertex && attributes.is_empty() => proof::cover(module, index).map(Arc::new),
+        Feed::Standard => standard.as_ref().ok().map(|(cover, _)| Arc::new(cover.clone())),
+        Feed::Own(cover) => cover.clone(),
     };
     let effects = Effects::of(&module.ir, &point.function);
-    let verdicts = proof::Verdicts::new(module, index, &inputs, not_fullscreen.is_none());
-    let bindings = binding::used(module, index, &verdicts);
-    let immediate = binding::immediate(module, index);
-
-    let meshes = matches!(stage, Stage::Task | Stage::Mesh).then_some("it is a mesh or task shader");
-    let not_native = meshes.or(effects.exotic).or_else(|| bindings.iter().find_map(Binding::exotic)).map(String::from);
-    let not_consumer = (not_fullscreen.clone())
-        .or_else(|| not_native.clone())
-        .or_else(|| {
-            let other = inputs.iter().find(|input| input.as_fullscreen(&module.ir).is_none());
-            other.map(|input| format!("it takes the built-in value `{}`", input.name))
-        })
-        .or_else(|| {
-            let written = bindings.iter().find(|binding| binding.writes);
-            written.map(|binding| format!("it writes to storage (`{}`)", binding.name))
-        })
-        .or_else(|| {
-            first_reason([
-                (immediate.is_some(), "it takes immediate data"),
-                (bindings.iter().any(|binding| binding.count.is_some()), "it uses a binding array"),
-                (point.early_depth_test.is_some(), "it forces an early depth test"),
-                (effects.stores_builtin_struct, "it keeps the result of modf or frexp in a `var`; use `let`"),
-            ])
-        });
-    let not_producer = not_consumer.clone().or_else(|| {
-        first_reason([
-            (effects.discards, "it discards"),
-            (writes_depth, "it writes depth"),
-            (writes_sample_mask, "it writes the sample mask"),
-            (results.len() > 1, "it has several outputs"),
-            (outputs != [0], "it writes no colour at @location(0)"),
-        ])
-    });
-    Ok(Entry {
+    let verdicts = proof::Verdicts::new(module, index, cover.as_deref());
+    let mut entry = Entry {
         name: point.name.clone(),
         stage,
-        bindings,
-        immediate,
+        bindings: binding::used(module, index, &verdicts),
+        immediate: binding::immediate(module, index),
         workgroup_size: point.workgroup_size,
         attributes,
+        varyings,
+        varyings_type: structs.next().and_then(|ty| ty.name.clone()),
+        cover,
+        implicit_levels: verdicts.implicit_levels().unwrap_or_default().to_vec(),
         outputs,
         output_types,
-        discards: effects.discards,
+        discards: effects.discards.is_some(),
         writes_depth,
         writes_sample_mask,
-        not_fullscreen,
-        not_producer,
-        not_consumer,
-        not_native,
-    })
+        fullscreen_wgsl: standard.map(|(_, wgsl)| wgsl),
+        not_producer: None,
+        not_consumer: None,
+        not_compute: None,
+        not_native: None,
+    };
+    let at = |(span, why): (Span, String)| module.source.at(span, &why);
+    entry.not_native = entry.why_not_native(&effects).map(at);
+    entry.not_consumer = entry.why_not_consumer(module, index).map(at);
+    entry.not_producer = entry.not_consumer.clone().or_else(|| {
+        let reasons = [
+            (effects.discards_in_loop, "it discards inside a loop"),
+            (writes_depth.then_some(effects.returns), "it writes depth"),
+            (writes_sample_mask.then_some(effects.returns), "it writes the sample mask"),
+            ((results.len() > 1).then_some(effects.returns), "it has several outputs"),
+            ((entry.outputs != [0]).then_some(effects.returns), "it writes no colour at @location(0)"),
+        ];
+        first_reason(reasons).map(at)
+    });
+    entry.not_compute = entry.not_producer.clone().or_else(|| {
+        let reasons = [
+            (effects.derivative, "it takes a derivative"),
+            (verdicts.implicit_levels().is_none().then_some(Span::UNDEFINED), "its calls are too many to follow"),
+        ];
+        first_reason(reasons).map(at)
+    });
+    entry
 }
 
 /// `None` for an array whose length the shader leaves open.
@@ -165,11 +189,46 @@ fn length(module: &naga::Module, size: naga::ArraySize) -> Option<NonZeroU32> {
     }
 }
 
-fn first_reason<const N: usize>(reasons: [(bool, &str); N]) -> Option<String> {
-    reasons.into_iter().find(|&(applies, _)| applies).map(|(_, reason)| reason.into())
+fn first_reason<const N: usize>(reasons: [(Option<Span>, &str); N]) -> Option<(Span, String)> {
+    reasons.into_iter().find_map(|(span, reason)| Some((span?, reason.into())))
 }
 
 impl Entry {
+    fn why_not_native(&self, effects: &Effects) -> Option<(Span, String)> {
+        let meshes = matches!(self.stage, Stage::Task | Stage::Mesh).then_some("it is a mesh or task shader");
+        let declared = meshes.or_else(|| self.bindings.iter().find_map(Binding::exotic));
+        let (span, why) = effects.exotic.or(declared.map(|why| (Span::UNDEFINED, why)))?;
+        Some((span, why.into()))
+    }
+
+    fn why_not_consumer(&self, module: &Module, index: usize) -> Option<(Span, String)> {
+        let (point, globals) = (&module.ir.entry_points[index], &module.ir.global_variables);
+        let declaration = |name: &String| {
+            let global = globals.fetch_if(|global| global.name.as_ref() == Some(name));
+            global.map(|global| globals.get_span(global)).unwrap_or_default()
+        };
+        if let Some(why) = &self.not_native {
+            return Some((Span::UNDEFINED, why.clone()));
+        }
+        let Some(cover) = self.cover.as_ref().filter(|_| self.stage == Stage::Fragment) else {
+            let why = self.fullscreen_wgsl.clone().err().filter(|_| !module.has_stage(Stage::Vertex));
+            return Some((Span::UNDEFINED, why.unwrap_or("its vertex stage is not known to cover the target".into())));
+        };
+        if let Some(written) = self.bindings.iter().find(|binding| binding.writes) {
+            return Some((declaration(&written.name), format!("it writes to storage (`{}`)", written.name)));
+        }
+        let array = self.bindings.iter().find(|binding| binding.count.is_some());
+        fullscreen::unknown_input(&module.ir, &point.function, module.info.get_entry_point(index), cover).or_else(
+            || {
+                first_reason([
+                    (self.immediate.as_ref().map(|immediate| declaration(&immediate.name)), "it takes immediate data"),
+                    (array.map(|array| declaration(&array.name)), "it uses a binding array"),
+                    (point.early_depth_test.map(|_| Span::UNDEFINED), "it forces an early depth test"),
+                ])
+            },
+        )
+    }
+
     /// The global variable behind a binding that is about to stop being a texture, if the proof allows that.
     pub(crate) fn own_pixel_input(
         &self,
@@ -180,21 +239,10 @@ impl Entry {
         let global = (module.global_variables)
             .fetch_if(|global| global.binding.is_some() && global.name.as_ref() == Some(&binding.name))?;
         Some(match &binding.own_pixel {
-            Ok(()) => Ok((binding, global)),
-            Err(why) => Err(ShaderError::new(format!("`{}` is not read at its own pixel alone: {why}", binding.name))),
-        })
-    }
-}
-
-impl interface::Varying<'_> {
-    fn not_fullscreen(&self, module: &naga::Module) -> Option<String> {
-        let location = self.location()?;
-        (self.as_fullscreen(module) != Some(Input::Uv)).then(|| {
-            format!(
-                "it takes `{}` at @location({location}), but the full-screen stage gives only a vec2f at @location(0), \
-                 with the default interpolation",
-                self.name
-            )
+            Err(why) if binding.own_pixel_if.is_none() => {
+                Err(ShaderError::new(format!("`{}` is not read at its own pixel alone: {why}", binding.name)))
+            }
+            _ => Ok((binding, global)),
         })
     }
 }

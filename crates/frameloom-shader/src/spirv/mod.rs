@@ -4,18 +4,17 @@ mod subpass;
 
 use naga::back::spv::{self, Capability};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::{
-    AddressSpace, Expression, Function, GlobalVariable, Handle, ImageClass, Scalar, Span, TypeInner, VectorSize,
-};
+use naga::{AddressSpace, Expression, Function, GlobalVariable, Handle, ImageClass, Scalar, TypeInner, VectorSize};
 
-use crate::redirect::{add_global, redirect, stand_in, vector_type};
+use crate::ir::build::{Builder, add_global, add_type, getter, vector_type};
+use crate::ir::redirect::redirect;
 use crate::{Entry, Module, ShaderError, ir};
 
 /// What [`spirv`] needs to know of the render pass and the device. The default suits every Vulkan 1.1 device.
 #[derive(Clone, Copy, Debug)]
 pub struct SpirvOptions<'a> {
     /// The group, binding and input attachment index of each texture that becomes a subpass input. Its
-    /// [`own_pixel`](crate::Binding::own_pixel) must be `Ok`. Bindings that the entry point does not use are skipped.
+    /// [`own_pixel`](crate::Binding::own_pixel) must be `Ok`, or its condition hold. Bindings that the entry point does not use are skipped.
     pub inputs: &'a [(u32, u32, u32)],
     /// The group, binding and length of each binding array, as its layout has it.
     pub array_sizes: &'a [(u32, u32, u32)],
@@ -83,12 +82,23 @@ pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<V
         return Err(ShaderError::new(format!("`{}` cannot be compiled without wgpu: {why}", entry.name)));
     }
     let mut isolated = module.isolate(entry)?;
-    let mut readers = Vec::new();
-    for &(group, binding, _) in options.inputs {
+    let mut inputs = Vec::new();
+    for &(group, binding, attachment) in options.inputs {
         let input = entry.own_pixel_input(&isolated, |used| (used.group, used.binding) == (group, binding));
-        if let Some((_, texture)) = input.transpose()? {
-            readers.push((texture, texel_reader(&mut isolated, texture)));
+        let Some((binding, texture)) = input.transpose()? else { continue };
+        if inputs.iter().any(|&(other, _)| other == texture) {
+            return Err(ShaderError::new(format!("the subpass input `{}` is listed twice", binding.name)));
         }
+        inputs.push((texture, attachment));
+    }
+    let mut readers = Vec::new();
+    for &(texture, attachment) in &inputs {
+        // Vulkan allows one variable for each aspect of an attachment, so all its names read the same one: if there is
+        // such, one that gives four channels.
+        let aspect = |texture| (channels(&isolated, texture).unwrap_or(Scalar::F32), attachment);
+        let same = inputs.iter().filter(|other| (aspect(other.0).0, other.1) == aspect(texture));
+        let read = same.map(|other| other.0).min_by_key(|&other| channels(&isolated, other).is_none());
+        readers.push((texture, texel_reader(&mut isolated, texture, read.unwrap_or(texture))));
     }
     let has_inputs = !readers.is_empty();
     if has_inputs {
@@ -97,7 +107,14 @@ pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<V
     } else {
         naga::compact::compact(&mut isolated, naga::compact::KeepUnused::No);
     }
-    let words = spv::write_vec(&isolated, &ir::validate(&isolated)?, &naga_options(entry, options), None)
+    let mut info = ir::validate(&isolated)?;
+    if !options.robust_image_access
+        && let Some(mended) = ir::signed::with_signed_loads(&isolated, &info)
+    {
+        info = ir::validate(&mended)?;
+        isolated = mended;
+    }
+    let words = spv::write_vec(&isolated, &info, &naga_options(entry, options), None)
         .map_err(|error| ShaderError::from_chain(&error))?;
     if has_inputs { subpass::patch(&words, options.inputs) } else { Ok(words) }
 }
@@ -132,35 +149,32 @@ fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> 
     }
 }
 
-/// The one load of an input that remains, for the patch to turn into a subpass load.
-fn texel_reader(module: &mut naga::Module, texture: Handle<GlobalVariable>) -> Function {
-    let texel = match module.types[module.global_variables[texture].ty].inner {
-        TypeInner::Image { class: ImageClass::Sampled { kind, .. }, .. } => {
-            vector_type(module, VectorSize::Quad, Scalar { kind, width: 4 })
-        }
-        _ => module.types.insert(naga::Type { name: None, inner: TypeInner::Scalar(Scalar::F32) }, Span::UNDEFINED),
-    };
-    let origin = vector_type(module, VectorSize::Bi, Scalar::I32);
-    stand_in(
-        "texel",
-        texel,
-        &[
-            &|_| Expression::GlobalVariable(texture),
-            &|_| Expression::ZeroValue(origin),
-            &|_| Expression::Literal(naga::Literal::I32(0)),
-            &|e| Expression::ImageLoad {
-                image: e[0],
-                coordinate: e[1],
-                array_index: None,
-                sample: None,
-                level: Some(e[2]),
-            },
-        ],
-    )
+/// What a texture's four channels hold. A depth texture has only one.
+fn channels(module: &naga::Module, texture: Handle<GlobalVariable>) -> Option<Scalar> {
+    match module.types[module.global_variables[texture].ty].inner {
+        TypeInner::Image { class: ImageClass::Sampled { kind, .. }, .. } => Some(Scalar { kind, width: 4 }),
+        _ => None,
+    }
+}
+
+/// The one load that remains for the texture `named`, for the patch to turn into a subpass load of `read`.
+fn texel_reader(module: &mut naga::Module, named: Handle<GlobalVariable>, read: Handle<GlobalVariable>) -> Function {
+    let mut reader = Builder::new("subpass texel");
+    let image = reader.push(Expression::GlobalVariable(read));
+    let coordinate = reader.push(Expression::ZeroValue(vector_type(module, VectorSize::Bi, Scalar::I32)));
+    let level = Some(reader.push(Expression::Literal(naga::Literal::I32(0))));
+    let mut texel = reader.push(Expression::ImageLoad { image, coordinate, array_index: None, sample: None, level });
+    if let Some(scalar) = channels(module, named) {
+        return reader.returning(texel, vector_type(module, VectorSize::Quad, scalar), None);
+    }
+    if channels(module, read).is_some() {
+        texel = reader.part(texel, 0);
+    }
+    reader.returning(texel, add_type(module, TypeInner::Scalar(Scalar::F32)), None)
 }
 
 fn size_reader(module: &mut naga::Module) -> Function {
     let ty = vector_type(module, VectorSize::Bi, Scalar::U32);
-    let size = add_global(module, None, AddressSpace::Immediate, ty);
-    stand_in("size", ty, &[&|_| Expression::GlobalVariable(size), &|e| Expression::Load { pointer: e[0] }])
+    let size = add_global(module, "size", AddressSpace::Immediate, ty);
+    getter(module, "subpass size", size)
 }

@@ -18,14 +18,12 @@ pub(super) fn patch(words: &[u32], inputs: &[(u32, u32, u32)]) -> Result<Vec<u32
     builder.capability(Capability::InputAttachment);
     let mut image_types = FastHashMap::default();
     for &(group, binding, attachment) in inputs {
-        // An input that was only asked for its size is gone.
+        // An input that was only asked for its size, or that another name stands for, is gone.
         let Some(variable) = variable_at(builder.module_ref(), group, binding) else { continue };
         let error =
             |problem| ShaderError::new(format!("the subpass input @group({group}) @binding({binding}) {problem}"));
         let image_type = retype(&mut builder, variable).ok_or_else(|| error("is not an image"))?;
-        if image_types.insert(variable, image_type).is_some() {
-            return Err(error("is listed twice"));
-        }
+        image_types.insert(variable, image_type);
         builder.decorate(variable, Decoration::InputAttachmentIndex, [Operand::LiteralBit32(attachment)]);
     }
     let int = builder.type_int(32, 1);

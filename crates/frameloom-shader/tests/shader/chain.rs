@@ -1,6 +1,6 @@
 //! Draws a chain of shaders pass by pass, and fused.
 
-use frameloom_shader::{FULLSCREEN_WGSL, FuseStage, Fused, Module, Origin, ShaderError, fuse};
+use frameloom_shader::{Code, FULLSCREEN_WGSL, FuseStage, Fused, Module, Origin, ShaderError, fuse};
 use frameloom_testing::Gpu;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BindingType, TextureFormat};
@@ -34,9 +34,11 @@ impl Link {
 }
 
 pub fn fuse_links(links: &[Link]) -> Result<Fused, ShaderError> {
-    let stages = links.iter().map(|Link { module, inputs, format }| FuseStage {
+    let entries: Vec<_> = links.iter().map(|link| fragment(&link.module)).collect();
+    let stages = links.iter().zip(&entries).map(|(Link { module, inputs, format }, entry)| FuseStage {
         module,
-        entry: fragment(module),
+        entry,
+        over: None,
         inputs: inputs.clone(),
         format: *format,
     });
@@ -52,10 +54,17 @@ enum Resource {
 /// The unfused picture, then the fused one. Textures that no stage writes hold [`PATTERN`], and each stage's buffers
 /// hold floats that count up from a number of its own.
 pub fn draw_both(gpu: &Gpu, links: &[Link]) -> (Pixels, Pixels) {
+    draw_both_for(gpu, links, wgpu::Backend::Vulkan)
+}
+
+/// With the fused shader in the form that this back end gets.
+pub fn draw_both_for(gpu: &Gpu, links: &[Link], backend: wgpu::Backend) -> (Pixels, Pixels) {
+    let native = wgpu::Backend::Vulkan;
     let view = |texture: &wgpu::Texture| Resource::Texture(texture.create_view(&Default::default()));
     // Only on demand: older validation layers see a hazard when memory that was drawn to but never read is reused.
-    let pattern =
-        std::cell::LazyCell::new(|| draw(gpu, &parse(PATTERN), TextureFormat::Rgba16Float, &|_, _| unreachable!()));
+    let pattern = std::cell::LazyCell::new(|| {
+        draw(gpu, (&parse(PATTERN), native), TextureFormat::Rgba16Float, &|_, _| unreachable!())
+    });
     let outside = |stage: usize, ty| match ty {
         BindingType::Texture { .. } => view(&pattern),
         BindingType::Sampler(_) => Resource::Sampler(gpu.device.create_sampler(&Default::default())),
@@ -63,17 +72,20 @@ pub fn draw_both(gpu: &Gpu, links: &[Link]) -> (Pixels, Pixels) {
     };
     let mut outputs = Vec::new();
     for (stage, link) in links.iter().enumerate() {
-        let output = draw(gpu, &link.module, link.format, &|name, ty| {
+        let output = draw(gpu, (&link.module, native), link.format, &|name, ty| {
             let input = link.inputs.iter().find(|(input, _)| *input == name);
             input.map_or_else(|| outside(stage, ty), |&(_, writer)| view(&outputs[writer]))
         });
         outputs.push(output);
     }
-    let (Fused { module, origins }, last) = (fuse_links(links).unwrap(), outputs.last().unwrap());
-    let fused = draw(gpu, &module, last.format(), &|name, ty| match origins.iter().find(|(bound, _)| bound == name) {
+    let (Fused { module, origins, .. }, last) = (fuse_links(links).unwrap(), outputs.last().unwrap());
+    let fused = draw(gpu, (&module, backend), last.format(), &|name, ty| match origins
+        .iter()
+        .find(|(bound, _)| bound == name)
+    {
         Some((_, Origin::Stage { stage, .. })) => outside(*stage, ty),
         Some((_, Origin::TargetSize)) => buffer(gpu, &[SIZE[0], SIZE[1], 0, 0]),
-        None => panic!("`{name}` has no origin"),
+        other => panic!("`{name}` has the origin {other:?}"),
     });
     (gpu.read_pixels(last), gpu.read_pixels(&fused))
 }
@@ -89,7 +101,7 @@ fn buffer<T: bytemuck::Pod>(gpu: &Gpu, contents: &[T]) -> Resource {
 /// The layouts come from reflection, so wgpu checks that too.
 fn draw(
     gpu: &Gpu,
-    module: &Module,
+    (module, backend): (&Module, wgpu::Backend),
     format: TextureFormat,
     find: &dyn Fn(&str, BindingType) -> Resource,
 ) -> wgpu::Texture {
@@ -106,23 +118,24 @@ fn draw(
     let bind_group_layouts = &[Some(&layouts[0]), Some(&layouts[1])];
     let layout =
         device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
-    let compile = |wgsl: &str| {
-        device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-        })
+    let compile = |code: Code| {
+        let source = match code {
+            Code::Wgsl(text) => wgpu::ShaderSource::Wgsl(text.to_owned().into()),
+            Code::Ir(ir) => wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(*ir)),
+        };
+        device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
     };
     let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
         layout: Some(&layout),
         vertex: wgpu::VertexState {
-            module: &compile(FULLSCREEN_WGSL),
+            module: &compile(Code::Wgsl(FULLSCREEN_WGSL)),
             entry_point: Some("fullscreen"),
             compilation_options: Default::default(),
             buffers: &[],
         },
         fragment: Some(wgpu::FragmentState {
-            module: &compile(module.wgsl()),
+            module: &compile(module.code(backend).unwrap()),
             entry_point: None,
             compilation_options: Default::default(),
             targets: &[Some(format.into())],

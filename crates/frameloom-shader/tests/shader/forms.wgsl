@@ -8,6 +8,22 @@ struct In {
 @group(1) @binding(3) var t: texture_2d<f32>;
 
 const BASE: i32 = 0;
+const BLUR = false;
+const RADIUS = 0;
+
+var<private> kept: vec2f;
+
+fn keep(at: vec2f) {
+    kept = at;
+}
+
+fn tap_kept() -> vec4f {
+    return textureSample(t, s, kept);
+}
+
+fn halve(p: ptr<function, vec2f>) {
+    *p *= 0.5;
+}
 
 fn pixel(in: In) -> vec2i {
     return vec2i(in.pos.xy);

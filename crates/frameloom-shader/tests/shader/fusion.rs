@@ -4,7 +4,7 @@ use frameloom_shader::{Module, Origin};
 use frameloom_testing::Gpu;
 use wgpu::TextureFormat::{Depth32Float, R16Float, R32Float, Rg32Float, Rgba8Uint, Rgba16Float, Rgba32Float};
 
-use crate::chain::{Link, PATTERN, SIZE, draw_both, fuse_links, link};
+use crate::chain::{Link, PATTERN, SIZE, draw_both, draw_both_for, fuse_links, link};
 use crate::{forms, fragment};
 
 const T: &[(&str, usize)] = &[("t", 0)];
@@ -25,8 +25,14 @@ fn colour(declarations: &str, body: &str) -> String {
     effect(declarations, "-> @location(0) vec4f", body)
 }
 
+/// Both as IR and as the text that a browser gets.
 fn assert_same(gpu: &Gpu, links: &[Link], what: &str) {
-    let (unfused, fused) = draw_both(gpu, links);
+    assert_same_for(gpu, links, what, wgpu::Backend::Vulkan);
+    assert_same_for(gpu, links, what, wgpu::Backend::BrowserWebGpu);
+}
+
+fn assert_same_for(gpu: &Gpu, links: &[Link], what: &str, backend: wgpu::Backend) {
+    let (unfused, fused) = draw_both_for(gpu, links, backend);
     assert!(unfused.iter().flatten().any(|&channel| channel != 0.0), "{what} draws nothing");
     assert!(unfused == fused, "{what}: {:?}", unfused.iter().zip(&fused).find(|(a, b)| a != b));
 }
@@ -70,11 +76,11 @@ fn stages_may_share_names_with_each_other_and_with_the_fused_shader() {
     ];
     assert_same(&Gpu::new(), &links, "clashing names");
     let fused = fuse_links(&links).unwrap();
-    assert!(!fused.module.wgsl().contains("helper"));
     let stage = |stage, name: &str| Origin::Stage { stage, name: name.into() };
     let (names, origins): (Vec<_>, Vec<_>) = fused.origins.into_iter().unzip();
-    assert_eq!(origins, [stage(1, "params"), stage(2, "params"), stage(3, "shared_target_size"), Origin::TargetSize]);
-    let bindings = fragment(&fused.module).bindings.iter().map(|used| (used.group, used.binding, &used.name));
+    assert_eq!(origins, [Origin::TargetSize, stage(1, "params"), stage(2, "params"), stage(3, "shared_target_size")]);
+    let entry = fragment(&fused.module);
+    let bindings = entry.bindings.iter().map(|used| (used.group, used.binding, &used.name));
     assert!(bindings.eq((0..).zip(&names).map(|(number, name)| (0, number, name))));
 }
 
@@ -91,6 +97,8 @@ fn what_a_round_trip_through_naga_would_lose_is_kept() {
             "let bits = 0x7f800000u; let zero = 0.0; return min(c, vec4f(bitcast<f32>(bits))) + select(0, 1 / zero, p.x < 0);",
         ),
         ("", "let parts = modf(c * 8); return parts.whole + frexp(c).fract;"),
+        ("", &format!("return c{};", " + c.yzwx * 0.125".repeat(200))),
+        ("fn min(a: vec4f) -> vec4f { return -a; }", "return min(c);"),
         ("override gain = 3.0;", "var sum = c; let part = &sum; (*part).x *= gain; return sum;"),
         (
             "",
@@ -107,14 +115,40 @@ fn what_a_round_trip_through_naga_would_lose_is_kept() {
 }
 
 #[test]
+fn what_has_no_form_in_wgsl_fuses_as_ir_and_is_refused_for_a_browser() {
+    let gpu = Gpu::new();
+    let chain: String = (0..128).map(|x| format!("if u32(p.x) == {x}u {{ return c * {x}; }} else ")).collect();
+    for body in [
+        &(chain + "{ return c; }"),
+        "let parts = array(modf(c.x * 4), modf(c.y * 4)); return vec4f(parts[u32(p.x) & 1].fract);",
+        "var parts = frexp(c); parts.fract.x = 2; return parts.fract;",
+    ] {
+        let links = after_pattern(&colour("", body));
+        assert_same_for(&gpu, &links, body, wgpu::Backend::Vulkan);
+        let error = fuse_links(&links).unwrap().module.wgsl().unwrap_err();
+        assert!(error.message.contains("cannot be written as WGSL"), "{error}");
+    }
+}
+
+#[test]
+fn a_driver_cannot_simplify_across_a_join_of_full_floats() {
+    let links = [
+        link(PATTERN, &[], Rgba32Float),
+        link(&colour("", "return c + 65536;"), T, Rgba32Float),
+        link(&colour("", "return c - 65536;"), &[("t", 1)], Rgba32Float),
+    ];
+    assert_same(&Gpu::new(), &links, "(x + k) - k");
+}
+
+#[test]
 fn directives_come_first_and_once() {
     let half = effect("enable f16;", "-> @location(0) vec4<f16>", "return vec4<f16>(c);");
     let inline_half = colour("enable f16; diagnostic(off, derivative_uniformity);", "return vec4f(f32(f16(c.x)));");
     let links =
         [link(PATTERN, &[], Rgba16Float), link(&half, T, Rgba16Float), link(&inline_half, &[("t", 1)], Rgba16Float)];
     for fused in [fuse_links(&links).unwrap(), fuse_links(&after_pattern(&inline_half)).unwrap()] {
-        assert!(fused.module.wgsl().starts_with("diagnostic(off, derivative_uniformity);\nenable f16;\n"));
-        assert_eq!(fused.module.wgsl().matches("enable").count(), 1);
+        assert!(fused.module.wgsl().unwrap().starts_with("diagnostic(off, derivative_uniformity);\nenable f16;\n"));
+        assert_eq!(fused.module.wgsl().unwrap().matches("enable").count(), 1);
     }
 }
 

@@ -1,14 +1,20 @@
 //! Reflection, the own-pixel proof, fusion and SPIR-V, through the public API.
 
 mod chain;
+mod conditions;
+mod covers;
 mod forms;
 mod fusion;
 mod proof;
 mod reflection;
+mod rewrites;
 mod rounding;
+mod sources;
 #[cfg(feature = "spirv")]
 mod spirv;
 mod texels;
+
+use std::sync::Arc;
 
 use frameloom_shader::{Binding, Entry, Module, Stage};
 
@@ -16,10 +22,11 @@ fn parse(source: &str) -> Module {
     Module::parse(source, &[]).unwrap_or_else(|error| panic!("{error}\n{source}"))
 }
 
-fn fragment(module: &Module) -> &Entry {
+fn fragment(module: &Module) -> Arc<Entry> {
     module.entry(Stage::Fragment, None).unwrap()
 }
 
-fn binding<'a>(entry: &'a Entry, name: &str) -> &'a Binding {
-    entry.bindings.iter().find(|binding| binding.name == name).unwrap_or_else(|| panic!("`{name}` is not used"))
+fn binding(module: &Module, name: &str) -> Binding {
+    let entry = module.entry(Stage::Fragment, None).or_else(|_| module.entry(Stage::Compute, None)).unwrap();
+    entry.bindings.iter().find(|binding| binding.name == name).unwrap_or_else(|| panic!("`{name}` is not used")).clone()
 }

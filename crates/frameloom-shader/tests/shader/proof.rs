@@ -1,10 +1,10 @@
 //! What the own-pixel proof accepts and refuses.
 
-use crate::{binding, forms, fragment, parse};
+use crate::{binding, forms, parse};
 
 fn verdict(source: &str) -> (Result<(), String>, bool) {
     let module = parse(source);
-    let texture = binding(fragment(&module), "t");
+    let texture = binding(&module, "t");
     (texture.own_pixel.clone(), texture.own_pixel_by_position)
 }
 
@@ -57,8 +57,8 @@ fn a_reason_quotes_the_call_on_one_short_line() {
 #[test]
 fn a_shared_helper_is_judged_for_each_texture_it_is_given() {
     let module = parse(&forms::shader("return fetch(other, vec2i()) + fetch(t, pixel(in));"));
-    assert_eq!(binding(fragment(&module), "t").own_pixel, Ok(()));
-    assert!(binding(fragment(&module), "other").own_pixel.is_err());
+    assert_eq!(binding(&module, "t").own_pixel, Ok(()));
+    assert!(binding(&module, "other").own_pixel.is_err());
 }
 
 #[test]
@@ -67,6 +67,13 @@ fn depth_and_integer_textures_can_be_read_at_the_own_pixel() {
         assert_eq!(verdict(&reading("texture_depth_2d", UV, read)).0, Ok(()), "{read}");
     }
     assert_eq!(verdict(&reading("texture_2d<u32>", "", LOAD)).0, Ok(()));
+}
+
+#[test]
+fn a_lone_vec2f_is_the_uv_wherever_it_is_taken() {
+    for input in ["@location(3) uv: vec2f", "@location(0) @interpolate(linear) uv: vec2f"] {
+        assert_eq!(verdict(&reading("texture_2d<f32>", input, SAMPLE)), (Ok(()), false), "{input}");
+    }
 }
 
 #[test]
@@ -79,8 +86,7 @@ fn unfit_textures_and_inputs_are_refused() {
         ("texture_2d<f32>", "@builtin(sample_index) index: u32", LOAD, "each sample"),
         ("texture_2d<f32>", "@location(0) @interpolate(perspective, sample) uv: vec2f", LOAD, "each sample"),
         ("texture_2d<f32>", "@location(0) @interpolate(flat) uv: vec2f", SAMPLE, "samples"),
-        ("texture_2d<f32>", "@location(0) @interpolate(perspective, centroid) uv: vec2f", SAMPLE, "samples"),
-        ("texture_2d<f32>", "@location(1) uv: vec2f", SAMPLE, "samples"),
+        ("texture_2d<f32>", "@location(0) @interpolate(perspective, centroid) uv: vec2f", SAMPLE, "centre"),
         ("texture_2d<f32>", "@location(0) uv: vec2f, @location(1) normal: vec3f", SAMPLE, "samples"),
     ] {
         let (own_pixel, by_position) = verdict(&reading(ty, arguments, read));

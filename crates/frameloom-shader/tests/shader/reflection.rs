@@ -1,6 +1,6 @@
 //! Parsing, constants, entry points and bindings.
 
-use frameloom_shader::{DataKind, FULLSCREEN_WGSL, Module, Stage};
+use frameloom_shader::{DataKind, Module, Stage};
 use wgpu::{BindingType, BufferBindingType, TextureSampleType};
 
 use crate::{binding, forms, fragment, parse};
@@ -43,7 +43,7 @@ fn bindings_are_those_used_in_order_with_what_the_code_does() {
     assert_eq!(found, expected);
     let min_binding_size = wgpu::BufferSize::new(32);
     let uniform = BindingType::Buffer { ty: BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size };
-    assert_eq!(binding(entry, "params").ty, uniform);
+    assert_eq!(binding(&module, "params").ty, uniform);
     assert!(module.declares("unused") && !module.declares("scratch"));
 }
 
@@ -51,7 +51,7 @@ fn bindings_are_those_used_in_order_with_what_the_code_does() {
 fn only_sampled_textures_must_be_filterable() {
     let module = parse(&forms::shader("return tap_twice(t, s, uv) + fetch(other, vec2i());"));
     for (name, filterable, samplers) in [("t", true, &["s"][..]), ("other", false, &[])] {
-        let texture = binding(fragment(&module), name);
+        let texture = binding(&module, name);
         let wanted = TextureSampleType::Float { filterable };
         assert!(matches!(texture.ty, BindingType::Texture { sample_type, .. } if sample_type == wanted));
         assert_eq!(texture.sampled_with, samplers);
@@ -62,9 +62,13 @@ fn only_sampled_textures_must_be_filterable() {
 #[test]
 fn baked_constants_reach_the_text_and_the_reflection() {
     let module = Module::parse(COMPUTE, &[("gain", 1e-9), ("width", 32.0), ("on", 1.0), ("shift", -4.0)]).unwrap();
-    assert_eq!(module.wgsl().lines().count(), COMPUTE.lines().count());
-    assert!(module.wgsl().contains("f32(1e-9)") && module.wgsl().contains("on = true"), "{}", module.wgsl());
-    for module in [&parse(module.wgsl()), &module] {
+    assert_eq!(module.wgsl().unwrap().lines().count(), COMPUTE.lines().count());
+    assert!(
+        module.wgsl().unwrap().contains("f32(1e-9)") && module.wgsl().unwrap().contains("on = true"),
+        "{}",
+        module.wgsl().unwrap()
+    );
+    for module in [&parse(module.wgsl().unwrap()), &module] {
         assert_eq!(module.entry(Stage::Compute, Some("step2")).unwrap().workgroup_size, [32, 2, 1]);
     }
 }
@@ -83,16 +87,16 @@ fn wrong_constants_are_errors_that_name_them() {
 }
 
 #[test]
-fn errors_are_one_line_and_point_into_the_source_as_given() {
-    for (source, at) in [
-        ("\u{feff}fn f() {\r\n let a = missing;\r\n}", "missing"),
-        ("\u{feff}@group(0) @binding(0)\r\nvar<uniform> flag: bool;", "var<uniform>"),
-    ] {
-        let error = Module::parse(source, &[]).unwrap_err();
-        assert!(!error.message.contains('\n'));
-        assert_eq!(error.offset, source.find(at), "{error}");
-    }
-    assert_eq!(parse(&format!("\u{feff}{FULLSCREEN_WGSL}")).wgsl(), FULLSCREEN_WGSL);
+fn an_entry_point_needs_only_the_overrides_that_it_uses() {
+    let source = "override a: u32; @id(3) override b: u32; override c = 0u;
+        @compute @workgroup_size(a) fn first() {} @compute @workgroup_size(b) fn second() {}
+        @compute @workgroup_size(c) fn third() {}";
+    let module = Module::parse(source, &[("3", 2.0)]).unwrap();
+    let size =
+        |name| module.entry(Stage::Compute, name).map(|entry| entry.workgroup_size[0]).map_err(|error| error.message);
+    assert_eq!(size(Some("second")), Ok(2));
+    assert!(size(Some("first")).unwrap_err().contains("'a'") && size(Some("third")).unwrap_err().contains("positive"));
+    assert!(size(None).unwrap_err().contains("several"));
 }
 
 #[test]
@@ -115,7 +119,7 @@ fn a_binding_array_is_described_by_its_length_and_one_element() {
          @group(0) @binding(2) var s: sampler;
          @fragment fn main() -> @location(0) vec4f { return textureSample(four[1], s, vec2f()) * items[2].tint; }",
     );
-    let (four, items) = (binding(fragment(&module), "four"), binding(fragment(&module), "items"));
+    let (four, items) = (binding(&module, "four"), binding(&module, "items"));
     assert_eq!((four.count, items.count, items.data_bytes), (Some(4.try_into().ok()), Some(None), 16));
     assert!(matches!(four.ty, BindingType::Texture { sample_type: TextureSampleType::Float { filterable: true }, .. }));
     assert!(four.own_pixel.is_err() && fragment(&module).not_consumer.is_some());
@@ -124,16 +128,18 @@ fn a_binding_array_is_described_by_its_length_and_one_element() {
 #[test]
 fn a_layout_has_the_names_offsets_and_strides_of_wgsl() {
     let module = parse(
-        "struct Data { count: u32, turn: mat3x3f, taps: array<vec3i, 2> } var<immediate> data: Data;
-         @fragment fn main() -> @location(0) vec3f { return data.turn[0]; }",
+        "struct Data { count: u32, turn: mat3x3f, taps: array<vec3i, 2> } 
+         @group(0) @binding(0) var<uniform> data: Data; var<immediate> gain: f32;
+         @fragment fn main() -> @location(0) vec3f { return data.turn[0] * gain; }",
     );
-    let immediate = fragment(&module).immediate.as_ref().unwrap();
-    let DataKind::Struct(members) = &immediate.layout.kind else { panic!("{immediate:?}") };
+    let immediate = fragment(&module).immediate.clone().unwrap();
+    let layout = binding(&module, "data").layout.unwrap();
+    let DataKind::Struct(members) = &layout.kind else { panic!("{layout:?}") };
     let found: Vec<_> = members.iter().map(|(name, offset, layout)| (&**name, *offset, &*layout.wgsl)).collect();
     assert_eq!(found, [("count", 0, "u32"), ("turn", 16, "mat3x3<f32>"), ("taps", 64, "array<vec3<i32>, 2>")]);
     assert!(matches!(members[1].2.kind, DataKind::Numbers { rows: 3, columns: 3, column_stride: 16, .. }));
     assert!(matches!(members[2].2.kind, DataKind::Array { stride: 16, count: Some(2), .. }));
-    assert!(immediate.layout.size == 96 && module.declares("data"));
+    assert!((layout.size, immediate.layout.size) == (96, 4) && module.declares("gain"));
 }
 
 #[test]
@@ -142,14 +148,14 @@ fn an_entry_point_says_why_it_cannot_be_fused() {
         struct Two { @location(2) b: vec4f, @location(0) a: vec4f }
         struct Deep { @location(0) a: vec4f, @builtin(frag_depth) z: f32 }";
     for (function, reason, can_consume) in [
-        ("() -> @location(0) vec4f { cut(); return vec4f(); }", "it discards", true),
+        ("() -> @location(0) vec4f { loop { cut(); } return vec4f(); }", "discards inside a loop", true),
         ("() -> Two { return Two(); }", "several outputs", true),
         ("() -> Deep { return Deep(); }", "depth", true),
         ("() -> @builtin(sample_mask) u32 { return 1u; }", "sample mask", true),
         ("() -> @location(1) f32 { return 1.0; }", "@location(0)", true),
         ("() -> @location(0) f32 { count = 1u; return 1.0; }", "storage (`count`)", false),
         ("(@location(0) uv: vec3f) -> @location(0) f32 { return 1.0; }", "`uv` at @location(0)", false),
-        ("(@builtin(front_facing) front: bool) -> @location(0) f32 { return 1.0; }", "`front`", false),
+        ("(@builtin(barycentric) weights: vec3f) -> @location(0) f32 { return weights.x; }", "`weights`", false),
         ("() -> @location(0) f32 { return subgroupAdd(1.0); }", "subgroup", false),
     ] {
         let module = parse(&format!("{shared} @fragment fn main{function}"));

@@ -105,6 +105,12 @@ fn values_that_a_format_holds_exactly_keep_their_code() {
 }
 
 #[test]
+fn eleven_bit_floats_round_towards_zero() {
+    let (_, fused) = through(&gpu(), Rg11b10Ufloat, "f32", "vec4f(1.015, 1.016, 1.03, 1) + i");
+    assert_eq!(fused[0], [1.0, 1.015625, 1.0, 1.0]);
+}
+
+#[test]
 fn integers_and_full_floats_are_the_same_bit_for_bit() {
     let gpu = gpu();
     for (scalar, formats) in [

@@ -12,7 +12,7 @@ const T: &[(u32, u32, u32)] = &[(1, 3, 5)];
 
 fn compile(source: &str, inputs: &[(u32, u32, u32)]) -> Vec<u32> {
     let module = parse(source);
-    spirv(&module, fragment(&module), &SpirvOptions { inputs, ..Default::default() })
+    spirv(&module, &fragment(&module), &SpirvOptions { inputs, ..Default::default() })
         .unwrap_or_else(|error| panic!("{error}\n{source}"))
 }
 
@@ -85,7 +85,7 @@ fn depth_integer_and_colour_inputs_mix_in_every_version() {
             robust_image_access: robust,
             ..Default::default()
         };
-        let words = spirv(&module, fragment(&module), &options).unwrap();
+        let words = spirv(&module, &fragment(&module), &options).unwrap();
         validate(&gpu, &words, &format!("{options:?}"));
         assert_eq!((count(&words, Op::ImageRead, &[]), count(&words, Op::ImageFetch, &[])), (4, 1));
         assert_eq!(count(&words, Op::ImageQuerySizeLod, &[]), usize::from(!robust), "only the shadow map is checked");
@@ -106,7 +106,7 @@ fn the_size_is_pushed_only_if_it_is_used_for_more_than_finding_the_pixel() {
 #[test]
 fn vertex_and_compute_shaders_compile_as_wgpu_would() {
     let (gpu, vertex) = (gpu(), parse(FULLSCREEN_WGSL));
-    let words = spirv(&vertex, vertex.entry(Stage::Vertex, None).unwrap(), &SpirvOptions::default()).unwrap();
+    let words = spirv(&vertex, &vertex.entry(Stage::Vertex, None).unwrap(), &SpirvOptions::default()).unwrap();
     validate(&gpu, &words, "the full-screen stage");
     assert_eq!(count(&words, Op::FNegate, &[]), 0, "y is not flipped");
     assert_eq!(count(&words, Op::Decorate, &[Operand::BuiltIn(rspirv::spirv::BuiltIn::PointSize)]), 1);
@@ -116,7 +116,8 @@ fn vertex_and_compute_shaders_compile_as_wgpu_would() {
         @compute @workgroup_size(n) fn sum(@builtin(local_invocation_index) i: u32) { out[i] = dot4U8Packed(tile[i], i); }
         @compute @workgroup_size(1) fn other() {}";
     let compute = Module::parse(source, &[("n", 16.0)]).unwrap();
-    let words = spirv(&compute, compute.entry(Stage::Compute, Some("sum")).unwrap(), &SpirvOptions::default()).unwrap();
+    let words =
+        spirv(&compute, &compute.entry(Stage::Compute, Some("sum")).unwrap(), &SpirvOptions::default()).unwrap();
     validate(&gpu, &words, "a compute shader");
     assert_eq!(count(&words, Op::EntryPoint, &[]), 1);
     assert_eq!(count(&words, Op::ExecutionMode, &[Operand::LiteralBit32(16)]), 1);
@@ -126,12 +127,39 @@ fn vertex_and_compute_shaders_compile_as_wgpu_would() {
 }
 
 #[test]
+fn names_for_one_aspect_of_an_attachment_share_a_variable() {
+    let source = "@group(0) @binding(0) var depth: texture_depth_2d; @group(0) @binding(1) var a: texture_2d<f32>;
+        @group(0) @binding(2) var b: texture_2d<f32>; @group(0) @binding(3) var stencil: texture_2d<u32>;
+        @fragment fn main(@builtin(position) p: vec4f) -> @location(0) vec4f {
+            let at = vec2i(p.xy);
+            return textureLoad(depth, at, 0) * textureLoad(a, at, 0) + textureLoad(b, at, 0) + vec4f(textureLoad(stencil, at, 0));
+        }";
+    let words = compile(source, &[(0, 0, 1), (0, 1, 1), (0, 2, 1), (0, 3, 1)]);
+    validate(&gpu(), &words, source);
+    assert_eq!((count(&words, Op::Decorate, &attachment(1)), count(&words, Op::ImageRead, &[])), (2, 4));
+}
+
+#[test]
+fn loads_at_unsigned_coordinates_are_valid_with_bounds_checks() {
+    let source =
+        "@group(0) @binding(0) var flat: texture_2d<f32>; @group(0) @binding(1) var depth: texture_depth_2d_array;
+        @group(0) @binding(2) var volume: texture_storage_3d<r32uint, read>;
+        fn helper(at: vec2u) -> f32 { return textureLoad(depth, at, 1u, 0u); }
+        @fragment fn main(@builtin(position) p: vec4f) -> @location(0) vec4f {
+            return textureLoad(flat, textureLoad(volume, vec3u(p.xyz)).xy, 0) * helper(vec2u(p.yx));
+        }";
+    let words = compile(source, &[]);
+    validate(&gpu(), &words, source);
+    assert_eq!(count(&words, Op::ImageFetch, &[]) + count(&words, Op::ImageRead, &[]), 3);
+}
+
+#[test]
 fn an_input_read_elsewhere_or_listed_twice_is_refused() {
     for (body, inputs, cause) in
         [("return fetch(t, vec2i());", T, "own pixel"), ("return tap(t, s, uv);", &[T[0], T[0]], "twice")]
     {
         let module = parse(&forms::shader(body));
-        let error = spirv(&module, fragment(&module), &SpirvOptions { inputs, ..Default::default() }).unwrap_err();
+        let error = spirv(&module, &fragment(&module), &SpirvOptions { inputs, ..Default::default() }).unwrap_err();
         assert!(error.message.contains(cause), "{error}");
     }
 }

@@ -92,12 +92,12 @@ impl RecordContext<'_> {
     #[inline]
     fn draw_job(&self, job: &Job, sink: &mut (impl RenderSink + JobSink), state: &mut PassState) -> Result<(), Error> {
         match &job.work {
-            JobWork::Pixel { linked, scissor } => {
+            JobWork::Pixel { linked, scissor, vertices } => {
                 state.bind(sink, linked);
                 if let Some(rect) = scissor {
                     state.scissor(sink, *rect);
                 }
-                sink.draw(0..3, 0..1);
+                sink.draw(0..*vertices, 0..1);
                 Ok(())
             }
             JobWork::Draw(pipelines) => {

@@ -75,9 +75,15 @@ impl<D: FrameData> Graph<D> {
 
     fn plan_without_tools(&self, settings: &Settings) -> Result<Inspection, Error> {
         let members = self.passes.members().into_iter().filter(|member| !member.tool).collect();
-        let Described { members, frame, plan, ids, .. } =
-            Described::new(members, &self.resources, &self.gpu, settings, self.executor.capabilities())
-                .map_err(|failure| failure.error)?;
+        let Described { members, frame, plan, ids, .. } = Described::new(
+            members,
+            &self.resources,
+            &self.gpu,
+            settings,
+            self.executor.capabilities(),
+            &self.shaders.declined,
+        )
+        .map_err(|failure| failure.error)?;
         Ok(Inspection::new(&frame, &plan, &ids, members.iter().map(|member| (member.pass, member.index))))
     }
 

@@ -125,9 +125,13 @@ impl<D: FrameData> Graph<D> {
                     self.late.trial = Some(Trial { error, frame: self.resources.frames });
                 }
                 (Some(error), _) => {
+                    let failure = Failure { pass, error };
+                    let runs_plainly = self.decline(&failure);
                     self.give_up_objects();
                     self.late.trial = None;
-                    self.report_late(error, pass)?;
+                    if !runs_plainly {
+                        self.report_late(failure.error, pass)?;
+                    }
                 }
             }
         }
@@ -177,7 +181,9 @@ impl<D: FrameData> Graph<D> {
         let revision = self.programs.revision;
         (self.programs, self.timer) = (Programs::default(), None);
         self.programs.revision = revision + 1;
-        self.shaders.clear();
+        let declined = std::mem::take(&mut self.shaders.declined);
+        self.shaders.clear(&self.late.device);
+        self.shaders.declined = declined;
         self.gpu = Gpu::new(&self.late.device, &self.resources.queue);
         self.passes.declare_all_again();
         self.resources.uniforms.drop_buffer();

@@ -2,6 +2,7 @@
 
 mod editing;
 mod executor;
+mod fallback;
 mod frame;
 mod inspect;
 #[cfg(target_family = "wasm")]
@@ -64,7 +65,7 @@ impl<D: FrameData> Graph<D> {
             resources: Resources::new(device, queue, output_format),
             passes: Passes::default(),
             programs: Programs::default(),
-            shaders: ShaderCache::default(),
+            shaders: ShaderCache::new(device),
             settings: Settings::new(device),
             #[cfg(target_family = "wasm")]
             late: late::Late::new(device),
@@ -125,7 +126,7 @@ impl<D: FrameData> Graph<D> {
         self.programs = Programs::default();
         self.timer = None;
         self.settings.pipeline_cache = None;
-        self.shaders.clear();
+        self.shaders.clear(device);
         self.gpu = Gpu::new(device, queue);
         self.choose_executor(self.wanted_executor);
         self.resources.move_to(device, queue);

@@ -12,6 +12,7 @@ use crate::{
     exec::{Bound, Executor, Pool},
     program::{Pipelines, Program},
     resources::{Contents, Kind},
+    shaders::Declined,
     slots::Id,
 };
 
@@ -25,10 +26,17 @@ pub(super) struct Key {
     dirty: Vec<Id>,
     declarations: Vec<u64>,
     wgpu_only: Vec<(Id, &'static str)>,
+    declined: u64,
 }
 
 impl Key {
-    pub fn new(declarations: Vec<u64>, resources: &Resources, settings: &Settings, executor: &dyn Executor) -> Self {
+    pub fn new(
+        declarations: Vec<u64>,
+        resources: &Resources,
+        settings: &Settings,
+        executor: &dyn Executor,
+        declined: &Declined,
+    ) -> Self {
         let (mut sizes, mut outputs, mut dirty) = (vec![resources.render_size()], Vec::new(), Vec::new());
         for (id, entry) in resources.entries.iter() {
             if let Kind::Output(output) = &entry.kind {
@@ -45,7 +53,15 @@ impl Key {
             settings.poison,
             settings.max_passes_per_submit,
         );
-        Self { settings, sizes, outputs, dirty, declarations, wgpu_only: executor.wgpu_only().to_vec() }
+        Self {
+            settings,
+            sizes,
+            outputs,
+            dirty,
+            declarations,
+            wgpu_only: executor.wgpu_only().to_vec(),
+            declined: declined.revision(),
+        }
     }
 }
 

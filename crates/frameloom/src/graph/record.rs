@@ -54,7 +54,7 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Makes the current program the one for this configuration.
-    fn choose_program(&mut self) -> Result<(), Failure> {
+    pub(super) fn choose_program(&mut self) -> Result<(), Failure> {
         if std::mem::take(&mut self.resources.rebound) || self.resources.stale {
             self.resources.stale |= self.executor.check_imports(&self.resources);
         }
@@ -63,7 +63,8 @@ impl<D: FrameData> Graph<D> {
             return Ok(());
         }
         self.programs.retire(&mut self.resources.reshaped, &mut self.passes.retired);
-        let key = Key::new(self.passes.stamps(), &self.resources, &self.settings, &*self.executor);
+        let key =
+            Key::new(self.passes.stamps(), &self.resources, &self.settings, &*self.executor, &self.shaders.declined);
         if afresh || !self.programs.choose(&key) {
             let described = Described::new(
                 self.passes.members(),
@@ -71,6 +72,7 @@ impl<D: FrameData> Graph<D> {
                 &self.gpu,
                 &self.settings,
                 self.executor.capabilities(),
+                &self.shaders.declined,
             )?;
             for output in self.aimed.iter().filter(|output| !described.ids.contains(output)) {
                 let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
@@ -193,8 +195,7 @@ impl<D: FrameData> Graph<D> {
         may_submit: bool,
     ) -> Result<Option<Commands>, Failure> {
         self.declare_and_prepare(data)?;
-        self.choose_program()?;
-        self.bind()?;
+        self.choose_and_bind()?;
         #[cfg(feature = "hot-reload")]
         self.shaders.accept_edits()?;
         self.restart_timer()?;

@@ -9,6 +9,7 @@ mod numbers;
 mod outline;
 mod pipeline;
 mod pixel;
+mod pixel_vertex;
 mod raw;
 mod transfer;
 
@@ -88,7 +89,7 @@ pub(crate) struct Use {
 }
 
 pub(crate) enum Work {
-    Pixel { raster: Box<Raster>, scissor: Option<[u32; 4]> },
+    Pixel { raster: Box<Raster>, scissor: Option<[u32; 4]>, vertices: u32 },
     Draw(Vec<Raster>),
     Dispatch { stage: StageRef, slots: Vec<Slot>, extent: Extent },
     Transfer(Vec<Operation>),
@@ -98,7 +99,7 @@ pub(crate) enum Work {
 impl Node {
     pub fn kind(&self) -> NodeKind {
         match &self.work {
-            Work::Pixel { raster, scissor } => NodeKind::Pixel(pixel::facts(self, raster, scissor.is_some())),
+            Work::Pixel { raster, scissor, .. } => NodeKind::Pixel(pixel::facts(self, raster, scissor.is_some())),
             Work::Draw(_) => NodeKind::Draw,
             Work::Dispatch { .. } => NodeKind::Dispatch,
             Work::Transfer(_) => NodeKind::Copy,

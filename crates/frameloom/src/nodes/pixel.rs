@@ -1,5 +1,4 @@
 use frameloom_plan::{Aspect, BindingCounts, PixelFacts, Role, Write};
-use frameloom_shader::Stage;
 use wgpu::{BindingType, BufferBindingType};
 
 use super::{
@@ -7,12 +6,15 @@ use super::{
     binding::{Bindings, binding_methods, single_node_pass},
     outline::{Outline, attachment_methods, flag_methods},
 };
-use crate::{Error, Shader};
+use crate::{
+    Error, Shader,
+    shaders::{Fullscreen, VertexChoice},
+};
 
 /// A fragment shader run over its whole target: a post effect. It is a pass by itself, or a node for
 /// [`Declare::pixel`](crate::Declare::pixel).
 ///
-/// The shader has no vertex stage. It may take `@builtin(position)`, and `@location(0) uv: vec2f` with the origin at
+/// The shader needs no vertex stage, though it [may have one](Self::vertex). Without, it may take `@builtin(position)`, and `@location(0) uv: vec2f` with the origin at
 /// the top left. It may read the texture that it draws to: it sees what was there before. Where it reads an input
 /// only at its own pixel, the graph fuses it with the shader that wrote that input.
 ///
@@ -33,6 +35,7 @@ pub struct Pixel {
     pub(crate) skipped: bool,
     shader: Shader,
     entry: Option<String>,
+    pub(super) vertex: VertexChoice,
     state: State,
     scissor: Option<[u32; 4]>,
 }
@@ -47,6 +50,7 @@ impl Pixel {
             skipped: false,
             shader,
             entry: None,
+            vertex: VertexChoice::default(),
             state,
             scissor: None,
         }
@@ -87,12 +91,10 @@ impl Pixel {
     pub(crate) fn resolve(&mut self, context: &mut Context) -> Result<Node, Error> {
         let Self { outline, bindings, state, scissor, .. } = self;
         let name = &*outline.name;
-        let fragment = context.shaders.stage(&self.shader, Stage::Fragment, self.entry.as_deref(), name)?;
+        let Fullscreen { vertex, fragment, vertices, topology } =
+            context.shaders.fullscreen(&self.shader, self.entry.as_deref(), &self.vertex, name)?;
+        state.primitive.topology = topology;
         let entry = fragment.entry();
-        if let Some(why) = &entry.not_fullscreen {
-            let problem = format!("{why}: a pixel shader takes only @builtin(position) and @location(0) uv: vec2f");
-            return Err(Error::misuse(name, problem));
-        }
         if outline.intents.is_empty() {
             return Err(Error::misuse(name, "it draws to nothing: add `.to(..)`"));
         }
@@ -104,19 +106,16 @@ impl Pixel {
         }
         let tested =
             outline.attaches(Aspect::Depth).is_some() && state.depth_compare != Some(wgpu::CompareFunction::Always);
-        let masked = scissor.is_some() || entry.discards || entry.writes_sample_mask || state.stencil.is_enabled();
+        let masked = scissor.is_some()
+            || entry.discards
+            || entry.writes_sample_mask
+            || entry.cover.is_none()
+            || state.stencil.is_enabled();
         let mut uses = outline.uses(context.resources, state.blend.is_none() && !tested && !masked)?;
-        bindings.declare(context.resources, name, std::iter::once(&fragment))?;
-        let slots = bindings.link(context, &mut uses, &[&fragment], &[], true)?;
-        let raster = Raster::new(
-            context.resources,
-            outline,
-            context.shaders.fullscreen(name)?,
-            Some(fragment),
-            slots,
-            state.clone(),
-        )?;
-        Ok(outline.finish(uses, Work::Pixel { raster: Box::new(raster), scissor: *scissor }))
+        bindings.declare(context.resources, name, [&vertex, &fragment].into_iter())?;
+        let slots = bindings.link(context, &mut uses, &[&vertex, &fragment], &[], true)?;
+        let raster = Raster::new(context.resources, outline, vertex, Some(fragment), slots, state.clone())?;
+        Ok(outline.finish(uses, Work::Pixel { raster: Box::new(raster), scissor: *scissor, vertices }))
     }
 }
 
@@ -129,6 +128,7 @@ pub(super) fn facts(node: &Node, raster: &Raster, scissored: bool) -> PixelFacts
         node.uses.iter().any(|used| matches!(used.role, Role::Color { write: Write::Overwrite { proven: true }, .. }));
     let own_reason = [
         (raster.state.blend.is_some(), "it blends"),
+        (entry.discards, "it discards"),
         (scissored, "it has a scissor"),
         (raster.state.depth_compare.is_some() || raster.state.stencil.is_enabled(), "it uses depth or stencil"),
         (!covers, "it may leave pixels unwritten"),

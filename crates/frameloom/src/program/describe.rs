@@ -11,6 +11,7 @@ use crate::{
     device::Gpu,
     error::Failure,
     nodes::{Node, Operation, Work},
+    shaders::Declined,
     slots::Id,
 };
 
@@ -39,6 +40,7 @@ impl Described {
         gpu: &Gpu,
         settings: &Settings,
         native: Option<&dyn NativeSupport>,
+        declined: &Declined,
     ) -> Result<Self, Failure> {
         let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
         let mut positions = FxHashMap::default();
@@ -70,6 +72,7 @@ impl Described {
             features::check_multiview(gpu, &planned).map_err(|error| error.blame(*pass))?;
             frame.nodes.push(planned);
         }
+        super::declined::apply(declined, &members, &mut frame);
         let barrier_options = native.map(|native| BarrierOptions {
             store_none: native.limits().store_none,
             steps_per_submit: settings.max_passes_per_submit.max(1),

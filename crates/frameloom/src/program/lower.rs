@@ -199,7 +199,11 @@ impl<'a> Lowering<'a> {
         let node = group.nodes[group.nodes.len() - 1];
         let member = &self.described.members[node];
         let label = group.nodes.iter().map(|&node| self.name(node)).collect::<Vec<_>>().join("+");
-        let work = self.work(step, group, node, &label).map_err(|error| error.in_pass(&label).blame(member.pass))?;
+        let work = self.work(step, group, node, &label).map_err(|error| {
+            let Described { plan, members, .. } = self.described;
+            super::declined::decline(&mut self.shaders.declined, plan, &group.nodes, |id| &members[id].node, &error);
+            error.in_pass(&label).blame(member.pass)
+        })?;
         Ok(Job {
             nodes: group.nodes.clone(),
             node,
@@ -214,9 +218,11 @@ impl<'a> Lowering<'a> {
     fn work(&mut self, step: &plan::Step, group: &Group, node: NodeId, label: &str) -> Result<JobWork, Error> {
         let declared = &self.described.members[node].node;
         Ok(match (&declared.work, &step.kind) {
-            (Work::Pixel { raster, scissor }, StepKind::Render(render)) => {
-                JobWork::Pixel { linked: self.pixel(render, group, raster, label)?, scissor: *scissor }
-            }
+            (Work::Pixel { raster, scissor, vertices }, StepKind::Render(render)) => JobWork::Pixel {
+                linked: self.pixel(render, group, raster, label)?,
+                scissor: *scissor,
+                vertices: *vertices,
+            },
             (Work::Draw(rasters), StepKind::Render(render)) => {
                 let linked = rasters.iter().map(|raster| self.draw(render, group, raster));
                 JobWork::Draw(linked.collect::<Result<_, _>>()?)

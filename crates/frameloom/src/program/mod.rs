@@ -5,6 +5,7 @@
 mod allocation;
 mod bindings;
 mod copies;
+mod declined;
 mod describe;
 mod features;
 mod ids;

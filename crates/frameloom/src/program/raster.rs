@@ -1,7 +1,7 @@
 //! Fits a node's render pipelines to the pass that it landed in, and joins the shaders of a fused group.
 
 use frameloom_plan::{Group, NodeId, Place, RenderStep, Role};
-use frameloom_shader::Origin;
+use frameloom_shader::{Origin, Stage};
 
 use super::{Linked, RenderStages, Stages, bindings::NodeSlot, lower::Lowering};
 use crate::{
@@ -29,7 +29,7 @@ impl Lowering<'_> {
             })
             .collect();
         let stages = members.iter().filter_map(|&(node, raster)| self.fused_stage(group, node, raster)).collect();
-        let fused = self.shaders.fuse(stages, label)?;
+        let fused = self.shaders.fuse(stages, Stage::Fragment, label)?;
         let node = group.nodes[group.nodes.len() - 1];
         let mut slots: Vec<NodeSlot> = Vec::new();
         for binding in &fused.stage.entry().bindings {
@@ -54,6 +54,7 @@ impl Lowering<'_> {
             (slot.group, slot.layout.binding) = (binding.group, binding.binding);
             slots.push((slot, owner));
         }
+        let last = &Raster { vertex: fused.vertex.clone().unwrap_or_else(|| last.vertex.clone()), ..last.clone() };
         self.link(node, fit(step, group, last, Some(fused.stage.clone())), slots)
     }
 
@@ -69,7 +70,7 @@ impl Lowering<'_> {
             .and_then(|access| access.view_format.or(Some(frame.resources[access.resource].shape.texture()?.format)));
         // The last member's format is not part of the shader, so one compilation serves every target.
         let format = format.filter(|_| Some(&node) != group.nodes.last()).unwrap_or(wgpu::TextureFormat::Rgba32Float);
-        Some(FusedStage { stage: raster.fragment.clone()?, inputs: inputs.collect(), format })
+        Some(FusedStage { stage: raster.fragment.clone()?, inputs: inputs.collect(), format, over: None })
     }
 }
 

@@ -61,6 +61,7 @@ pub(crate) struct Job {
 
 pub(crate) enum JobWork {
     Pixel {
+        vertices: u32,
         linked: Linked,
         scissor: Option<[u32; 4]>,
     },

@@ -1,6 +1,11 @@
-//! WGSL sources, and the cache of what they compile and fuse to.
+//! Shader sources, and the cache of what they compile and fuse to.
 
 mod cache;
+mod declined;
+mod fullscreen;
+mod fused;
+mod languages;
+mod stage;
 #[cfg(feature = "hot-reload")]
 mod watch;
 
@@ -10,12 +15,21 @@ use std::{
     sync::Arc,
 };
 
-pub(crate) use self::cache::{FusedStage, ShaderCache, StageRef};
+use self::languages::Language;
+pub(crate) use self::{
+    cache::ShaderCache,
+    declined::{Declined, Form},
+    fullscreen::{Fullscreen, VertexChoice},
+    fused::FusedStage,
+    stage::StageRef,
+};
 
-/// WGSL source text. It is compiled when a pass that uses it declares, and once for all that use it.
+/// WGSL text, or a shader in another form. It is compiled when a pass that uses it declares, and once for all that use it.
 #[derive(Clone, Debug)]
 pub struct Shader {
+    /// At least one.
     parts: Arc<[Part]>,
+    defines: Vec<(String, String)>,
     constants: Vec<(String, u64)>,
     /// Of the parts, so that a lookup does not read their text.
     hash: u64,
@@ -25,37 +39,53 @@ pub struct Shader {
 struct Part {
     label: Cow<'static, str>,
     text: Cow<'static, str>,
+    language: Language,
     /// The manifest folder and the Rust file that `label` is relative to.
     included_from: Option<(&'static str, &'static str)>,
+}
+
+impl Part {
+    fn new(label: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>, language: Language) -> Self {
+        Self { label: label.into(), text: text.into(), language, included_from: None }
+    }
 }
 
 impl Shader {
     /// A shader from text. Errors name it by `label`. For a file, [`wgsl!`](crate::wgsl) is shorter and can reload.
     pub fn new(label: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Self {
-        Self::from_parts([Part { label: label.into(), text: text.into(), included_from: None }], Vec::new())
+        Self::of(Part::new(label, text, Language::Wgsl))
     }
 
     #[doc(hidden)]
     pub fn included(path: &'static str, text: &'static str, manifest: &'static str, file: &'static str) -> Self {
-        Self::from_parts(
-            [Part { label: path.into(), text: text.into(), included_from: Some((manifest, file)) }],
-            Vec::new(),
-        )
+        Self::of(Part { included_from: Some((manifest, file)), ..Part::new(path, text, Language::Wgsl) })
     }
 
-    fn from_parts(parts: impl IntoIterator<Item = Part>, constants: Vec<(String, u64)>) -> Self {
-        let parts: Arc<[Part]> = parts.into_iter().collect();
-        Self { hash: rustc_hash::FxBuildHasher.hash_one(&parts), parts, constants }
+    fn of(part: Part) -> Self {
+        let parts: Arc<[Part]> = Arc::new([part]);
+        Self { hash: rustc_hash::FxBuildHasher.hash_one(&parts), parts, defines: Vec::new(), constants: Vec::new() }
+    }
+
+    /// The label of the file that is likely to hold its entry points.
+    fn label(&self) -> &str {
+        match self.parts[0].language {
+            #[cfg(feature = "wesl")]
+            Language::Wesl(_) => &self.parts[0].label,
+            _ => &self.parts[self.parts.len() - 1].label,
+        }
     }
 
     /// This shader's text followed by another's, to share structs and functions. Errors still name file and line.
+    /// After a WESL module, the other is one that it can import.
     #[must_use]
     pub fn and(mut self, other: Shader) -> Self {
         self.constants.extend(other.constants);
-        Self::from_parts(self.parts.iter().chain(&*other.parts).cloned(), self.constants)
+        self.defines.extend(other.defines);
+        let parts: Arc<[Part]> = self.parts.iter().chain(&*other.parts).cloned().collect();
+        Self { hash: rustc_hash::FxBuildHasher.hash_one(&parts), parts, ..self }
     }
 
-    /// Sets an `override` constant.
+    /// Sets an `override` constant, by its name or the digits of its `@id`.
     #[must_use]
     pub fn constant(mut self, name: &str, value: impl Into<f64>) -> Self {
         self.constants.retain(|(set, _)| set != name);
@@ -66,7 +96,8 @@ impl Shader {
 
 impl PartialEq for Shader {
     fn eq(&self, other: &Self) -> bool {
-        self.hash == other.hash && self.constants == other.constants && self.parts == other.parts
+        self.hash == other.hash
+            && (&self.constants, &self.defines, &self.parts) == (&other.constants, &other.defines, &other.parts)
     }
 }
 
@@ -74,7 +105,7 @@ impl Eq for Shader {}
 
 impl Hash for Shader {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.hash, &self.constants).hash(state);
+        (self.hash, &self.constants, &self.defines).hash(state);
     }
 }
 

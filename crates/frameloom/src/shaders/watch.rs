@@ -1,4 +1,4 @@
-//! Hot reload: watches the files behind `wgsl!`, and can take an edit back.
+//! Hot reload: watches the files behind `wgsl!` and its like, and can take an edit back.
 
 use std::{
     path::{Path, PathBuf},
@@ -8,7 +8,7 @@ use std::{
 use notify::Watcher as _;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Part, Shader, ShaderCache, cache::Compiled};
+use super::{Part, Shader, ShaderCache, stage::Compiled};
 use crate::Error;
 
 pub(super) struct Watcher {
@@ -70,7 +70,7 @@ impl ShaderCache {
         let notify = Mutex::new(notify.map_err(|error| Error::Setup(format!("cannot watch shaders: {error}")))?);
         let (paths, texts, refused) = Default::default();
         let mut watcher = Watcher { notify, touched, paths, texts, refused, trial: None };
-        self.compiled_mut().keys().for_each(|shader| watcher.watch(shader));
+        self.compiled.keys().for_each(|shader| watcher.watch(shader));
         self.watcher.get_or_insert(watcher);
         Ok(())
     }
@@ -95,7 +95,7 @@ impl ShaderCache {
         }
         let edited = !texts.is_empty();
         if edited {
-            let compiled = self.compiled_mut().extract_if(|shader, _| watcher.includes(shader, &texts)).collect();
+            let compiled = self.compiled.extract_if(|shader, _| watcher.includes(shader, &texts)).collect();
             watcher.trial = Some(Trial { texts, compiled });
         }
         self.watcher = Some(watcher);
@@ -117,8 +117,8 @@ impl ShaderCache {
     pub fn refuse_edits(&mut self) -> bool {
         let Some(mut watcher) = self.watcher.take_if(|watcher| watcher.trial.is_some()) else { return false };
         if let Some(Trial { texts, compiled }) = watcher.trial.take() {
-            self.compiled_mut().retain(|shader, _| !watcher.includes(shader, &texts));
-            self.compiled_mut().extend(compiled);
+            self.compiled.retain(|shader, _| !watcher.includes(shader, &texts));
+            self.compiled.extend(compiled);
             watcher.refused.extend(texts.iter().map(|(path, _)| path.clone()));
             watcher.texts.extend(texts);
         }

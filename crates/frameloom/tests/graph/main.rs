@@ -7,6 +7,7 @@ mod across_frames;
 mod back_ends;
 mod buffers;
 mod failure;
+mod fallback;
 mod fusion;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
@@ -15,6 +16,7 @@ mod newcomer;
 mod ops;
 mod optimiser;
 mod ordering;
+mod own_vertex;
 mod passes;
 mod raw;
 mod steady;

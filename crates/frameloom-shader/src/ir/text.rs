@@ -1,4 +1,4 @@
-//! Writes a stage as WGSL, and puts back what naga's writer leaves out.
+//! Writes IR as WGSL for a browser, and puts back what naga's writer leaves out.
 
 use std::collections::BTreeSet;
 
@@ -6,25 +6,23 @@ use naga::back::wgsl::{WriterFlags, write_string};
 use naga::valid::ModuleInfo;
 use naga::{Expression, Scalar, ScalarKind, TypeInner};
 
-use super::SHARED;
 use crate::{ShaderError, ir};
 
-/// The module's declarations. Its directives, which must precede every stage, go to `directives`.
-pub(super) fn write(mut module: naga::Module, directives: &mut BTreeSet<String>) -> Result<String, ShaderError> {
-    let info = ir::validate(&module)?;
-    directives.extend(extensions(&module, &info).map(|extension| format!("enable {extension};")));
-    if !module.diagnostic_filters.is_empty() {
-        directives.insert("diagnostic(off, derivative_uniformity);".into());
-    }
+/// The text is parsed again, since not all IR has a form in WGSL, and a browser would say so only after the frame.
+pub(crate) fn write(module: &naga::Module, info: &ModuleInfo) -> Result<String, ShaderError> {
+    let mut directives: BTreeSet<_> =
+        extensions(module, info).map(|extension| format!("enable {extension};")).collect();
+    // naga has not judged derivatives, and a browser would take a fused shader's private variables for non-uniform.
+    directives.insert("diagnostic(off, derivative_uniformity);".into());
+    let mut module = module.clone();
     keep_lets(&mut module);
-    let written =
-        write_string(&module, &info, WriterFlags::empty()).map_err(|error| ShaderError::from_chain(&error))?;
+    break_up_chains(&mut module);
+    let written = write_string(&module, info, WriterFlags::empty()).map_err(|error| ShaderError::from_chain(&error))?;
 
     // The writer starts with the structs, in the order of their types and with a line for each member.
     let mut sizes = member_sizes(&module).into_iter();
-    let placeholder = format!("var<private> {SHARED}");
     let mut declarations = String::with_capacity(written.len());
-    for line in written.lines().filter(|line| !line.starts_with(&placeholder)) {
+    for line in written.lines() {
         if line.starts_with("enable ") {
             directives.insert(line.into());
             continue;
@@ -37,10 +35,38 @@ pub(super) fn write(mut module: naga::Module, directives: &mut BTreeSet<String>)
         declarations += line;
         declarations += "\n";
     }
-    Ok(declarations)
+    // The writer puts an underscore after a name that ends in a digit, and pipelines ask for entry points by name.
+    for name in module.entry_points.iter().map(|entry| &entry.name) {
+        if name.ends_with(|last: char| last.is_ascii_digit()) {
+            declarations = declarations.replace(&format!("fn {name}_("), &format!("fn {name}("));
+        }
+    }
+    let text = directives.into_iter().map(|directive| directive + "\n").collect::<String>() + &declarations;
+    let unwritable =
+        |error| ShaderError::new(format!("it cannot be written as WGSL: {}", ShaderError::from_parse(&error)));
+    naga::front::wgsl::parse_str(&text).map_err(unwritable)?;
+    Ok(text)
 }
 
-pub(super) fn scalar(scalar: Scalar) -> String {
+/// The writer puts each operation in brackets, and a long sum would nest more deeply than a parser allows.
+fn break_up_chains(module: &mut naga::Module) {
+    const MOST_DEPTH: usize = 16;
+    for function in ir::functions_mut(module) {
+        let mut depths = Vec::with_capacity(function.expressions.len());
+        for (handle, expression) in function.expressions.iter() {
+            let depth = match *expression {
+                Expression::Binary { left, right, .. } => 1 + usize::max(depths[left.index()], depths[right.index()]),
+                _ => 0,
+            };
+            if depth == MOST_DEPTH {
+                function.named_expressions.entry(handle).or_insert_with(|| "value".into());
+            }
+            depths.push(depth % MOST_DEPTH);
+        }
+    }
+}
+
+pub(crate) fn scalar(scalar: Scalar) -> String {
     let letter = match scalar.kind {
         ScalarKind::Uint => 'u',
         ScalarKind::Sint => 'i',
@@ -68,8 +94,8 @@ fn member_sizes(module: &naga::Module) -> Vec<Option<u32>> {
 
 /// The writer enables a scalar type only if a declaration has it, but an expression is enough to need it.
 fn extensions<'a>(module: &'a naga::Module, info: &'a ModuleInfo) -> impl Iterator<Item = &'static str> {
-    let types = module.functions.iter().flat_map(move |(handle, function)| {
-        function.expressions.iter().map(move |(expression, _)| info[handle][expression].ty.inner_with(&module.types))
+    let types = ir::functions(module).zip(ir::function_infos(module, info)).flat_map(move |(function, info)| {
+        function.expressions.iter().map(move |(expression, _)| info[expression].ty.inner_with(&module.types))
     });
     types.filter_map(|ty| match ty.scalar()? {
         Scalar::F16 => Some("f16"),

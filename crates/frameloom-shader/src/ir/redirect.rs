@@ -4,10 +4,7 @@
 //! spelled its reads.
 
 use naga::compact::{KeepUnused, compact};
-use naga::{
-    Expression, FastHashMap, FastHashSet, Function, GlobalVariable, Handle, Range, Scalar, Span, Statement, Type,
-    TypeInner, VectorSize,
-};
+use naga::{Expression, FastHashMap, FastHashSet, Function, GlobalVariable, Handle, ImageQuery, Span, Statement};
 
 use crate::{ShaderError, ir};
 
@@ -42,42 +39,6 @@ pub(crate) fn redirect(
     Ok(())
 }
 
-/// Makes an expression from the handles of those before it.
-type Build<'a> = &'a dyn Fn(&[Handle<Expression>]) -> Expression;
-
-/// A function that returns the last of `expressions`.
-pub(crate) fn stand_in(name: &str, ty: Handle<Type>, expressions: &[Build]) -> Function {
-    let result = Some(naga::FunctionResult { ty, binding: None });
-    // No identifier has a space, so no function of the user's can have this name.
-    let mut function = Function { name: Some(format!("stand-in {name}")), result, ..Function::default() };
-    let mut handles = Vec::new();
-    for build in expressions {
-        let handle = function.expressions.append(build(&handles), Span::UNDEFINED);
-        if !function.expressions[handle].needs_pre_emit() {
-            function.body.push(ir::emit(handle), Span::UNDEFINED);
-        }
-        handles.push(handle);
-    }
-    function.body.push(Statement::Return { value: handles.pop() }, Span::UNDEFINED);
-    function
-}
-
-pub(crate) fn vector_type(module: &mut naga::Module, size: VectorSize, scalar: Scalar) -> Handle<Type> {
-    module.types.insert(Type { name: None, inner: TypeInner::Vector { size, scalar } }, Span::UNDEFINED)
-}
-
-/// Adds a global variable that is no binding.
-pub(crate) fn add_global(
-    module: &mut naga::Module,
-    name: Option<String>,
-    space: naga::AddressSpace,
-    ty: Handle<Type>,
-) -> Handle<GlobalVariable> {
-    let memory_decorations = naga::MemoryDecorations::empty();
-    let global = GlobalVariable { name, space, binding: None, ty, init: None, memory_decorations };
-    module.global_variables.append(global, Span::UNDEFINED)
-}
-
 /// For each argument of a call, the reader of the texture that it is.
 type Readers = Vec<Option<Handle<Function>>>;
 
@@ -108,8 +69,15 @@ impl Redirector<'_> {
         ir::rewrite_statements(&mut function.body, &mut |statement, out| match statement {
             Statement::Emit(range) => {
                 for handle in range {
+                    // A proof lets this through only where its result is never seen.
+                    if let Expression::ImageQuery { image, query: ImageQuery::NumLevels } = expressions[handle]
+                        && self.reader(&expressions[image], passed).is_some()
+                    {
+                        expressions[handle] = Expression::Literal(naga::Literal::U32(1));
+                        continue;
+                    }
                     let Some(function) = self.stand_in_for(expressions, handle, passed) else {
-                        push_emit(out, handle);
+                        ir::push_emit(out, handle);
                         continue;
                     };
                     expressions[handle] = Expression::CallResult(function);
@@ -149,17 +117,6 @@ impl Redirector<'_> {
             Expression::FunctionArgument(index) => *passed.get(index as usize)?,
             _ => None,
         }
-    }
-}
-
-fn push_emit(out: &mut Vec<Statement>, handle: Handle<Expression>) {
-    if let Some(Statement::Emit(range)) = out.last_mut()
-        && let Some((first, last)) = range.first_and_last()
-        && last.index() + 1 == handle.index()
-    {
-        *range = Range::new_from_bounds(first, handle);
-    } else {
-        out.push(ir::emit(handle));
     }
 }
 

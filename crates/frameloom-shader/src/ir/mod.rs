@@ -1,4 +1,10 @@
-//! Walking and checking naga's IR.
+//! Walking, checking and rewriting naga's IR.
+
+pub(crate) mod build;
+pub(crate) mod link;
+pub(crate) mod redirect;
+pub(crate) mod signed;
+pub(crate) mod text;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Block, Expression, Function, Handle, Statement};
@@ -6,15 +12,19 @@ use naga::{Block, Expression, Function, Handle, Statement};
 use crate::ShaderError;
 
 pub(crate) fn validate(module: &naga::Module) -> Result<ModuleInfo, ShaderError> {
-    Validator::new(ValidationFlags::all(), Capabilities::all())
+    validate_for(module, Capabilities::all())
+}
+
+pub(crate) fn validate_for(module: &naga::Module, capabilities: Capabilities) -> Result<ModuleInfo, ShaderError> {
+    Validator::new(ValidationFlags::all(), capabilities)
         .validate(module)
         .map_err(|error| ShaderError::from_validation(&error))
 }
 
 /// Visits every statement of a block, nested ones too.
-pub(crate) fn each_statement<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Statement)) {
-    for statement in block {
-        visit(statement);
+pub(crate) fn each_statement<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Statement, naga::Span)) {
+    for (statement, &span) in block.span_iter() {
+        visit(statement, span);
         match statement {
             Statement::Block(inner) => each_statement(inner, visit),
             Statement::If { accept: first, reject: second, .. }
@@ -50,6 +60,12 @@ pub(crate) fn rewrite_statements(block: &mut Block, rewrite: &mut impl FnMut(Sta
 }
 
 /// The helper functions, then the entry points.
+pub(crate) fn functions(module: &naga::Module) -> impl Iterator<Item = &Function> {
+    let helpers = module.functions.iter().map(|(_, function)| function);
+    helpers.chain(module.entry_points.iter().map(|entry| &entry.function))
+}
+
+/// In the order of [`functions`].
 pub(crate) fn functions_mut(module: &mut naga::Module) -> impl Iterator<Item = &mut Function> {
     let helpers = module.functions.iter_mut().map(|(_, function)| function);
     helpers.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
@@ -61,7 +77,7 @@ pub(crate) fn reachable<'a>(module: &'a naga::Module, root: &'a Function) -> Vec
     let mut found = vec![root];
     let mut next = 0;
     while let Some(&caller) = found.get(next) {
-        each_statement(&caller.body, &mut |statement| {
+        each_statement(&caller.body, &mut |statement, _| {
             if let Statement::Call { function, .. } = *statement
                 && !std::mem::replace(&mut seen[function.index()], true)
             {
@@ -71,14 +87,6 @@ pub(crate) fn reachable<'a>(module: &'a naga::Module, root: &'a Function) -> Vec
         next += 1;
     }
     found
-}
-
-/// The expression that a chain of member and element accesses starts from.
-pub(crate) fn root(function: &Function, mut handle: Handle<Expression>) -> Handle<Expression> {
-    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } = function.expressions[handle] {
-        handle = base;
-    }
-    handle
 }
 
 /// naga's analysis of each function, in the order of [`functions_mut`].
@@ -97,4 +105,16 @@ pub(crate) fn is_predeclared(module: &naga::Module, ty: Handle<naga::Type>) -> b
 
 pub(crate) fn emit(handle: Handle<Expression>) -> Statement {
     Statement::Emit(naga::Range::new_from_bounds(handle, handle))
+}
+
+/// Emits an expression, in the last statement if that can grow to hold it.
+pub(crate) fn push_emit(out: &mut Vec<Statement>, handle: Handle<Expression>) {
+    if let Some(Statement::Emit(range)) = out.last_mut()
+        && let Some((first, last)) = range.first_and_last()
+        && last.index() + 1 == handle.index()
+    {
+        *range = naga::Range::new_from_bounds(first, handle);
+    } else {
+        out.push(emit(handle));
+    }
 }

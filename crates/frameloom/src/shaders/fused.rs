@@ -1,0 +1,54 @@
+//! The shaders that fusion generates.
+
+use std::sync::Arc;
+
+use frameloom_shader::{FuseStage, Origin, Over, ShaderError, Stage};
+
+use super::{ShaderCache, StageRef, stage::Compiled};
+use crate::Error;
+
+/// One member of a fused shader.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct FusedStage {
+    pub stage: StageRef,
+    /// Binding names, each with the earlier member that it reads.
+    pub inputs: Vec<(String, usize)>,
+    pub format: wgpu::TextureFormat,
+    pub over: Option<Over>,
+}
+
+/// The members, and whether they make a fragment or a compute shader.
+pub(super) type Recipe = (Vec<FusedStage>, Stage);
+
+pub(crate) struct Fused {
+    pub stage: StageRef,
+    /// What feeds a fragment shader.
+    pub vertex: Option<StageRef>,
+    pub origins: Vec<(String, Origin)>,
+}
+
+impl ShaderCache {
+    pub fn fuse(&mut self, members: Vec<FusedStage>, stage: Stage, label: &str) -> Result<Arc<Fused>, Error> {
+        let recipe = (members, stage);
+        if let Some(fused) = self.fused.get(&recipe) {
+            return Ok(fused.clone());
+        }
+        let stages: Vec<_> = (recipe.0.iter())
+            .map(|FusedStage { stage, inputs, format, over }| FuseStage {
+                module: &stage.compiled.module,
+                entry: stage.entry(),
+                inputs: inputs.iter().map(|(name, producer)| (&**name, *producer)).collect(),
+                format: *format,
+                over: *over,
+            })
+            .collect();
+        let refused = |error: ShaderError| Error::Gpu { pass: None, cause: error.message };
+        let fuse = if stage == Stage::Compute { frameloom_shader::fuse_as_compute } else { frameloom_shader::fuse };
+        let frameloom_shader::Fused { module, origins, vertex } = fuse(&stages).map_err(refused)?;
+        let stage = StageRef::new(Compiled::new(label, module, 0), stage, None).map_err(refused)?;
+        let vertex = vertex.map(|wgsl| self.generated_vertex(wgsl, label)).transpose()?;
+        let fused = Arc::new(Fused { stage, vertex, origins });
+        self.fused.insert(recipe, fused.clone());
+        Ok(fused)
+    }
+}
