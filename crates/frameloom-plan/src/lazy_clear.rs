@@ -9,6 +9,9 @@ pub enum LazyClear {
     /// A new texture or buffer is cleared at the first use that wgpu records, not when it is created. So the native
     /// executor has wgpu use each once before it touches it.
     AtFirstUse,
+    /// A dispatch of no workgroups, a vertex or index buffer that is set and a render pass that only loads all count as
+    /// such a use, and a transition does not. So that is how the native executor asks for the clear.
+    ByEmptyUse,
     /// A discard makes a mip and layer uninitialised again, and wgpu clears it before storage or a copy writes to it.
     /// So a texture that is also written outside render passes is stored.
     AfterDiscard,
@@ -27,6 +30,7 @@ impl LazyClear {
     /// Every assumption.
     pub const ALL: &[Self] = &[
         Self::AtFirstUse,
+        Self::ByEmptyUse,
         Self::AfterDiscard,
         Self::LoneAspect,
         Self::AfterNativeWrite,

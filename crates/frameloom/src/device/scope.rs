@@ -18,7 +18,7 @@ pub(crate) fn catch<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Resul
     // Running out of memory comes first, because the object that it leaves invalid then fails validation.
     let answers = [memory, validation, internal].map(wgpu::ErrorScopeGuard::pop);
     #[cfg(target_family = "wasm")]
-    let error = super::late::ask(device, answers);
+    let error = super::late::resolve_or_defer(device, answers);
     #[cfg(not(target_family = "wasm"))]
     let error = answers.into_iter().find_map(|answer| match poll(std::pin::pin!(answer)) {
         Poll::Ready(error) => error,

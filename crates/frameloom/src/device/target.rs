@@ -73,7 +73,10 @@ pub struct Surface<'window> {
     surface: wgpu::Surface<'window>,
     config: wgpu::SurfaceConfiguration,
     configured_for: Option<wgpu::Device>,
+    /// The last configuration that was accepted, with its device.
+    accepted: Option<(wgpu::Device, wgpu::SurfaceConfiguration)>,
     suboptimal: bool,
+    lost: bool,
 }
 
 impl<'window> Surface<'window> {
@@ -98,7 +101,7 @@ impl<'window> Surface<'window> {
 
     /// Takes a surface with a configuration of your own.
     pub fn with_config(surface: wgpu::Surface<'window>, config: wgpu::SurfaceConfiguration) -> Self {
-        Self { held: None, surface, config, configured_for: None, suboptimal: false }
+        Self { held: None, surface, config, configured_for: None, accepted: None, suboptimal: false, lost: false }
     }
 
     /// The output format to give to [`Graph::new`](crate::Graph::new): the first view format, if there is one.
@@ -122,8 +125,16 @@ impl<'window> Surface<'window> {
 
     fn configure(&mut self, device: &wgpu::Device) -> Result<(), Error> {
         // wgpu refuses to configure while an image is out.
-        self.held = None;
-        catch(device, || self.surface.configure(device, &self.config))?;
+        (self.held, self.configured_for) = (None, None);
+        let configure = |config| catch(device, || self.surface.configure(device, config));
+        if let Err(error) = configure(&self.config) {
+            // wgpu words a lost surface as a bad configuration. It is the surface if what worked before fails too.
+            let earlier = self.accepted.as_ref().filter(|(earlier, _)| earlier == device);
+            self.lost = earlier.is_some_and(|(_, config)| matches!(configure(config), Err(Error::Gpu { .. })))
+                && !super::compat::is_lost(device);
+            return Err(if self.lost { Error::SurfaceLost } else { error });
+        }
+        self.accepted = Some((device.clone(), self.config.clone()));
         (self.configured_for, self.suboptimal) = (Some(device.clone()), false);
         Ok(())
     }
@@ -137,6 +148,9 @@ impl Swapchain for Surface<'_> {
 
     fn acquire(&mut self, device: &wgpu::Device) -> Result<Option<wgpu::Texture>, Error> {
         use wgpu::CurrentSurfaceTexture as Current;
+        if self.lost {
+            return Err(Error::SurfaceLost);
+        }
         // A browser's image expires with its task, so a held one is of no use there.
         if cfg!(target_family = "wasm") {
             self.held = None;

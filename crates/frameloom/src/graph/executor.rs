@@ -33,11 +33,17 @@ impl<D: FrameData> Graph<D> {
     ///
     /// wgpu cannot check what it does not record. Until [`disable_vulkan`](Self::disable_vulkan):
     ///
-    /// - A raw node does not destroy a graph texture, and does not use one, or a view or bind group of one, outside
-    ///   its own commands. Textures share memory, and it is theirs only while the plan says so.
-    /// - No import, target or static asset is destroyed while a frame is being recorded.
+    /// - A raw node does not use a graph texture, or a view or bind group of one, outside its own commands. Textures
+    ///   share memory, and it is theirs only while the plan says so.
+    /// - While a frame is being recorded, no import, target or static asset is destroyed, and a draw node's code destroys
+    ///   no buffer of the graph.
+    /// - The command buffers of a [recorded](Self::record) frame go into one submit, all of them, in order and with
+    ///   nothing in between.
     /// - The arguments of indirect draws and dispatches have been written and are within the device's limits and the
-    ///   bound buffers, and so are the values in index buffers.
+    ///   bound buffers, and so are the values in index buffers. Without `Features::INDIRECT_FIRST_INSTANCE`, each
+    ///   `first_instance` among them is 0.
+    /// - The frame reads no import, target or static asset that a pass of yours has ended with `StoreOp::Discard` and
+    ///   that nothing has written since. wgpu would give zeros there, and native steps find undefined contents.
     /// - On wgpu 30: all objects come from the device's own `Instance`, a raw encoder node discards no kept texture
     ///   and none that is read on the tile, and nothing that the frame uses is destroyed or mapped at its submit.
     ///

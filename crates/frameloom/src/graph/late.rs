@@ -18,7 +18,7 @@ use crate::{
     Error, FrameData, Graph,
     device::{
         Gpu, Subject,
-        late::{Question, claim},
+        late::{PendingScope, claim},
     },
     error::Failure,
     resources::Contents,
@@ -33,7 +33,7 @@ pub(super) struct Late {
     lost: Arc<AtomicBool>,
     /// What has been asked and not yet dealt with, oldest first: a batch for each frame, with its number if
     /// it was submitted.
-    batches: VecDeque<(Vec<Question>, Option<u64>)>,
+    batches: VecDeque<(Vec<PendingScope>, Option<u64>)>,
     /// How many of the batches come from before the objects were last given up. Their errors only repeat the first.
     outdated: usize,
     trial: Option<Trial>,
@@ -108,7 +108,7 @@ impl<D: FrameData> Graph<D> {
         }
         self.resources.stale |= self.late.pause.take().is_some();
         while let Some((batch, submitted)) =
-            self.late.batches.pop_front_if(|(batch, _)| batch.iter_mut().all(Question::is_answered))
+            self.late.batches.pop_front_if(|(batch, _)| batch.iter_mut().all(PendingScope::is_resolved))
         {
             let (first, pass) = self.read_answers(batch);
             if self.late.outdated > 0 {
@@ -139,9 +139,9 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Gives the first error, which the others follow from, and the first pass that had one.
-    fn read_answers(&mut self, batch: Vec<Question>) -> (Option<Error>, Option<Id>) {
+    fn read_answers(&mut self, batch: Vec<PendingScope>) -> (Option<Error>, Option<Id>) {
         let (mut first, mut culprit) = (None, None);
-        for Question { subject, error, .. } in batch.into_iter().filter(|question| question.error.is_some()) {
+        for PendingScope { subject, error, .. } in batch.into_iter().filter(|scope| scope.error.is_some()) {
             first = first.or(error);
             match subject {
                 Some((Subject::Pass, pass)) => culprit = culprit.or(Some(pass)),

@@ -11,6 +11,10 @@ mod fallback;
 mod fusion;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
+#[cfg(all(feature = "vulkan", feature = "wgpu-31"))]
+mod lazy_clears;
+#[cfg(target_os = "linux")]
+mod lost_surface;
 mod mistakes;
 mod newcomer;
 mod ops;
@@ -25,3 +29,7 @@ mod surfaces;
 mod timings;
 #[cfg(feature = "vulkan")]
 mod vulkan;
+#[cfg(feature = "vulkan")]
+mod vulkan_growth;
+#[cfg(feature = "vulkan")]
+mod vulkan_rules;

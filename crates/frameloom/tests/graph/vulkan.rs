@@ -4,18 +4,18 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use crate::{raw::blit, support::*};
 
-fn native(gpu: &Gpu) -> Rig<'_> {
+pub fn native(gpu: &Gpu) -> Rig<'_> {
     let mut rig = Rig::new(gpu);
     vulkan(&mut rig);
     rig
 }
 
 /// Why each step runs through wgpu, or "" for a native one.
-fn reasons(rig: &Rig) -> Vec<String> {
+pub fn reasons(rig: &Rig) -> Vec<String> {
     rig.report().unwrap().steps.into_iter().map(|step| step.executor_reason.unwrap_or_default()).collect()
 }
 
-fn texture(gpu: &Gpu, usage: TextureUsages) -> wgpu::Texture {
+pub fn texture(gpu: &Gpu, usage: TextureUsages) -> wgpu::Texture {
     gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 1 },
@@ -28,12 +28,12 @@ fn texture(gpu: &Gpu, usage: TextureUsages) -> wgpu::Texture {
     })
 }
 
-fn unwritten_buffer(gpu: &Gpu, size: u64, usage: BufferUsages) -> wgpu::Buffer {
+pub fn unwritten_buffer(gpu: &Gpu, size: u64, usage: BufferUsages) -> wgpu::Buffer {
     gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
 }
 
 /// Leaves white in the memory that wgpu hands out next.
-fn soil_memory(gpu: &Gpu) -> wgpu::Texture {
+pub fn soil_memory(gpu: &Gpu) -> wgpu::Texture {
     let keeps_the_block = texture(gpu, TextureUsages::COPY_DST);
     let soiled: Vec<_> = (0..16).map(|_| buffer(gpu, &[u32::MAX; 1024])).collect();
     gpu.queue.submit([]);
@@ -43,7 +43,7 @@ fn soil_memory(gpu: &Gpu) -> wgpu::Texture {
 }
 
 /// A draw node of one pipeline, whose commands are `record`.
-fn draw(node: Draw, pipeline: Pipeline, record: impl Fn(&mut Recorder) + Clone + Send + Sync + 'static) -> FnPass {
+pub fn draw(node: Draw, pipeline: Pipeline, record: impl Fn(&mut Recorder) + Clone + Send + Sync + 'static) -> FnPass {
     FnPass::new("draw", move |d| {
         let record = record.clone();
         d.draw(node.clone().pipeline(pipeline.clone()), move |_, recorder, _| {
@@ -54,10 +54,10 @@ fn draw(node: Draw, pipeline: Pipeline, record: impl Fn(&mut Recorder) + Clone +
     })
 }
 
-const COVER: &str = "@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+pub const COVER: &str = "@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
     return vec4f(f32(i & 1u) * 4.0 - 1.0, f32(i & 2u) * 2.0 - 1.0, 0, 1); }";
 
-fn textured(out: TextureHandle, view: &wgpu::TextureView) -> FnPass {
+pub fn textured(out: TextureHandle, view: &wgpu::TextureView) -> FnPass {
     let main = "@fragment fn main() -> @location(0) vec4f { return textureLoad(source, vec2i(0), 0); }";
     let pipeline = Pipeline::new(Shader::new("textured", format!("{SOURCE}{COVER}{main}"))).material(0);
     let material = std::sync::Arc::new(Material::new("paper").bind("source", view));
@@ -256,7 +256,7 @@ fn wgpu_does_not_wipe_native_writes_that_it_never_saw() {
     rig.expect("rrrr");
 }
 
-fn discard(encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView) {
+pub fn discard(encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView) {
     let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLUE), store: wgpu::StoreOp::Discard };
     let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], ..Default::default() });
