@@ -86,10 +86,12 @@ fn new_materials_and_meshes_are_zeroed_together_even_after_a_failed_frame() {
     rig[faulty].1 = Some(Fault::Execute);
     assert!(rig.try_frame().is_err());
     rig[faulty].1 = None;
-    for most_submits in [3, 1] {
+    let [with_new_assets, steady] = [(); 2].map(|()| {
         let before = submits();
         rig.frame();
-        assert!(submits() - before - 1 <= most_submits);
+        let counted = submits() - before;
         assert_eq!(rig.columns(&rig.target), "....");
-    }
+        counted
+    });
+    assert_eq!(with_new_assets, steady + 1);
 }
