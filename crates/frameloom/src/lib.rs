@@ -38,6 +38,7 @@
 //! | keep existing wgpu code | [`Graph::add_raw_render`], [`Raw`], [`Frame`] |
 //! | create or import resources | [`Resources`], [`Texture`], [`Buffer`], [`GrowableBuffer`] |
 //! | show the result or read it back | [`Surface`], [`Resources::create_target`], [`Readback`] |
+//! | draw inside a host's frame, such as egui's or iced's | [`Region`], [`Canvas`], [`Graph::record_into`] |
 //! | see what the graph did, or what went wrong | [`Graph::report`], [`Graph::timings`], [`Error`] |
 //!
 //! The `examples` folder has whole programs, from a triangle in a window to a fluid simulation.
@@ -75,7 +76,7 @@ pub use frameloom_plan::{Optimization, Optimizations, PlanError, Report};
 pub use wgpu;
 
 pub use crate::{
-    device::{Sampler, Surface, Swapchain, Target, TargetInfo, compat},
+    device::{Canvas, Region, Sampler, Surface, Swapchain, Target, TargetInfo, compat},
     error::{Error, PassResult},
     exec::{JobTiming, StepTiming, Timings},
     graph::{Graph, Inspection, Outcome, PassInfo, Recorded},

@@ -2,6 +2,7 @@
 
 mod blank;
 mod cache;
+mod canvas;
 pub mod compat;
 mod gpu;
 #[cfg(target_family = "wasm")]
@@ -9,6 +10,7 @@ pub(crate) mod late;
 mod layout;
 mod object;
 mod recent;
+mod region;
 mod sampler;
 mod scope;
 mod target;
@@ -26,6 +28,8 @@ pub(crate) use self::{
     scope::{Subject, about, catch},
 };
 pub use self::{
+    canvas::Canvas,
+    region::Region,
     sampler::Sampler,
     target::{Surface, Swapchain, Target, TargetInfo},
 };

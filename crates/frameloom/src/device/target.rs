@@ -3,12 +3,15 @@
 use super::catch;
 use crate::Error;
 
-/// What an output is rendered to. `&wgpu::Texture` and `&mut Surface` convert into it.
+/// What an output is rendered to. `&wgpu::Texture`, `&mut Surface`, `&mut Canvas` and `Region` convert into it.
+#[non_exhaustive]
 pub enum Target<'a> {
     /// A texture, which keeps what the frame does not draw over.
     Texture(&'a wgpu::Texture),
     /// A chain of images. One is acquired as late as possible, and presented after the submit.
     Swapchain(&'a mut dyn Swapchain),
+    /// A rectangle of a texture view.
+    Region(super::Region<'a>),
 }
 
 impl Target<'_> {
@@ -21,6 +24,7 @@ impl Target<'_> {
                 samples: texture.sample_count(),
             },
             Self::Swapchain(swapchain) => swapchain.info(),
+            Self::Region(region) => region.info(),
         }
     }
 }
@@ -28,6 +32,12 @@ impl Target<'_> {
 impl<'a> From<&'a wgpu::Texture> for Target<'a> {
     fn from(texture: &'a wgpu::Texture) -> Self {
         Self::Texture(texture)
+    }
+}
+
+impl<'a> From<super::Region<'a>> for Target<'a> {
+    fn from(region: super::Region<'a>) -> Self {
+        Self::Region(region)
     }
 }
 
@@ -62,6 +72,12 @@ pub trait Swapchain {
 
     /// Shows the acquired image. Its frame has been submitted.
     fn present(&mut self, queue: &wgpu::Queue);
+
+    /// Whether `present` really needs the submit to have happened, so that a frame cannot be
+    /// [handed over](crate::Recorded::hand_over).
+    fn presents_on_the_queue(&self) -> bool {
+        true
+    }
 }
 
 /// A window's surface, configured when needed: on first use, after a resize, when outdated and on a new device.

@@ -21,6 +21,10 @@ impl<D: FrameData> Graph<D> {
     /// After an error nothing of the frame was submitted: history, dirty marks and readbacks are as they were, the
     /// last picture stays on screen, and the next frame can succeed. The same holds after a pass panics.
     ///
+    /// On wgpu 30 that ends where wgpu refuses the submit itself, for something destroyed or mapped, and the frame has
+    /// several command buffers: with a thread pool, the Vulkan executor or a [`Region`](crate::Region). wgpu may then
+    /// take the earlier ones for done, and only a new device is sure to be sound.
+    ///
     /// In a browser, wgpu's errors arrive after the submit. A later call reports them, naming the pass or leaving out an
     /// optional one, and by then history has been reset and cached resources are dirty.
     pub fn render<'t>(&mut self, data: &D::Data<'_>, target: impl Into<Target<'t>>) -> Result<Outcome, Error> {
@@ -33,13 +37,13 @@ impl<D: FrameData> Graph<D> {
     /// given, and if all are empty the frame is skipped.
     pub fn render_to(&mut self, data: &D::Data<'_>, targets: &mut [(TextureHandle, Target)]) -> Result<Outcome, Error> {
         let started = self.settings.timings.then(Instant::now);
-        let Some(commands) = self.record_frame(data, targets, true)? else { return Ok(Outcome::Skipped) };
+        let Some(commands) = self.record_hosted(data, targets, true)? else { return Ok(Outcome::Skipped) };
         let submitted = catch(&self.gpu.device, || self.gpu.queue.submit(commands));
         if let Err(error) = self.check_device().and(submitted) {
             self.abandon();
             return Err(error);
         }
-        self.advance(targets, started);
+        self.advance(targets, started, false);
         Ok(Outcome::Submitted)
     }
 
@@ -72,7 +76,7 @@ impl<D: FrameData> Graph<D> {
         mut targets: Vec<(TextureHandle, Target<'a>)>,
     ) -> Result<Option<Recorded<'a, D>>, Error> {
         let started = self.settings.timings.then(Instant::now);
-        let commands = self.record_frame(data, &mut targets, false)?;
+        let commands = self.record_hosted(data, &mut targets, false)?;
         Ok(commands.map(|commands| Recorded { graph: Some(self), commands, targets, started }))
     }
 
@@ -84,7 +88,7 @@ impl<D: FrameData> Graph<D> {
         if self.gpu.is_lost() { Err(Error::DeviceLost) } else { Ok(()) }
     }
 
-    fn record_frame(
+    pub(super) fn record_frame(
         &mut self,
         data: &D::Data<'_>,
         targets: &mut [(TextureHandle, Target)],
@@ -153,7 +157,7 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Undoes a frame that will not be submitted.
-    fn abandon(&mut self) {
+    pub(super) fn abandon(&mut self) {
         self.resources.roll_back();
         self.release_surfaces();
         self.gpu.forget_bindings_before(u64::MAX);
@@ -163,8 +167,13 @@ impl<D: FrameData> Graph<D> {
         self.late.end_batch(None);
     }
 
-    /// Moves on from a submitted frame.
-    fn advance(&mut self, targets: &mut [(TextureHandle, Target)], started: Option<Instant>) {
+    /// Moves on from a frame that was submitted, or `handed_over` to a host that will submit it.
+    pub(super) fn advance(
+        &mut self,
+        targets: &mut [(TextureHandle, Target)],
+        started: Option<Instant>,
+        handed_over: bool,
+    ) {
         #[cfg(target_family = "wasm")]
         self.late.end_batch(Some(self.resources.frames));
         let cpu = started.map(|started| started.elapsed());
@@ -196,23 +205,25 @@ impl<D: FrameData> Graph<D> {
                     (entry.contents.clean, resources.stale) = (!incomplete, true);
                 }
             }
-            if let Some((timer, cpu)) = timer.as_mut().zip(cpu) {
+            if handed_over {
+                self.hosted.timed = cpu.map(|cpu| (program.clone(), cpu));
+            } else if let Some((timer, cpu)) = timer.as_mut().zip(cpu) {
                 timer.submitted(program, resources.frames - 1, cpu);
             }
         }
         self.submitted_sizes = [resources.output_size, resources.render_size()];
         programs.evict(&self.gpu, resources, passes, &self.settings, false);
-        passes.submitted();
+        passes.submitted(handed_over);
     }
 }
 
 /// A recorded frame that waits for you to submit it. Dropping it abandons the frame, as an error would.
 #[must_use = "call `submitted` once its commands are submitted"]
 pub struct Recorded<'a, D: FrameData = ()> {
-    graph: Option<&'a mut Graph<D>>,
+    pub(super) graph: Option<&'a mut Graph<D>>,
     commands: Commands,
-    targets: Vec<(TextureHandle, Target<'a>)>,
-    started: Option<Instant>,
+    pub(super) targets: Vec<(TextureHandle, Target<'a>)>,
+    pub(super) started: Option<Instant>,
 }
 
 impl<D: FrameData> Recorded<'_, D> {
@@ -224,7 +235,7 @@ impl<D: FrameData> Recorded<'_, D> {
     /// Tells the graph that the commands were submitted. It presents, advances history and tells the passes.
     pub fn submitted(mut self) {
         if let Some(graph) = self.graph.take() {
-            graph.advance(&mut self.targets, self.started);
+            graph.advance(&mut self.targets, self.started, false);
         }
     }
 }

@@ -11,8 +11,6 @@ use std::{
     },
 };
 
-use frameloom_plan::Lifetime;
-
 use super::programs::Programs;
 use crate::{
     Error, FrameData, Graph,
@@ -186,13 +184,7 @@ impl<D: FrameData> Graph<D> {
         self.shaders.declined = declined;
         self.gpu = Gpu::new(&self.late.device, &self.resources.queue);
         self.passes.declare_all_again();
-        self.resources.uniforms.drop_buffer();
-        for (_, entry) in self.resources.entries.iter_mut() {
-            entry.contents.clean = false;
-            if entry.declared_lifetime() == Some(Lifetime::History) {
-                entry.contents = Contents::default();
-            }
-        }
+        self.resources.distrust_contents();
         self.late.end_batch(None);
         self.late.outdated = self.late.batches.len();
     }

@@ -4,6 +4,7 @@ mod editing;
 mod executor;
 mod fallback;
 mod frame;
+mod hosted;
 mod inspect;
 #[cfg(target_family = "wasm")]
 mod late;
@@ -47,6 +48,7 @@ pub struct Graph<D: FrameData = ()> {
     late: late::Late,
     threads: Threads,
     timer: Option<Timer>,
+    hosted: hosted::Hosted,
     /// The outputs that the last frame had targets for.
     aimed: SmallVec<[Id; 2]>,
     /// The output and render size of the last submitted frame.
@@ -71,6 +73,7 @@ impl<D: FrameData> Graph<D> {
             late: late::Late::new(device),
             threads: Threads::default(),
             timer: None,
+            hosted: Default::default(),
             aimed: SmallVec::new(),
             submitted_sizes: [[0; 2]; 2],
             failures: Vec::new(),
@@ -125,6 +128,7 @@ impl<D: FrameData> Graph<D> {
         }
         self.programs = Programs::default();
         self.timer = None;
+        self.hosted = Default::default();
         self.settings.pipeline_cache = None;
         self.shaders.clear(device);
         self.gpu = Gpu::new(device, queue);

@@ -289,7 +289,7 @@ impl<D: FrameData> Passes<D> {
         self.enabled().find(|(_, slot)| !slot.declared).map(|(id, slot)| (id, slot.name()))
     }
 
-    pub fn submitted(&mut self) {
+    pub fn submitted(&mut self, handed_over: bool) {
         for &id in &self.order {
             let layers = self
                 .slots
@@ -297,7 +297,7 @@ impl<D: FrameData> Passes<D> {
                 .filter(|slot| slot.enabled && !slot.idle)
                 .into_iter()
                 .flat_map(|slot| &mut slot.layers);
-            layers.for_each(|layer| layer.pass.submitted());
+            layers.for_each(|layer| layer.pass.submitted(handed_over));
         }
     }
 

@@ -126,6 +126,32 @@ impl<D: FrameData> Graph<D> {
         Ok(())
     }
 
+    /// Calls `record` with all that recording the current program needs, if there is one.
+    fn recording(
+        &self,
+        data: &D::Data<'_>,
+        record: impl FnOnce(&RecordContext) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let Some((program, Some(bound))) = self.programs.current().map(|current| (&*current.program, &current.bound))
+        else {
+            return Ok(());
+        };
+        let Self { gpu, resources, settings, passes, timer, .. } = self;
+        let host = &WithData { passes, data, gpu, resources };
+        let (timer, state) = (timer.as_ref(), &passes.state);
+        record(&RecordContext { gpu, resources, settings, program, bound, host, timer, state, only: None })
+    }
+
+    /// Records the frame that has just been recorded once more, into a host's encoder.
+    pub(super) fn record_again(
+        &mut self,
+        data: &D::Data<'_>,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<(), Failure> {
+        self.restart_timer()?;
+        self.recording(data, |run| run.record_into(encoder))
+    }
+
     /// Records some of the current program's steps. `last` is whether the frame ends with them.
     fn record_steps(
         &self,
@@ -134,23 +160,17 @@ impl<D: FrameData> Graph<D> {
         last: bool,
         commands: &mut Commands,
     ) -> Result<(), Failure> {
-        let Some((program, Some(bound))) = self.programs.current().map(|current| (&*current.program, &current.bound))
-        else {
-            return Ok(());
-        };
-        let Self { gpu, resources, settings, passes, timer, threads, .. } = self;
-        let host = &WithData { passes, data, gpu, resources };
-        let run = RecordContext {
-            gpu,
-            resources,
-            settings,
-            program,
-            bound,
-            host,
-            timer: timer.as_ref(),
-            state: &passes.state,
-            only: None,
-        };
+        self.recording(data, |run| self.record_in_parts(run, steps, last, commands))
+    }
+
+    fn record_in_parts(
+        &self,
+        run: &RecordContext,
+        steps: Range<usize>,
+        last: bool,
+        commands: &mut Commands,
+    ) -> Result<(), Failure> {
+        let threads = &self.threads;
         #[cfg(target_family = "wasm")]
         if self.is_trial() {
             // The browser's answers will say whose commands are bad. An error that is known at once comes again below.

@@ -36,7 +36,7 @@ impl<D: FrameData> Graph<D> {
             (output.info, output.surface, output.present) = (Some(info), surface, true);
             let texture = match target {
                 Target::Texture(texture) => Some(*texture),
-                Target::Swapchain(_) => None,
+                Target::Swapchain(_) | Target::Region(_) => None,
             };
             if output.texture.as_ref().and_then(Object::texture) != texture {
                 (output.texture, resources.rebound) = (texture.cloned().map(Object::Texture), true);

@@ -114,6 +114,13 @@ pub trait Pass<D: FrameData = ()>: Sized + WasmNotSendSync + 'static {
     /// Tells the pass that the frame it last prepared was submitted.
     fn submitted(&mut self) {}
 
+    /// Comes in place of `submitted`, which it calls by default, for a frame that was
+    /// [handed over](crate::Recorded::hand_over) to a host. The submit is still to come, so a buffer that the frame uses
+    /// must not be mapped before the next `prepare`.
+    fn handed_over(&mut self) {
+        Pass::submitted(self);
+    }
+
     /// Tells the pass to rebuild its own wgpu objects. It declares again afterwards.
     fn device_replaced(&mut self, _device: &wgpu::Device, _queue: &wgpu::Queue) {}
 
@@ -134,7 +141,7 @@ pub(crate) trait AnyPass<D: FrameData>: Any + WasmNotSendSync {
     fn name(&self) -> &str;
     fn declare(&mut self, context: &mut Context, declaration: &mut Declaration<D>) -> PassResult;
     fn prepare(&mut self, prepare: &mut Prepare, data: &D::Data<'_>) -> PassResult;
-    fn submitted(&mut self);
+    fn submitted(&mut self, handed_over: bool);
     fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue);
     fn is_idle(&self) -> bool;
     fn is_tool(&self) -> bool;
@@ -153,8 +160,8 @@ impl<D: FrameData, P: Pass<D>> AnyPass<D> for P {
         Pass::prepare(self, prepare, data)
     }
 
-    fn submitted(&mut self) {
-        Pass::submitted(self);
+    fn submitted(&mut self, handed_over: bool) {
+        if handed_over { Pass::handed_over(self) } else { Pass::submitted(self) }
     }
 
     fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {

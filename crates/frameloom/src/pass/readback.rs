@@ -32,6 +32,8 @@ pub struct Readback {
     source: Handle,
     every_frame: bool,
     requested: bool,
+    /// Whether the latest copy has yet to be mapped, because a host had yet to submit it.
+    unmapped: bool,
     node: NodeHandle,
     /// The copy of the frame that is being recorded.
     staged: Option<Copied>,
@@ -75,9 +77,9 @@ struct Rows {
     count: u64,
 }
 
-/// A browser drops a bad frame's commands and still maps its buffers. So there a buffer ends in these bytes, which the
-/// frame clears, and a result that still has them never happened.
-const SEAL: &[u8] = if cfg!(target_family = "wasm") { &[1; 4] } else { &[] };
+/// A browser drops a bad frame's commands and still maps its buffers, and a host may drop those that it was handed. So a
+/// buffer ends in these bytes, which the frame clears, and a result that still has them never happened.
+const SEAL: &[u8] = &[1; 4];
 
 impl Readback {
     /// While this many results wait to be taken, no more are made.
@@ -87,7 +89,17 @@ impl Readback {
     /// A multisampled colour texture is resolved, and of a depth-stencil texture the handle's aspect is read.
     pub fn new(source: impl Into<Handle>) -> Self {
         let (node, staged, in_flight, spare, device) = Default::default();
-        Self { source: source.into(), every_frame: false, requested: false, node, staged, in_flight, spare, device }
+        Self {
+            source: source.into(),
+            every_frame: false,
+            requested: false,
+            unmapped: false,
+            node,
+            staged,
+            in_flight,
+            spare,
+            device,
+        }
     }
 
     /// Reads in every frame, except while 64 results wait to be taken.
@@ -119,8 +131,9 @@ impl Readback {
     }
 
     /// Blocks until the oldest result has arrived, as a screenshot tool or a test may. The web cannot block, so there
-    /// it is an error.
+    /// it is an error. A frame that was handed over to a host must have been submitted by now.
     pub fn wait(&mut self) -> Result<ReadbackData, Error> {
+        self.map_latest();
         let (Some(oldest), Some(device)) = (self.in_flight.front(), &self.device) else {
             return Err(Error::misuse("readback", "it has nothing to wait for: call `request`, then render a frame"));
         };
@@ -132,6 +145,14 @@ impl Readback {
         // Another thread's poll may have taken the callback and not yet have run it.
         oldest.mapped.wait();
         self.take().ok_or(Error::DeviceLost)
+    }
+
+    fn map_latest(&mut self) {
+        if let Some(copied) = self.in_flight.back().filter(|_| self.unmapped) {
+            let mapped = copied.mapped.clone();
+            copied.buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.set(result.is_ok()));
+        }
+        self.unmapped = false;
     }
 
     fn rows(&self, prepare: &Prepare) -> Result<Rows, Error> {
@@ -178,9 +199,7 @@ impl<D: FrameData> Pass<D> for Readback {
             Raw::new(&name).copy_from(self.source).skippable().side_effect(),
             |this, encoder, frame| {
                 let Some(Copied { buffer, layout, .. }) = &this.staged else { return Ok(()) };
-                if !SEAL.is_empty() {
-                    encoder.clear_buffer(buffer, buffer.size() - SEAL.len() as u64, None);
-                }
+                encoder.clear_buffer(buffer, buffer.size() - SEAL.len() as u64, None);
                 match this.source {
                     Handle::Buffer(source) => {
                         encoder.copy_buffer_to_buffer(frame.buffer(source)?, 0, buffer, 0, layout.bytes)
@@ -208,6 +227,7 @@ impl<D: FrameData> Pass<D> for Readback {
     }
 
     fn prepare(&mut self, prepare: &mut Prepare, _: &D::Data<'_>) -> PassResult {
+        self.map_latest();
         self.spare.extend(self.staged.take().map(|unsubmitted| unsubmitted.buffer));
         if !(self.every_frame || self.requested) || self.in_flight.len() >= Self::MOST_WAITING {
             self.spare.truncate(usize::from(self.every_frame));
@@ -226,19 +246,20 @@ impl<D: FrameData> Pass<D> for Readback {
                 crate::device::catch(prepare.device(), || prepare.device().create_buffer(&descriptor))?
             }
         };
-        if !SEAL.is_empty() {
-            prepare.queue().write_buffer(&buffer, size - SEAL.len() as u64, SEAL);
-        }
+        prepare.queue().write_buffer(&buffer, size - SEAL.len() as u64, SEAL);
         self.staged = Some(Copied { buffer, frame: prepare.frame_index(), layout, mapped: Arc::default() });
         Ok(())
     }
 
     fn submitted(&mut self) {
+        Pass::<D>::handed_over(self);
+        self.map_latest();
+    }
+
+    fn handed_over(&mut self) {
         if let Some(copied) = self.staged.take() {
-            let mapped = copied.mapped.clone();
-            copied.buffer.map_async(wgpu::MapMode::Read, .., move |result| _ = mapped.set(result.is_ok()));
             self.in_flight.push_back(copied);
-            self.requested = false;
+            (self.requested, self.unmapped) = (false, true);
         }
     }
 

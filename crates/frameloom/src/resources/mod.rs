@@ -1,6 +1,7 @@
 //! The resources of a graph, and the handles that name them.
 
 mod describe;
+mod distrust;
 mod entry;
 mod growable;
 mod handle;

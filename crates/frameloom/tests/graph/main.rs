@@ -9,6 +9,7 @@ mod buffers;
 mod failure;
 mod fallback;
 mod fusion;
+mod hosted;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
 #[cfg(all(feature = "vulkan", feature = "wgpu-31"))]

@@ -121,3 +121,14 @@ fn an_empty_or_hidden_window_skips_the_frame_and_a_failed_one_is_not_presented()
         assert_eq!((window.events(), rig.gpu.read_texture(&window.image, 0, 0)[0]), ("acquire present".into(), 2));
     });
 }
+
+#[test]
+fn a_frame_for_a_window_cannot_be_handed_over() {
+    let gpu = Gpu::new();
+    let mut rig = Rig::new(&gpu);
+    let (out, mut window) = (rig.out, Window::new(&rig));
+    rig.add_pass(fill("fill", RED).to(out));
+    let error = rig.record(&(), &mut window).unwrap().unwrap().hand_over().unwrap_err();
+    assert!(error.to_string().contains("`submitted`"), "{error}");
+    assert_eq!((window.events(), rig.frame_index()), ("acquire".into(), 0));
+}

@@ -50,3 +50,9 @@ pub(crate) fn uses_second_source(factor: wgpu::BlendFactor) -> bool {
     #[cfg(feature = "wgpu-30")]
     factor.ref_second_blend_source()
 }
+
+/// Whether shaders read and write a format as linear light, as they do sRGB and float formats, and not as sRGB codes.
+pub fn holds_linear_light(format: wgpu::TextureFormat) -> bool {
+    use wgpu::TextureFormat::{Rg11b10Ufloat, Rgb9e5Ufloat, Rgba16Float, Rgba32Float};
+    is_srgb(format) || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat | Rgb9e5Ufloat)
+}

@@ -51,6 +51,23 @@ impl LazyEncoder<'_> {
     }
 }
 
+/// An encoder of the graph's own, or a host's.
+trait Encoder {
+    fn get(&mut self) -> &mut wgpu::CommandEncoder;
+}
+
+impl Encoder for LazyEncoder<'_> {
+    fn get(&mut self) -> &mut wgpu::CommandEncoder {
+        LazyEncoder::get(self)
+    }
+}
+
+impl Encoder for wgpu::CommandEncoder {
+    fn get(&mut self) -> &mut wgpu::CommandEncoder {
+        self
+    }
+}
+
 impl RecordContext<'_> {
     /// Records some steps, and then whatever `epilogue` adds, into at most one command buffer. `last` is whether the
     /// frame ends with it.
@@ -63,14 +80,7 @@ impl RecordContext<'_> {
     ) -> Result<T, Failure> {
         let recorded = catch(&self.gpu.device, || {
             let mut encoder = LazyEncoder { device: &self.gpu.device, encoder: None };
-            if self.settings.poison && steps.start == 0 {
-                self.poison_transients(encoder.get());
-            }
-            for (index, step) in steps.clone().zip(&self.program.steps[steps.clone()]) {
-                if self.step_runs(index, step) {
-                    self.wgpu_step(encoder.get(), step)?;
-                }
-            }
+            self.wgpu_steps(steps.clone(), &mut encoder)?;
             let value = epilogue(&mut encoder)?;
             if let Some(timer) = self.timer.filter(|timer| last && timer.needs_resolve()) {
                 timer.resolve(encoder.get());
@@ -79,6 +89,25 @@ impl RecordContext<'_> {
             Ok(value)
         });
         recorded.unwrap_or_else(|error| Err(self.find_culprit(steps, error)))
+    }
+
+    /// Records the whole frame into an encoder that someone else finishes.
+    pub fn record_into(&self, encoder: &mut wgpu::CommandEncoder) -> Result<(), Failure> {
+        self.wgpu_steps(0..self.program.steps.len(), encoder)?;
+        self.timer.into_iter().for_each(|timer| timer.resolve(encoder));
+        Ok(())
+    }
+
+    fn wgpu_steps(&self, steps: Range<usize>, encoder: &mut impl Encoder) -> Result<(), Failure> {
+        if self.settings.poison && steps.start == 0 {
+            self.poison_transients(encoder.get());
+        }
+        for (index, step) in steps.clone().zip(&self.program.steps[steps]) {
+            if self.step_runs(index, step) {
+                self.wgpu_step(encoder.get(), step)?;
+            }
+        }
+        Ok(())
     }
 
     /// wgpu reports a bad command only when its encoder is finished, so each job is recorded again by itself.
