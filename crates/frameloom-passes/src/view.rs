@@ -46,9 +46,13 @@ impl<D: FrameData> Pass<D> for View {
             ..CameraUniform::new(&self.camera, full_size)
         };
         let mut uniform = self.submitted.map_or(first, |previous| first.after(&previous, self.time_step));
+        let scale = size[1] as f32 / full_size[1] as f32;
+        let is_upscaled = self.jitter && scale < 1.0;
+        // Jittered frames add up to the detail of the full size, if the textures have it.
+        p.set(self.world.mip_bias, if is_upscaled { scale.log2().max(-2.0) } else { 0.0 });
         if self.jitter {
             // A pixel that is upscaled has several of the output's to find samples for.
-            let period = if size[1] < full_size[1] { 32 } else { 8 };
+            let period = if is_upscaled { 32 } else { 8 };
             uniform = uniform.jittered_to(uniform.frame % period);
         }
         p.set(self.world.camera, uniform);

@@ -32,6 +32,8 @@ pub struct World {
     pub(crate) cascades: Value<Cascades>,
     /// The depth texture that a prepass has filled.
     pub(crate) prepassed: Value<Option<TextureHandle>>,
+    /// What materials add to their mip level.
+    pub(crate) mip_bias: Uniform<f32>,
     /// Whether a view has set the camera in this frame.
     pub(crate) has_view: Value<bool>,
     /// Never drawn to: they tell the view's size, now and at a render scale of 1.
@@ -102,6 +104,7 @@ impl World {
             light_bins: resources.buffer("light_bins", Buffer::new(4)),
             cascades: resources.value_or("cascades", Cascades::zeroed()),
             prepassed: resources.value_or("prepassed", None),
+            mip_bias: resources.uniform("mip_bias", 0.0),
             has_view: resources.value_or("has view", false),
             picture: resources.texture("view size", picture),
             full_picture: resources.texture("view size at scale 1", picture.unscaled()),

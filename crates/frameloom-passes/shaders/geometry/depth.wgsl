@@ -8,5 +8,5 @@ fn place_solid(@location(0) position: vec3f, @location(5) instance: u32) -> @bui
 
 @fragment
 fn mask(fragment: Fragment) {
-    cut_out(base_color(fragment.uv, fragment.color).a);
+    cut_out(base_color(fragment).a);
 }

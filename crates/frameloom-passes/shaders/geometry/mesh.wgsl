@@ -26,6 +26,9 @@ struct Material {
 @group(0) @binding(0) var<uniform> camera: Camera;
 // The rows of each instance's transform.
 @group(0) @binding(1) var<storage> instances: array<mat3x4f>;
+// Below 0 while the picture is upscaled. The vertex stage hands it on, since a fragment stage that shades has no
+// uniform buffer to spare: see `Lighting`.
+@group(0) @binding(2) var<uniform> mip_bias: f32;
 
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var base_color_texture: texture_2d<f32>;
@@ -57,6 +60,7 @@ struct Fragment {
     @location(2) tangent: vec4f,
     @location(3) uv: vec4f,
     @location(4) color: vec4f,
+    @location(5) @interpolate(flat, either) mip_bias: f32,
 }
 
 fn world_position(position: vec3f, instance: u32) -> vec4f {
@@ -83,6 +87,7 @@ fn place(vertex: Vertex) -> Fragment {
         vec4f(normalize_or_zero(vec4f(vertex.tangent.xyz, 0.0) * rows), vertex.tangent.w * handedness),
         vertex.uv,
         vertex.color,
+        mip_bias,
     );
 }
 
@@ -91,10 +96,14 @@ fn slot_uv(slot: TextureSlot, sets: vec4f) -> vec2f {
     return vec2f(dot(slot.u.xyz, uv), dot(slot.v.xyz, uv));
 }
 
-fn base_color(uv: vec4f, tint: vec4f) -> vec4f {
-    let texel = textureSample(base_color_texture, base_color_sampler, slot_uv(material.base_color_slot, uv));
+fn look_up_slot(image: texture_2d<f32>, filtering: sampler, slot: TextureSlot, fragment: Fragment) -> vec4f {
+    return textureSampleBias(image, filtering, slot_uv(slot, fragment.uv), fragment.mip_bias);
+}
+
+fn base_color(fragment: Fragment) -> vec4f {
+    let texel = look_up_slot(base_color_texture, base_color_sampler, material.base_color_slot, fragment);
     // Multisampling evaluates a pixel's centre even outside the triangle, where a tint can leave its range.
-    return material.base_color * saturate(tint) * texel;
+    return material.base_color * saturate(fragment.color) * texel;
 }
 
 // Whether the pipeline draws masked materials. Others keep early depth testing by never discarding.
@@ -108,7 +117,7 @@ fn cut_out(alpha: f32) {
 
 fn mapped_normal(fragment: Fragment, normal: vec3f) -> vec3f {
     let uv = slot_uv(material.normal_slot, fragment.uv);
-    let texel = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
+    let texel = look_up_slot(normal_texture, normal_sampler, material.normal_slot, fragment).xyz * 2.0 - 1.0;
 
     // Where the mesh has no tangents, they follow from how uv changes across the screen.
     let position_per_pixel = mat2x3f(dpdx(fragment.offset), dpdy(fragment.offset));
@@ -126,12 +135,11 @@ fn mapped_normal(fragment: Fragment, normal: vec3f) -> vec3f {
 }
 
 fn evaluate(fragment: Fragment, is_front: bool) -> Surface {
-    let uv = fragment.uv;
-    let color = base_color(uv, fragment.color);
-    let packed_uv = slot_uv(material.metallic_roughness_slot, uv);
-    let packed = textureSample(metallic_roughness_texture, metallic_roughness_sampler, packed_uv);
-    let occlusion = textureSample(occlusion_texture, occlusion_sampler, slot_uv(material.occlusion_slot, uv)).r;
-    let emissive = textureSample(emissive_texture, emissive_sampler, slot_uv(material.emissive_slot, uv)).rgb;
+    let color = base_color(fragment);
+    let packed_slot = material.metallic_roughness_slot;
+    let packed = look_up_slot(metallic_roughness_texture, metallic_roughness_sampler, packed_slot, fragment);
+    let occlusion = look_up_slot(occlusion_texture, occlusion_sampler, material.occlusion_slot, fragment).r;
+    let emissive = look_up_slot(emissive_texture, emissive_sampler, material.emissive_slot, fragment).rgb;
 
     var normal = normalize_or_zero(fragment.normal);
     let is_lit = material.lit > 0.0 && any(normal != vec3f());

@@ -42,6 +42,7 @@ impl Variants {
         pipeline: impl Fn(Variant) -> Pipeline,
     ) -> Draw {
         let node = Draw::new(name).bind("camera", camera).bind("instances", world.instances);
+        let node = node.bind("mip_bias", world.mip_bias);
         node.pipelines(self.0.iter().copied().map(pipeline))
     }
 }

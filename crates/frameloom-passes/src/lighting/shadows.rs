@@ -66,6 +66,8 @@ impl<D: FrameData> Pass<D> for Shadows {
                 Variant { is_masked, topology: Topology::Triangles, is_double_sided: true, is_mirrored: false };
             depth_pipeline(variant).depth_bias(-2, -1.5)
         };
+        // The render scale has no say in a cascade.
+        let mip_bias = d.uniform("shadow.mip_bias", 0.0_f32);
         self.layers.clear();
         for layer in 0..self.count {
             let name = format!("shadow.{layer}");
@@ -76,7 +78,7 @@ impl<D: FrameData> Pass<D> for Shadows {
             culler.declare(d, &format!("{name}.cull"), camera, None);
             self.layers.push((camera, culler));
 
-            let node = self.variants.node(&name, &world, camera, pipeline);
+            let node = self.variants.node(&name, &world, camera, pipeline).bind("mip_bias", mip_bias);
             d.draw(lists.feed(node.depth(world.shadow_map.layer(layer).clear())), move |this, recorder, frame| {
                 lists.record_casters(recorder, frame.get(world.shared.contents)?, &this.casters.order);
                 Ok(())

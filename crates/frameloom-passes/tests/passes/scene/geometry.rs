@@ -161,3 +161,22 @@ fn a_broken_scene_is_refused_by_name_and_the_old_one_stays() {
     assert_refused("must be 4 for each pixel", |scene| scene.images[0].size = [2, 2]);
     assert_refused("from 1 to 8192", |scene| scene.images[0].size = [9000, 1]);
 }
+
+#[test]
+fn a_jittered_view_keeps_the_mips_of_the_full_size_at_a_lower_render_scale() {
+    // Checks of about a pixel at the full size.
+    let nearest = wgpu::FilterMode::Nearest;
+    let sampler = scene::Sampler { magnify: nearest, minify: nearest, ..Default::default() };
+    let checks = TextureSlot { sampler, transform: Affine2::from_scale(Vec2::splat(14.0)), ..TextureSlot::new(0) };
+    let mut scene = squares([Material { base_color_texture: Some(checks), ..unlit([1.0; 4]) }]);
+    scene.images = vec![Image { size: [2, 2], pixels: [[0; 4], [255; 4], [255; 4], [0; 4]].concat() }];
+    scene.instances = vec![square(0, [0.0; 3], 1.0)];
+    let mut rig = Rig::new(&scene);
+    rig.add_deferred();
+    rig.graph.set_render_scale(0.5);
+    let [plain, jittered] = [false, true].map(|jitter| {
+        rig.graph[rig.view].jitter = jitter;
+        rig.render().iter().map(|pixel| pixel[0]).fold(0.0, f32::max)
+    });
+    assert!(plain < 0.65 && jittered > 0.8, "{plain} and {jittered}");
+}
