@@ -240,7 +240,7 @@ pub enum Aspect {
 #[derive(Clone, Debug, PartialEq)]
 #[repr(u8)] // A tag of its own is quicker to match on than a packed one.
 pub enum Role {
-    /// A colour attachment.
+    /// A colour attachment. Of a 3D texture it is one slice, which the planner does not know, so it must keep.
     Color {
         /// The shader's output location.
         slot: u32,
@@ -284,6 +284,14 @@ pub enum Role {
     CopySource,
     /// The destination of a copy. With [`Write::Clear`] the planner's clear is all that a copy node needs.
     CopyDestination(Write),
+    /// The buffer that a draw's occlusion queries are written to, all of it, once its render pass has ended.
+    QueryResults,
+    /// Vertices, indices, boxes or transforms that an acceleration structure is built from.
+    BuildInput,
+    /// An acceleration structure that is built. The planner knows one as a buffer that stands for it.
+    Built,
+    /// An acceleration structure that rays are traced through, or that another is built from.
+    Traced,
 }
 
 /// Which texels of a texture a shader reads.

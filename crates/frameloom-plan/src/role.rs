@@ -59,6 +59,10 @@ impl Role {
             Self::Indirect => (TextureUsages::empty(), BufferUsages::INDIRECT),
             Self::CopySource => (TextureUsages::COPY_SRC, BufferUsages::COPY_SRC),
             Self::CopyDestination(_) => (TextureUsages::COPY_DST, BufferUsages::COPY_DST),
+            Self::QueryResults => (TextureUsages::empty(), BufferUsages::QUERY_RESOLVE),
+            Self::BuildInput => (TextureUsages::empty(), BufferUsages::BLAS_INPUT),
+            // Nothing touches the stand-in, but wgpu has no buffer without a usage.
+            Self::Built | Self::Traced => (TextureUsages::empty(), BufferUsages::COPY_DST),
         };
         Usage { texture, buffer }
     }
@@ -70,7 +74,7 @@ impl Role {
             | Self::DepthStencil(write)
             | Self::StorageWrite { write, .. }
             | Self::CopyDestination(write) => Some(write),
-            Self::Resolve { .. } => Some(Write::Overwrite { proven: true }),
+            Self::Resolve { .. } | Self::QueryResults | Self::Built => Some(Write::Overwrite { proven: true }),
             _ => None,
         }
     }
@@ -79,6 +83,7 @@ impl Role {
     pub(crate) fn writes(&self) -> bool {
         use Role::{Color, CopyDestination, DepthStencil, Resolve, StorageWrite};
         matches!(self, Color { .. } | Resolve { .. } | DepthStencil(_) | StorageWrite { .. } | CopyDestination(_))
+            || matches!(self, Self::QueryResults | Self::Built)
     }
 
     /// Whether it is a colour, resolve or depth-stencil attachment.
@@ -107,6 +112,10 @@ impl Role {
             Self::Indirect => RoleType::Indirect,
             Self::CopySource => RoleType::CopySource,
             Self::CopyDestination(_) => RoleType::CopyDestination,
+            Self::QueryResults => RoleType::QueryResults,
+            Self::BuildInput => RoleType::BuildInput,
+            Self::Built => RoleType::Built,
+            Self::Traced => RoleType::Traced,
         }
     }
 }

@@ -5,6 +5,11 @@ use wgpu_types::{Extent3d, TextureDimension, TextureFormat};
 use crate::{Access, Aspect, Frame, Part, Shape, TextureShape};
 
 impl Shape {
+    /// Whether it is a 3D texture.
+    pub fn is_volume(&self) -> bool {
+        self.texture().is_some_and(|texture| texture.dimension == TextureDimension::D3)
+    }
+
     /// The texture's shape, unless this is a buffer.
     pub fn texture(&self) -> Option<&TextureShape> {
         match self {

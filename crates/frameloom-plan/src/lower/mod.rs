@@ -198,9 +198,11 @@ impl Lowering<'_> {
                 }
             }
         }
+        // A load op would clear only the slice that is attached.
+        let is_volume = self.program.images[used.image].shape.is_volume();
         used.write = Some(match write {
             Write::Overwrite { proven: false } if used.is_target() => Write::Clear(clear),
-            Write::Clear(value) if !used.is_target() => {
+            Write::Clear(value) if !used.is_target() || is_volume => {
                 self.clear(used.image, used.region, value, used.node, Reason::Clears(used.node, touch.resource));
                 Write::Keep
             }

@@ -245,7 +245,9 @@ impl Merger<'_> {
 
 /// The target of `pass` with exactly this use's part and format.
 fn same_view(program: &Program, pass: &Pass, used: &Use) -> Result<usize, Reason> {
+    // Two uses of a volume may mean different slices.
     pass.find(used)
+        .filter(|_| !program.images[used.image].shape.is_volume())
         .filter(|&index| Some(pass.targets[index].format) == pass::format(program, used))
         .ok_or(Reason::DifferentView(used.node, program.images[used.image].resource))
 }

@@ -1,7 +1,7 @@
 //! A render pass as it grows: its attachments, its subpasses, and whether one more task fits.
 
 use smallvec::SmallVec;
-use wgpu_types::{DownlevelFlags, TextureFormat};
+use wgpu_types::{BufferUsages, DownlevelFlags, TextureFormat};
 
 use crate::{
     Context, Few, NodeId, NodeKind, Reason, Subpass, Write,
@@ -37,6 +37,8 @@ pub(crate) struct Pass {
     raw: Option<NodeId>,
     /// A node of the last subpass that blends with two sources.
     dual_source: Option<NodeId>,
+    /// Whether one of its nodes has occlusion queries.
+    has_queries: bool,
     /// Why it cannot be a subpass chain.
     not_native: Option<Reason>,
 }
@@ -92,6 +94,9 @@ impl Pass {
             return Err(different_view(program, task));
         }
         self.check_resolves(program, task)?;
+        if self.has_queries && has_queries(task) {
+            return Err(Reason::Unsupported("two nodes with occlusion queries in one render pass"));
+        }
         let last = self.subpasses.len() - 1;
         let needs_barrier = inputs.iter().any(|&input| self.targets[input].written_in == Some(last));
         if !needs_barrier {
@@ -233,6 +238,7 @@ impl Pass {
     /// Adds a task's attachments to the last subpass.
     fn attach(&mut self, context: Context, program: &Program, task: &Task) {
         self.raw = self.raw.or(raw_node(context, task));
+        self.has_queries |= has_queries(task);
         self.dual_source =
             self.dual_source.or(task.nodes.iter().copied().find(|&id| context.frame.nodes[id].dual_source));
         self.not_native = self.not_native.take().or_else(|| task.not_native.clone());
@@ -276,6 +282,10 @@ impl Pass {
         }
         Some(index)
     }
+}
+
+fn has_queries(task: &Task) -> bool {
+    task.uses.iter().any(|used| used.usage.buffer.contains(BufferUsages::QUERY_RESOLVE))
 }
 
 fn raw_node(context: Context, task: &Task) -> Option<NodeId> {

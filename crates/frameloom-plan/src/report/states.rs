@@ -144,6 +144,14 @@ states! {
         CopySource = "copy source",
         /// It copies to it, or clears it.
         CopyDestination = "copy destination",
+        /// It writes the results of its occlusion queries to it.
+        QueryResults = "buffer of query results",
+        /// It builds an acceleration structure from it.
+        BuildInput = "geometry to build from",
+        /// It builds it.
+        Built = "built acceleration structure",
+        /// It traces rays through it, or builds another structure from it.
+        Traced = "acceleration structure",
     }
 
     /// Where a use finds its data.

@@ -118,7 +118,10 @@ impl Needs<'_> {
                     Role::Vertex | Role::Index => (ImageLayout::General, Uses::GEOMETRY),
                     Role::Indirect => (ImageLayout::General, Uses::INDIRECT),
                     Role::CopySource => (ImageLayout::CopySource, Uses::COPY_READ),
-                    Role::CopyDestination(_) => (ImageLayout::CopyDestination, Uses::COPY_WRITE),
+                    Role::CopyDestination(_) | Role::QueryResults => (ImageLayout::CopyDestination, Uses::COPY_WRITE),
+                    // Only wgpu's steps have these.
+                    Role::BuildInput | Role::Traced => (ImageLayout::General, Uses::COMPUTE_READ),
+                    Role::Built => (ImageLayout::General, Uses::COMPUTE_WRITE),
                     _ if node.kind.is_render() => return None,
                     // A raw encoder's own render pass, which matters only as a use by wgpu.
                     _ => (ImageLayout::Color, Uses::COLOR),

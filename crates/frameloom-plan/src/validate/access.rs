@@ -11,6 +11,8 @@ pub(super) fn check(context: Context, formats: &mut Formats, node: &Node, access
     let copies = matches!(role, Role::CopySource | Role::CopyDestination(_));
     let suits_node = match node.kind {
         NodeKind::RawEncoder => true,
+        _ if matches!(role, Role::BuildInput | Role::Built) => false,
+        _ if matches!(role, Role::QueryResults) => matches!(node.kind, NodeKind::Draw),
         NodeKind::Copy => copies,
         NodeKind::Dispatch | NodeKind::RawCompute => {
             !(copies || role.is_attachment() || matches!(role, Role::Vertex | Role::Index))
@@ -100,7 +102,12 @@ fn check_texture(formats: &mut Formats, node: &Node, access: &Access, texture: &
         require!(!multisampled, "it is multisampled: give it one sample");
     }
     if role.is_attachment() && node.kind.is_render() {
-        require!(texture.dimension == TextureDimension::D2, "it is not 2D: write it from a compute pass");
+        let is_slice =
+            texture.dimension == TextureDimension::D3 && matches!(role, Role::Color { write: Write::Keep, .. });
+        require!(
+            texture.dimension == TextureDimension::D2 || is_slice,
+            "it is neither 2D nor a slice that is drawn to: write it from a compute pass"
+        );
         require!(access.part.mips.len() == 1, "an attachment is one mip: choose one");
         require!(
             access.part.layers.len() == 1 || node.multiview,

@@ -85,7 +85,8 @@ fn of_access(scene: &Scene, node: &Node, access: &Access, note: &mut impl FnMut(
     };
     let allowed = format.guaranteed_format_features(Features::empty()).allowed_usages;
     note(!allowed.contains(role.usage().texture), "does not allow that");
-    note(role.is_attachment() && texture.dimension == TextureDimension::D3, "it is not 2D");
+    let is_slice = matches!(role, Role::Color { write: Write::Keep, .. });
+    note(role.is_attachment() && texture.dimension == TextureDimension::D3 && !is_slice, "neither 2D nor a slice");
     if texture.samples > 1 {
         note(matches!(role, Role::StorageRead | Role::StorageWrite { .. }), "it is multisampled");
         let resolves = matches!(role, Role::CopySource | Role::Sampled { multisampled: false, .. });

@@ -29,6 +29,8 @@ pub struct Entry {
     pub immediate: Option<Immediate>,
     /// Its `@workgroup_size`; zeros for vertex and fragment shaders.
     pub workgroup_size: [u32; 3],
+    /// Whether it has a `@payload`, which a task shader hands to a mesh shader.
+    pub has_payload: bool,
     /// The location and name of each attribute that a vertex shader takes.
     pub attributes: Vec<(u32, String)>,
     /// The location and name of each varying that a vertex shader gives, or that a fragment shader takes.
@@ -142,6 +144,7 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage, feed: &Feed) ->
         bindings: binding::used(module, index, &verdicts),
         immediate: binding::immediate(module, index),
         workgroup_size: point.workgroup_size,
+        has_payload: point.task_payload.is_some(),
         attributes,
         varyings,
         varyings_type: structs.next().and_then(|ty| ty.name.clone()),
@@ -195,8 +198,7 @@ fn first_reason<const N: usize>(reasons: [(Option<Span>, &str); N]) -> Option<(S
 
 impl Entry {
     fn why_not_native(&self, effects: &Effects) -> Option<(Span, String)> {
-        let meshes = matches!(self.stage, Stage::Task | Stage::Mesh).then_some("it is a mesh or task shader");
-        let declared = meshes.or_else(|| self.bindings.iter().find_map(Binding::exotic));
+        let declared = self.bindings.iter().find_map(Binding::exotic);
         let (span, why) = effects.exotic.or(declared.map(|why| (Span::UNDEFINED, why)))?;
         Some((span, why.into()))
     }

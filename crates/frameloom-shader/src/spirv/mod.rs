@@ -27,6 +27,8 @@ pub struct SpirvOptions<'a> {
     pub robust_image_access: bool,
     /// Whether the device has `shaderZeroInitializeWorkgroupMemory` on. Without it, one thread does the zeroing.
     pub zeroes_workgroup_memory: bool,
+    /// The most mesh workgroups on one axis, and in all. A task shader that asks for more starts none.
+    pub mesh_workgroups: [u32; 2],
 }
 
 impl Default for SpirvOptions<'_> {
@@ -38,13 +40,14 @@ impl Default for SpirvOptions<'_> {
             robust_buffer_access2: false,
             robust_image_access: false,
             zeroes_workgroup_memory: false,
+            mesh_workgroups: [65_535, 1 << 22],
         }
     }
 }
 
 /// All that a shader may need once wgpu has accepted it for the device. Those that naga would use merely because they
 /// are listed, such as integer dot products, are left out, as the device may lack them.
-const CAPABILITIES: [Capability; 24] = [
+const CAPABILITIES: [Capability; 25] = [
     Capability::ShaderNonUniform,
     Capability::Shader,
     Capability::Matrix,
@@ -69,6 +72,7 @@ const CAPABILITIES: [Capability; 24] = [
     Capability::Int64Atomics,
     Capability::Int64ImageEXT,
     Capability::AtomicFloat32AddEXT,
+    Capability::MeshShadingEXT,
 ];
 
 /// Compiles one entry point, under its own name, as wgpu's Vulkan back end would: y is not flipped, depth is not
@@ -142,6 +146,10 @@ fn naga_options(entry: &Entry, options: &SpirvOptions) -> spv::Options<'static> 
             true => spv::ZeroInitializeWorkgroupMemoryMode::Native,
             false => spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
         },
+        task_dispatch_limits: Some(naga::back::TaskDispatchLimits {
+            max_mesh_workgroups_per_dim: options.mesh_workgroups[0],
+            max_mesh_workgroups_total: options.mesh_workgroups[1],
+        }),
         force_loop_bounding: true,
         emit_int_div_checks: true,
         use_storage_input_output_16: false,

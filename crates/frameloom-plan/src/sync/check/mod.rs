@@ -151,7 +151,9 @@ impl<'a> Checker<'a> {
                     Role::Vertex | Role::Index => (Uses::GEOMETRY, vec![]),
                     Role::Indirect => (Uses::INDIRECT, vec![]),
                     Role::CopySource => (Uses::COPY_READ, vec![ImageLayout::CopySource]),
-                    Role::CopyDestination(_) => (Uses::COPY_WRITE, vec![ImageLayout::CopyDestination]),
+                    Role::CopyDestination(_) | Role::QueryResults => {
+                        (Uses::COPY_WRITE, vec![ImageLayout::CopyDestination])
+                    }
                     _ => continue,
                 };
                 all.push((at, uses, layouts, None));

@@ -80,7 +80,7 @@ impl Device {
         let labels = shared.extensions().contains(&ext::debug_utils::NAME);
         let store_none =
             [ext::load_store_op_none::NAME, khr::load_store_op_none::NAME, ash::qcom::render_pass_store_ops::NAME];
-        let limits = &properties.limits;
+        let (limits, granted) = (&properties.limits, device.limits());
         let mut stage_flags = vk::PipelineShaderStageCreateFlags::empty();
         if device.features().contains(wgpu::Features::SUBGROUP) {
             stage_flags |= vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE;
@@ -111,6 +111,7 @@ impl Device {
                 robust_buffer_access2: robustness.robust_buffer_access2 == vk::TRUE,
                 robust_image_access: [robustness.robust_image_access2, images.robust_image_access].contains(&vk::TRUE),
                 zeroes_workgroup_memory: zeroing.shader_zero_initialize_workgroup_memory == vk::TRUE,
+                mesh_workgroups: [granted.max_mesh_workgroups_per_dimension, granted.max_mesh_workgroup_total_count],
             },
             core: Core::new(device)?,
         })
