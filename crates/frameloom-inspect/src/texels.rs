@@ -60,8 +60,6 @@ impl Readable {
 
 /// A shader that draws sRGB colours to `target`, through a function `encoded(color)`.
 pub(crate) fn drawing_to(resources: &Resources, target: TextureHandle, shader: Shader) -> Result<Shader, Error> {
-    use frameloom::wgpu::TextureFormat::{Rg11b10Ufloat, Rgba16Float, Rgba32Float};
-    let format = resources.format(target)?;
-    let linear = frameloom::compat::is_srgb(format) || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat);
+    let linear = frameloom::compat::holds_linear_light(resources.format(target)?);
     Ok(shader.and(frameloom::wgsl!("encode.wgsl")).constant("linear_target", linear))
 }

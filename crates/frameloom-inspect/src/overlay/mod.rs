@@ -1,14 +1,11 @@
 //! The inspector with an egui and a painter of its own.
 
-mod painter;
 mod style;
-mod textures;
 
-use egui::{Context, Event, Order, PlatformOutput, Pos2, RawInput, Rect, Ui, Vec2, ViewportId, vec2};
+use egui::{Context, Event, Order, PlatformOutput, Pos2, RawInput, Rect, Ui, Vec2, vec2};
 use frameloom::{FrameData, Graph, PassHandle};
 
-use self::painter::Painter;
-use crate::Inspector;
+use crate::{Egui, Inspector};
 
 /// The [`Inspector`] as a window over the graph's output. It is closed at first, and then no part of the frame.
 ///
@@ -32,7 +29,7 @@ pub struct Overlay {
     /// What it shows, with the heatmap's switch.
     pub inspector: Inspector,
     context: Context,
-    painter: PassHandle<Painter>,
+    painter: PassHandle<Egui>,
     now: f64,
     /// The screen and scale of the last picture, and until when it holds if there is no input.
     painted: Option<((Rect, Option<f32>), f64)>,
@@ -42,10 +39,12 @@ impl Overlay {
     /// Adds the overlay's disabled passes after all the others.
     pub fn new<D: FrameData>(graph: &mut Graph<D>) -> Self {
         let mut inspector = Inspector::new(graph);
-        inspector.preview_id = Some(Painter::PREVIEW);
-        let painter = graph.add_pass(Painter::new(inspector.preview()));
+        let mut painter = Egui::new(graph.output());
+        painter.is_overlay = true;
+        inspector.preview_id = Some(painter.texture(inspector.preview()));
+        let context = painter.context().clone();
+        let painter = graph.add_pass(painter);
         graph.set_enabled(painter, false);
-        let context = Context::default();
         style::apply(&context);
         Self { open: false, inspector, context, painter, now: 0.0, painted: None }
     }
@@ -151,14 +150,11 @@ impl Overlay {
             own(ui);
         });
         inspector.update_overdraw(graph);
-        let primitives = context.tessellate(output.shapes, output.pixels_per_point);
         graph.set_enabled(self.painter, true);
-        let mut textures = output.textures_delta;
-        if let Some(painter) = graph.pass_mut::<Painter>(self.painter) {
-            painter.show(primitives, &textures, output.pixels_per_point);
-        }
-        textures.clear();
-        let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
-        (output.platform_output, self.now + delay.unwrap_or_default().as_secs_f64())
+        let Some(painter) = graph.pass_mut::<Egui>(self.painter) else {
+            output.drop_without_applying_deltas();
+            return (PlatformOutput::default(), f64::MAX);
+        };
+        (painter.show(output), self.now + painter.repaint_after().as_secs_f64())
     }
 }

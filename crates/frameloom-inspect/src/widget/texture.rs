@@ -219,11 +219,9 @@ fn choose_version(ui: &mut Ui, inspection: &Inspection, id: ResourceId, aim: &mu
 
 /// Colour as a screen would show it, and anything else stretched over its range.
 fn first_look(texture: &Readable) -> Look {
-    use TextureFormat::{Rg11b10Ufloat, Rgb9e5Ufloat, Rgba16Float, Rgba32Float};
     let format = texture.info.shape.format;
     let grey = format.components() == 1 || !format.has_color_aspect();
-    let light = frameloom::compat::is_srgb(format)
-        || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat | Rgb9e5Ufloat);
+    let light = frameloom::compat::holds_linear_light(format);
     Look {
         extent: [1.0; 2],
         range: [0.0, 1.0],

@@ -5,7 +5,10 @@ mod overdraw;
 #[cfg(feature = "egui")]
 mod overlay;
 #[cfg(feature = "egui")]
+mod painter;
+#[cfg(feature = "egui")]
 mod random;
 mod reports;
+mod trace;
 #[cfg(feature = "egui")]
 mod user;

@@ -167,6 +167,7 @@ impl RecordContext<'_> {
         on_gpu: bool,
         record: impl FnOnce(&mut S) -> Result<(), Error>,
     ) -> Result<(), Failure> {
+        profiling::scope!("frameloom::node", &*job.label);
         let several = step.jobs.len() > 1;
         let label = several.then_some(&*job.label);
         self.instrumented(sink, job.timing, label, several && on_gpu, record).map_err(|error| job.blame(error))

@@ -27,13 +27,18 @@ use crate::{
 struct Measurement {
     /// Nanoseconds plus one, so that 0 is absent.
     cpu: AtomicU64,
+    started: OnceLock<Instant>,
     queries: [AtomicU32; 2],
 }
 
 impl Measurement {
     fn read(&self) -> Reading {
         let cpu = self.cpu.load(Relaxed).checked_sub(1).map(Duration::from_nanos);
-        Reading { cpu, queries: self.queries.each_ref().map(|query| query.load(Relaxed)) }
+        Reading {
+            cpu,
+            started: self.started.get().copied(),
+            queries: self.queries.each_ref().map(|query| query.load(Relaxed)),
+        }
     }
 }
 
@@ -45,6 +50,7 @@ pub(super) struct Clock<'a> {
 
 impl Drop for Clock<'_> {
     fn drop(&mut self) {
+        _ = self.measurement.started.set(self.started);
         self.measurement.cpu.store(self.started.elapsed().as_nanos() as u64 + 1, Relaxed);
     }
 }
@@ -140,7 +146,8 @@ impl Timer {
         self.collect();
         self.readback = self.readback.take().or_else(|| self.spare.pop());
         (*self.written.get_mut(), *self.native.get_mut()) = (0, 0);
-        let untimed = |_| Measurement { cpu: 0.into(), queries: [u32::MAX; 2].map(Into::into) };
+        let untimed =
+            |_| Measurement { cpu: 0.into(), started: OnceLock::new(), queries: [u32::MAX; 2].map(Into::into) };
         self.measurements = (0..program.timing_count).map(untimed).collect();
     }
 
@@ -198,7 +205,7 @@ impl Timer {
         encoder.copy_buffer_to_buffer(resolved, 0, readback, 0, bytes(written));
     }
 
-    pub fn submitted(&mut self, program: &Arc<Program>, frame: u64, cpu: Duration) {
+    pub fn submitted(&mut self, program: &Arc<Program>, frame: u64, cpu: Range<Instant>) {
         let ticks = match *self.native.get_mut() {
             0 => self.written(),
             native => self.capacity + native.min(self.capacity),

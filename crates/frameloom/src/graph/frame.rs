@@ -36,6 +36,7 @@ impl<D: FrameData> Graph<D> {
     /// What they share is done once, and what only the other outputs need is culled. An empty target counts as not
     /// given, and if all are empty the frame is skipped.
     pub fn render_to(&mut self, data: &D::Data<'_>, targets: &mut [(TextureHandle, Target)]) -> Result<Outcome, Error> {
+        profiling::scope!("frameloom::render");
         let started = self.settings.timings.then(Instant::now);
         let Some(commands) = self.record_hosted(data, targets, true)? else { return Ok(Outcome::Skipped) };
         let submitted = catch(&self.gpu.device, || self.gpu.queue.submit(commands));
@@ -75,6 +76,7 @@ impl<D: FrameData> Graph<D> {
         data: &D::Data<'_>,
         mut targets: Vec<(TextureHandle, Target<'a>)>,
     ) -> Result<Option<Recorded<'a, D>>, Error> {
+        profiling::scope!("frameloom::record");
         let started = self.settings.timings.then(Instant::now);
         let commands = self.record_hosted(data, &mut targets, false)?;
         Ok(commands.map(|commands| Recorded { graph: Some(self), commands, targets, started }))
@@ -176,7 +178,7 @@ impl<D: FrameData> Graph<D> {
     ) {
         #[cfg(target_family = "wasm")]
         self.late.end_batch(Some(self.resources.frames));
-        let cpu = started.map(|started| started.elapsed());
+        let cpu = started.map(|started| started..Instant::now());
         for (handle, target) in targets {
             if let (Target::Swapchain(swapchain), true) = (&mut *target, self.touches(*handle)) {
                 swapchain.present(&self.gpu.queue);

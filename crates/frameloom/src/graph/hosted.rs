@@ -18,7 +18,7 @@ pub(super) struct Hosted {
     /// By output: what is drawn to in place of its region.
     canvases: Vec<(Id, Canvas)>,
     /// Of a frame that was handed over: what its timer is told once the host has submitted it.
-    pub timed: Option<(Arc<Program>, std::time::Duration)>,
+    pub timed: Option<(Arc<Program>, std::ops::Range<web_time::Instant>)>,
     /// Whether the host has dropped commands that it was handed.
     dropped: Arc<AtomicBool>,
 }

@@ -230,6 +230,7 @@ impl<D: FrameData> Passes<D> {
     pub fn declare(&mut self, context: &mut Context) -> Result<(), Failure> {
         for &id in &self.order {
             let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && !slot.declared) else { continue };
+            profiling::scope!("frameloom::declare", slot.name());
             let earlier = slot.stamp;
             about(Subject::Pass, id, || slot.declare(id, context)).map_err(|error| error.blame(id))?;
             self.retired.push(earlier);
@@ -271,6 +272,7 @@ impl<D: FrameData> Passes<D> {
             let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && slot.declared && !slot.idle) else {
                 continue;
             };
+            profiling::scope!("frameloom::prepare", slot.name());
             let mut prepare = || slot.prepare(id, resources, data, (&mut self.state, resized));
             let prepared = match scoped {
                 None => prepare(),

@@ -66,6 +66,7 @@ impl<D: FrameData> Graph<D> {
         let key =
             Key::new(self.passes.stamps(), &self.resources, &self.settings, &*self.executor, &self.shaders.declined);
         if afresh || !self.programs.choose(&key) {
+            profiling::scope!("frameloom::plan");
             let described = Described::new(
                 self.passes.members(),
                 &self.resources,
@@ -93,6 +94,7 @@ impl<D: FrameData> Graph<D> {
 
     /// Gives the current program its pipelines, memory and bind groups.
     pub(super) fn bind(&mut self) -> Result<(), Failure> {
+        profiling::scope!("frameloom::bind");
         let Self { programs, gpu, resources, settings, threads, executor, .. } = self;
         let Some((current, pool)) = programs.current_mut() else { return Ok(()) };
         let program = &*current.program;

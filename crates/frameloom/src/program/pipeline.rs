@@ -102,6 +102,7 @@ impl Pipeline {
     }
 
     pub fn build(&self, device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>, label: &str) -> Result<(), Error> {
+        profiling::scope!("frameloom::compile", label);
         let groups: Vec<_> = self.key.layouts.iter().map(|layout| layout.as_ref().map(|layout| &layout.gpu)).collect();
         let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
         let layout = catch(device, || device.create_pipeline_layout(&layout))?;
