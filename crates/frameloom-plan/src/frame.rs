@@ -21,6 +21,8 @@ pub struct Frame {
     pub resources: Vec<Resource>,
     /// The enabled nodes in registration order, which defines what the frame means.
     pub nodes: Vec<Node>,
+    /// The outputs that have no target while others have one. They count as transient.
+    pub absent_outputs: Vec<ResourceId>,
 }
 
 /// A logical texture or buffer.
@@ -143,6 +145,8 @@ pub struct Node {
     pub side_effect: bool,
     /// Whether it belongs to a debugging tool. It then shares no step with other nodes, whose times stay their own.
     pub tool: bool,
+    /// Nodes with the same condition run in the same frames, and only those share a step. With 0 it runs in all.
+    pub condition: u32,
     /// Whether it draws to all attached layers at once.
     pub multiview: bool,
     /// Whether it blends with a second source. Its render pass may then have no colour attachment but its own.

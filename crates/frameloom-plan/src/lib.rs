@@ -16,6 +16,7 @@
 //! | `ops` | derives loads and stores |
 //! | `memory` | decides what is memoryless and what shares memory |
 //! | `rivals` | plans again without an optimisation that may have raised the traffic |
+//! | [`reuse`] | on request, finds the steps that a frame can skip because their results are kept |
 //! | [`sync`] | on request, derives the barriers that a native executor needs |
 
 // With no version of wgpu chosen, frameloom's build script gives the one error.
@@ -50,6 +51,7 @@ mod reason;
 mod refusals;
 mod region;
 mod report;
+pub mod reuse;
 mod rivals;
 mod role;
 mod shape;
@@ -89,7 +91,7 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
     let versions = version::version(frame)?;
     let plan_with = |optimizations| {
         let (sharing, context) = (context, Context { optimizations, ..context });
-        let survivors = cull::cull(context, &versions);
+        let survivors = cull::cull(frame, optimizations.cull, &versions);
         let fusion = fuse::fuse(context, &versions, &survivors);
         let mut program = lower::lower(context, formats.clone(), &versions, &survivors, &fusion)?;
         let edges = depend::depend(context, &program);
@@ -108,6 +110,7 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
             unfused: fusion.unfused,
             rebuilt: (0..frame.resources.len()).filter(|&resource| survivors.rebuilt[resource]).collect(),
             advanced: program.advanced,
+            waiting: survivors.waiting,
             tile_based: capabilities.tile_based,
             planning_time: Default::default(),
             conditions: conditions.clone(),
@@ -137,11 +140,12 @@ impl Context<'_> {
         self.optimizations.subpass && self.capabilities.tile_based && self.capabilities.native.is_some()
     }
 
-    /// Keeps a tool's nodes out of the steps of others.
+    /// Keeps a tool's nodes out of the steps of others, and apart the nodes that do not run in the same frames.
     fn may_share_step(self, a: NodeId, b: NodeId) -> Result<(), Reason> {
         match (self.frame.nodes[a].tool, self.frame.nodes[b].tool) {
             (true, false) => Err(Reason::Tool(a)),
             (false, true) => Err(Reason::Tool(b)),
+            _ if self.frame.nodes[a].condition != self.frame.nodes[b].condition => Err(Reason::RunsApart(a, b)),
             _ => Ok(()),
         }
     }

@@ -26,6 +26,8 @@ pub struct Plan {
     pub rebuilt: Vec<ResourceId>,
     /// The history resources of which this plan writes a new version.
     pub advanced: Vec<ResourceId>,
+    /// The history resources that it leaves as they are, because only outputs without a target need them.
+    pub waiting: Vec<ResourceId>,
     /// Whether memoryless textures cost no memory.
     pub tile_based: bool,
     /// How long planning took.

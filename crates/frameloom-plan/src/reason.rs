@@ -22,6 +22,14 @@ pub enum Reason {
     CacheClean(ResourceId),
     /// The cached resource is dirty, but nothing that runs reads it.
     CacheUnread(ResourceId),
+    /// The node's inputs are as they were, and what running nodes need of it is kept.
+    Reused,
+    /// Only cached resources that are up to date need the node.
+    OnlyForCaches,
+    /// The node moves on a history that only outputs without a target need.
+    OtherOutput,
+    /// A frame can leave out one of these two nodes and run the other.
+    RunsApart(NodeId, NodeId),
     /// The resource's contents outlive the frame.
     Outlives(ResourceId),
     /// This node binds or copies the resource, so it has to be in memory.
@@ -107,6 +115,10 @@ impl Reason {
             Self::Overwrites(n, r) => format!("{} overwrites {}", node(n), resource(r)),
             Self::CacheClean(r) => format!("the cached {} is up to date", resource(r)),
             Self::CacheUnread(r) => format!("nothing that runs reads the cached {}", resource(r)),
+            Self::Reused => "its inputs have not changed".to_owned(),
+            Self::OnlyForCaches => "only kept results that are up to date need it".to_owned(),
+            Self::OtherOutput => "only outputs without a target need the history that it uses".to_owned(),
+            Self::RunsApart(a, b) => format!("{} and {} do not run in the same frames", node(a), node(b)),
             Self::Outlives(r) => format!("{} outlives the frame", resource(r)),
             Self::Reads(n, r) => format!("{} reads {}", node(n), resource(r)),
             Self::ReadsElsewhere(n, r, None) => format!("{} samples {}", node(n), resource(r)),

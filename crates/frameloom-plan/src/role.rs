@@ -129,6 +129,7 @@ impl Node {
             accesses: Vec::new(),
             skippable: false,
             tool: false,
+            condition: 0,
             side_effect: false,
             multiview: false,
             dual_source: false,

@@ -86,7 +86,8 @@ pub use crate::{
         Recorder,
     },
     resources::{
-        Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Texture, TextureHandle, TextureInfo, Uniform, Value,
+        Asset, Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Texture, TextureHandle, TextureInfo, Tracked,
+        Uniform, Value,
     },
     settings::Settings,
     shaders::Shader,

@@ -4,7 +4,7 @@
 
 pub use frameloom_plan::{
     Advice, AllocationId, AllocationReport, Aspect, AttachmentReport, BackingType, ClearValue, ExecutorType,
-    LifetimeType, LoadAction, MAX_NODES, MAX_RESOURCES, MemoryReport, Name, NodeId, NodeKind, NodeReport, NodeType,
-    PlaceType, Reach, Reason, ResourceId, ResourceReport, Role, RoleType, ShapeReport, StepReport, StepType,
+    KeptReport, LifetimeType, LoadAction, MAX_NODES, MAX_RESOURCES, MemoryReport, Name, NodeId, NodeKind, NodeReport,
+    NodeType, PlaceType, Reach, Reason, ResourceId, ResourceReport, Role, RoleType, ShapeReport, StepReport, StepType,
     StoreAction, TenantReport, TextureShape, UseReport, Write, format_bytes,
 };

@@ -18,6 +18,8 @@ pub struct Settings {
     pub cached_plans: usize,
     /// The most bytes of textures and buffers that the graph may hold. Past it, the graph acts as when out of memory.
     pub memory_budget: Option<u64>,
+    /// The most bytes that the optimisation `reuse` keeps. By default, as many as the frame's transient resources take.
+    pub reuse_budget: Option<u64>,
     /// Whether GPU passes and debug groups carry pass names, for RenderDoc and Xcode. On in debug builds.
     pub labels: bool,
     /// Whether frames are timed: see [`Graph::timings`](crate::Graph::timings).
@@ -42,6 +44,7 @@ impl Settings {
             evict_after: 300,
             cached_plans: 32,
             memory_budget: None,
+            reuse_budget: None,
             labels: cfg!(debug_assertions),
             timings: false,
             poison: false,

@@ -65,6 +65,11 @@ impl<T> Slots<T> {
         self.slots.get_mut(id.index)?.as_mut().filter(|(held, _)| held.stamp == id.stamp).map(|(_, value)| value)
     }
 
+    /// No more than this many are held.
+    pub fn capacity(&self) -> usize {
+        self.slots.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Id, &T)> {
         self.slots.iter().flatten().map(|(id, value)| (*id, value))
     }

@@ -73,7 +73,11 @@ impl Lowering<'_> {
         let target = self.image(resource, shape, Backing::Transient);
         self.resources[resource].resolved.push((read.image, read.region, target));
 
-        let on_writer = self.resources[resource].last_writer.and_then(|task| {
+        // A writer that may be left out cannot resolve for a reader that runs.
+        let condition = |node: NodeId| self.context.frame.nodes[node].condition;
+        let writer = self.resources[resource].last_writer;
+        let writer = writer.filter(|&task| condition(self.program.tasks[task].node) == condition(read.node));
+        let on_writer = writer.and_then(|task| {
             let uses = &self.program.tasks[task].uses;
             let color = uses.iter().find(|used| (used.image, used.region) == (read.image, read.region))?;
             let Via::Color(slot) = color.via else { return None };

@@ -17,6 +17,7 @@ impl Report {
             allocations: plan.allocations.iter().map(|planned| allocation(frame, plan, planned)).collect(),
             heaps: plan.heaps.iter().map(|heap| heap.bytes).collect(),
             advice: advice::advise(frame, plan, &nodes),
+            kept: Vec::new(),
             steps,
             nodes,
         }
@@ -32,6 +33,8 @@ fn nodes(frame: &Frame, plan: &Plan) -> Vec<NodeReport> {
         subpass: 0,
         fused_into: None,
         culled: None,
+        reused: false,
+        ran_because: None,
         not_fused: None,
         traffic: traffic::of_node(frame, plan, id),
     };
@@ -256,5 +259,5 @@ fn memory(plan: &Plan) -> MemoryReport {
             counted = tenant.steps.end;
         }
     }
-    MemoryReport { allocated, peak_live: crate::memory::peak(&changes) }
+    MemoryReport { allocated, peak_live: crate::memory::peak(&changes), kept: 0 }
 }

@@ -41,6 +41,8 @@ pub struct Report {
     pub heaps: Vec<u64>,
     /// The changes that would save most traffic, best first.
     pub advice: Vec<Advice>,
+    /// The results that are kept in memory of their own, so that their nodes need not run.
+    pub kept: Vec<KeptReport>,
 }
 
 #[cfg(feature = "json")]
@@ -60,6 +62,21 @@ pub struct MemoryReport {
     pub allocated: u64,
     /// The most that is alive during any one step: the floor for `allocated`.
     pub peak_live: u64,
+    /// What [`Report::kept`] takes besides, buffers included.
+    pub kept: u64,
+}
+
+/// A result that the optimisation `reuse` keeps.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "json", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct KeptReport {
+    /// The name of the transient resource that it is a version of.
+    pub resource: String,
+    /// The resource that holds it.
+    pub resource_id: ResourceId,
+    /// Its size.
+    pub bytes: u64,
 }
 
 /// One step.
@@ -141,6 +158,10 @@ pub struct NodeReport {
     pub fused_into: Option<NodeId>,
     /// Why it does not run.
     pub culled: Option<String>,
+    /// Whether that is because its inputs have not changed.
+    pub reused: bool,
+    /// The input that changed, as in "`camera` changed". `None` if none did, or the frame was not compared with the last.
+    pub ran_because: Option<String>,
     /// Why it is not folded into the pixel node that reads it.
     pub not_fused: Option<String>,
     /// The modelled traffic of its bindings and copies. Attachments count for the step.
@@ -266,6 +287,7 @@ pub struct Advice {
     /// What stands in the way, with what it costs.
     pub text: String,
     /// The modelled traffic that this change alone saves, found by planning the frame with it.
+    /// 0 for what stands in the way of reuse, whose saving depends on what the scene does.
     pub bytes: u64,
     /// The step that it concerns.
     pub step: usize,

@@ -110,6 +110,8 @@ states! {
         Persistent = "persistent",
         /// Across frames, until it is rebuilt.
         Cached = "cached",
+        /// It is a version of a transient resource that is kept while its inputs stay the same.
+        Reused = "reused",
         /// It is the user's own.
         Imported = "imported",
         /// It is a window's surface.

@@ -19,14 +19,20 @@ fn line(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let running = self.nodes.len() - self.culled.len();
-        writeln!(f, "{running} nodes in {} steps, {} culled", self.steps.len(), self.culled.len())?;
+        let reused = self.nodes.iter().filter(|node| node.reused).count();
+        write!(f, "{running} nodes in {} steps, {} culled", self.steps.len(), self.culled.len() - reused)?;
+        if reused > 0 { writeln!(f, ", {reused} reused") } else { writeln!(f) }?;
         for (index, step) in self.steps.iter().enumerate() {
             self.write_step(f, index, step)?;
         }
         for node in &self.nodes {
             if let Some(reason) = &node.culled {
-                line(f, &format!("culled {}: {reason}", node.name))?;
+                line(f, &format!("{} {}: {reason}", if node.reused { "reused" } else { "culled" }, node.name))?;
             }
+        }
+        if !self.kept.is_empty() {
+            let names: Vec<_> = self.kept.iter().map(|kept| &*kept.resource).collect();
+            line(f, &format!("kept for reuse: {} in {}", format_bytes(self.memory.kept), names.join(", ")))?;
         }
         let (allocated, peak) = (format_bytes(self.memory.allocated), format_bytes(self.memory.peak_live));
         writeln!(f, "transient textures: {allocated} allocated, {peak} alive at the peak")?;
@@ -70,6 +76,9 @@ impl Report {
             detail(format!("{name}: {load}, {store}{stencil}{resolve}{memoryless} ({reason})"))?;
         }
         for node in step.node_ids.iter().map(|&id| &self.nodes[id]) {
+            if let Some(cause) = &node.ran_because {
+                detail(format!("{} ran: {cause}", node.name))?;
+            }
             if let Some(reason) = &node.not_fused {
                 detail(format!("{} is not fused: {reason}", node.name))?;
             }

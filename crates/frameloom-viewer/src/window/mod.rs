@@ -231,7 +231,7 @@ impl<P: Platform> App<P> {
                 // The loader needs the processor more than an idle picture does.
                 Ok(Some(Duration::from_millis(if self.loading.is_some() { 30 } else { 0 })))
             }
-            Ok(Outcome::Skipped) => Ok(Some(Duration::from_millis(100))),
+            Ok(_) => Ok(Some(Duration::from_millis(100))),
             Err(error @ (frameloom::Error::DeviceLost | frameloom::Error::SurfaceLost)) => {
                 self.losses += 1;
                 if self.losses > MOST_LOSSES {

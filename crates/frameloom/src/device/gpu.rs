@@ -98,6 +98,10 @@ impl Gpu {
         }
     }
 
+    pub fn copies_depth(&self) -> bool {
+        self.downlevel.contains(wgpu::DownlevelFlags::DEPTH_TEXTURE_AND_BUFFER_COPIES)
+    }
+
     pub fn is_lost(&self) -> bool {
         compat::is_lost(&self.device)
     }

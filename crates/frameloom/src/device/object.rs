@@ -151,15 +151,6 @@ impl Object {
         }
     }
 
-    pub fn has_shape(&self, shape: &Shape) -> bool {
-        match (self.shape(), shape) {
-            (Shape::Texture(own), Shape::Texture(shape)) => {
-                TextureShape { view_format: shape.view_format, ..own } == *shape
-            }
-            (own, shape) => own == *shape,
-        }
-    }
-
     pub fn usage(&self) -> Usage {
         match self {
             Self::Texture(texture) => Usage { texture: texture.usage(), ..Usage::NONE },
@@ -175,40 +166,51 @@ impl Object {
     ///
     /// With very many layers it submits the encoder on the way, and leaves a new one.
     pub fn fill(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, value: ClearValue) {
+        self.fill_part(&gpu.device, &gpu.queue, encoder, &Part::whole(&self.shape()), value);
+    }
+
+    /// Like [`fill`](Self::fill), for some mips, layers and aspects.
+    pub fn fill_part(
+        &self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
+        part: &Part,
+        value: ClearValue,
+    ) {
         /// Each clear takes two of Metal's 4,096 command buffers.
         const MOST_CLEARS: u32 = 256;
-        let (queue, mut clears) = (&gpu.queue, 0_u32);
         let texture = match self {
             Self::Buffer(buffer) => return encoder.clear_buffer(buffer, 0, None),
             Self::Texture(texture) => texture,
         };
+        let is_volume = texture.dimension() == wgpu::TextureDimension::D3;
         let attachable = texture.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT);
-        for mip in 0..texture.mip_level_count() {
-            let size = texture.size().mip_level_size(mip, texture.dimension());
+        let (aspects, mut clears) = ([part.aspect != Aspect::Stencil, part.aspect != Aspect::Depth], 0_u32);
+        for mip in part.mips.clone() {
             if attachable && texture.dimension() == wgpu::TextureDimension::D2 {
-                for layer in 0..size.depth_or_array_layers {
-                    clear_view(encoder, &layer_view(texture, mip, layer), value, [true; 2]);
+                for layer in part.layers.clone() {
+                    clear_view(encoder, &layer_view(texture, mip, layer), value, aspects);
                     clears += 1;
                     if clears.is_multiple_of(MOST_CLEARS) {
-                        let next = gpu.device.create_command_encoder(&Default::default());
+                        let next = device.create_command_encoder(&Default::default());
                         queue.submit([std::mem::replace(encoder, next).finish()]);
                     }
                 }
             } else if let Some(texel) = frameloom_shader::encode_texel(texture.format(), value.color) {
-                let bytes_per_row = size.width * texel.len() as u32;
+                let mut size = texture.size().mip_level_size(mip, texture.dimension());
+                if !is_volume {
+                    size.depth_or_array_layers = part.layers.len() as u32;
+                }
                 let layout = wgpu::TexelCopyBufferLayout {
                     offset: 0,
-                    bytes_per_row: Some(bytes_per_row),
+                    bytes_per_row: Some(size.width * texel.len() as u32),
                     rows_per_image: Some(size.height),
                 };
                 let texels =
                     texel.repeat(size.width as usize * size.height as usize * size.depth_or_array_layers as usize);
-                queue.write_texture(
-                    wgpu::TexelCopyTextureInfo { mip_level: mip, ..texture.as_image_copy() },
-                    &texels,
-                    layout,
-                    size,
-                );
+                let to = wgpu::TexelCopyTextureInfo { mip_level: mip, ..copy_info(texture, part) };
+                queue.write_texture(to, &texels, layout, size);
             }
         }
     }

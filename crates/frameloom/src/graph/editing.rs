@@ -5,8 +5,8 @@ use std::{
     ops::{Index, IndexMut},
 };
 
-use super::passes::Slot;
-use crate::{Declare, Error, FnPass, FrameData, Graph, Pass, PassHandle, PassId, PassResult};
+use super::slot::{Layer, Slot};
+use crate::{Declare, Error, FnPass, FrameData, Graph, Pass, PassHandle, PassId, PassResult, slots::Id};
 
 /// What [`Graph::passes`] tells of a pass.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ pub struct PassInfo<'a> {
 impl<D: FrameData> Graph<D> {
     /// Adds a pass after all the others.
     pub fn add_pass<P: Pass<D>>(&mut self, pass: P) -> PassHandle<P> {
-        self.insert_at(self.passes.order.len(), pass)
+        self.insert(pass, Id::default())
     }
 
     /// Adds a pass that has no state: a function that declares its nodes.
@@ -41,74 +41,75 @@ impl<D: FrameData> Graph<D> {
 
     /// Adds a pass just before another.
     pub fn insert_before<P: Pass<D>>(&mut self, other: impl Into<PassId>, pass: P) -> PassHandle<P> {
-        let position = self.position(other.into(), "insert_before");
-        self.insert_at(position.unwrap_or(self.passes.order.len()), pass)
+        let other = other.into();
+        self.slot_mut(other, "insert_before");
+        self.insert(pass, other.0)
     }
 
     /// Adds a pass just after another.
     pub fn insert_after<P: Pass<D>>(&mut self, other: impl Into<PassId>, pass: P) -> PassHandle<P> {
-        let position = self.position(other.into(), "insert_after");
-        self.insert_at(position.map_or(self.passes.order.len(), |position| position + 1), pass)
+        let other = other.into();
+        self.slot_mut(other, "insert_after");
+        self.insert(pass, self.passes.list.after(other.0))
     }
 
     /// Moves `pass`, with its wrappers and its state, to just before `other`.
     pub fn move_before(&mut self, pass: impl Into<PassId>, other: impl Into<PassId>) {
-        let (to, from) = (self.position(other.into(), "move_before"), self.position(pass.into(), "move_before"));
-        let (Some(to), Some(from)) = (to, from) else { return };
-        let id = self.passes.order.remove(from);
-        self.passes.order.insert(to - usize::from(from < to), id);
-        self.edited();
-    }
-
-    fn position(&mut self, pass: PassId, user: &str) -> Option<usize> {
-        self.slot_mut(pass, user)?;
-        self.passes.order.iter().position(|&id| id == pass.0)
+        let (pass, other) = (pass.into(), other.into());
+        if self.slot_mut(other, "move_before").is_some() && self.slot_mut(pass, "move_before").is_some() {
+            self.passes.list.move_before(pass.0, other.0);
+            self.edited();
+        }
     }
 
     fn slot_mut(&mut self, pass: PassId, user: &str) -> Option<&mut Slot<D>> {
-        let slot = self.passes.slots.get_mut(pass.0);
+        let slot = self.passes.list.slots.get_mut(pass.0);
         if slot.is_none() {
             self.resources.note(Error::stale(user));
         }
         slot
     }
 
-    fn insert_at<P: Pass<D>>(&mut self, position: usize, pass: P) -> PassHandle<P> {
-        let id = self.passes.slots.insert(Slot::new(Box::new(pass)));
-        self.passes.order.insert(position, id);
-        self.passes.by_type.entry(TypeId::of::<P>()).or_default().push(id);
+    fn insert<P: Pass<D>>(&mut self, pass: P, before: Id) -> PassHandle<P> {
         self.edited();
-        PassHandle::new(id)
+        PassHandle::new(self.passes.list.insert(Layer::new(Box::new(pass)), before))
     }
 
     fn edited(&mut self) {
-        self.passes.undeclared = true;
-        self.resources.stale = true;
+        self.passes.edited(&mut self.resources);
     }
 
     /// Removes a pass with its wrappers and its private resources.
     pub fn remove_pass(&mut self, pass: impl Into<PassId>) {
-        let PassId(id) = pass.into();
-        let Some(position) = self.position(PassId(id), "remove_pass") else { return };
-        self.passes.remove(position, &mut self.resources);
-        self.edited();
+        let pass = pass.into();
+        if self.slot_mut(pass, "remove_pass").is_some() {
+            self.passes.remove(pass.0, &mut self.resources);
+        }
     }
 
     /// Puts a pass in or out of frames. What it would have changed flows past it, and its state stays.
     pub fn set_enabled(&mut self, pass: impl Into<PassId>, enabled: bool) {
-        let id = pass.into();
-        if self.slot_mut(id, "set_enabled").is_some_and(|slot| std::mem::replace(&mut slot.enabled, enabled) != enabled)
-        {
-            if enabled {
-                self.passes.dirty_cached_outputs(id.0, &mut self.resources);
-            }
-            self.edited();
+        let pass = pass.into();
+        let Some(slot) = self.slot_mut(pass, "set_enabled").filter(|slot| slot.enabled != enabled) else { return };
+        slot.enabled = enabled;
+        if enabled {
+            self.passes.mark_caches_dirty(pass.0, &mut self.resources);
+        }
+        self.edited();
+    }
+
+    /// Gives a key to all of a pass's nodes that have none of their own: see [`Prepare::set_key`](crate::Prepare::set_key).
+    /// It stays until it is set again.
+    pub fn set_key(&mut self, pass: impl Into<PassId>, key: u64) {
+        let pass = pass.into();
+        if self.slot_mut(pass, "set_key").is_some() {
+            self.passes.state.set_pass_key(pass.0, key);
         }
     }
 
     /// Whether a pass exists and takes part in frames.
     pub fn is_enabled(&self, pass: impl Into<PassId>) -> bool {
-        self.passes.slots.get(pass.into().0).is_some_and(|slot| slot.enabled)
+        self.passes.list.slots.get(pass.into().0).is_some_and(|slot| slot.enabled)
     }
 
     /// Marks a pass that the frame can do without. When it fails it is disabled, its error joins the
@@ -129,7 +130,7 @@ impl<D: FrameData> Graph<D> {
 
     /// Every pass, in order.
     pub fn passes(&self) -> impl Iterator<Item = PassInfo<'_>> {
-        self.passes.in_order().map(|(id, slot)| {
+        self.passes.list.iter().map(|(id, slot)| {
             let base = &slot.layers[0].pass;
             PassInfo { id: PassId(id), name: base.name(), enabled: slot.enabled, tool: base.is_tool() }
         })
@@ -137,20 +138,26 @@ impl<D: FrameData> Graph<D> {
 
     /// The pass or wrapper of type `P` that stands at this place.
     pub fn pass<P: Pass<D>>(&self, pass: impl Into<PassId>) -> Option<&P> {
-        self.passes.slots.get(pass.into().0)?.layers.iter().find_map(|layer| (&*layer.pass as &dyn Any).downcast_ref())
+        self.passes
+            .list
+            .slots
+            .get(pass.into().0)?
+            .layers
+            .iter()
+            .find_map(|layer| (&*layer.pass as &dyn Any).downcast_ref())
     }
 
     /// The pass or wrapper of type `P` that stands at this place.
     #[inline]
     pub fn pass_mut<P: Pass<D>>(&mut self, pass: impl Into<PassId>) -> Option<&mut P> {
-        let slot = self.passes.slots.get_mut(pass.into().0)?;
+        let slot = self.passes.list.slots.get_mut(pass.into().0)?;
         slot.idle = false;
         slot.layers.iter_mut().find_map(|layer| (&mut *layer.pass as &mut dyn Any).downcast_mut())
     }
 
     /// The first pass of this type that was added, wrapped or not. It takes constant time.
     pub fn find_handle<P: Pass<D>>(&self) -> Option<PassHandle<P>> {
-        self.passes.by_type.get(&TypeId::of::<P>())?.first().map(|&id| PassHandle::new(id))
+        self.passes.list.first_of_type(TypeId::of::<P>()).map(PassHandle::new)
     }
 
     /// The first pass of this type that was added, wrapped or not.
@@ -169,10 +176,9 @@ impl<D: FrameData> Graph<D> {
     /// its own [`before`](Declare::before) or [`after`](Declare::after) them. The inner pass runs as it always did.
     pub fn wrap<W: Pass<D>>(&mut self, pass: impl Into<PassId>, wrapper: W) -> PassHandle<W> {
         let pass = pass.into();
-        if let Some(slot) = self.slot_mut(pass, "wrap") {
-            slot.layers.push(super::passes::Layer { pass: Box::new(wrapper), first_node: 0 });
-            self.passes.by_type.entry(TypeId::of::<W>()).or_default().push(pass.0);
-            self.declare_again(pass);
+        if self.slot_mut(pass, "wrap").is_some() {
+            self.passes.list.wrap(pass.0, Layer::new(Box::new(wrapper)));
+            self.edited();
         }
         PassHandle::new(pass.0)
     }
@@ -187,14 +193,7 @@ impl<D: FrameData> Graph<D> {
 
     /// Takes every wrapper of this type off every pass.
     pub fn unwrap_all<W: Pass<D>>(&mut self) {
-        let is_wrapper = |pass: &dyn Any| pass.is::<W>();
-        let mut holders = self.passes.by_type.remove(&TypeId::of::<W>()).unwrap_or_default();
-        holders.retain(|&id| {
-            let Some(slot) = self.passes.slots.get_mut(id) else { return false };
-            slot.declared &= slot.layers.extract_if(1.., |layer| is_wrapper(&*layer.pass)).count() == 0;
-            is_wrapper(&*slot.layers[0].pass)
-        });
-        self.passes.by_type.insert(TypeId::of::<W>(), holders);
+        self.passes.list.unwrap_all(TypeId::of::<W>());
         self.edited();
     }
 }

@@ -17,7 +17,7 @@ impl<D: FrameData> Graph<D> {
         self.executor = wanted(&self.gpu.device).unwrap_or_else(|| Box::new(WgpuExecutor));
         self.programs.clear();
         self.gpu.forget_bindings_before(u64::MAX);
-        self.resources.stale = true;
+        self.resources.changes.configuration_changed();
     }
 }
 

@@ -1,13 +1,16 @@
 //! A frame as a transaction: it is submitted whole and the graph advances, or nothing happens.
 
-use frameloom_plan::Backing;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use rustc_hash::FxHashSet;
 use web_time::Instant;
 
 use super::record::Commands;
-use crate::{Error, FrameData, Graph, Target, TextureHandle, device::catch, error::Failure};
+use crate::{Error, FrameData, Graph, Recorded, Target, TextureHandle, device::catch};
 
 /// What became of a frame that did not fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Outcome {
     /// It went to the GPU.
     Submitted,
@@ -39,11 +42,7 @@ impl<D: FrameData> Graph<D> {
         profiling::scope!("frameloom::render");
         let started = self.settings.timings.then(Instant::now);
         let Some(commands) = self.record_hosted(data, targets, true)? else { return Ok(Outcome::Skipped) };
-        let submitted = catch(&self.gpu.device, || self.gpu.queue.submit(commands));
-        if let Err(error) = self.check_device().and(submitted) {
-            self.abandon();
-            return Err(error);
-        }
+        self.submit(commands)?;
         self.advance(targets, started, false);
         Ok(Outcome::Submitted)
     }
@@ -79,15 +78,47 @@ impl<D: FrameData> Graph<D> {
         profiling::scope!("frameloom::record");
         let started = self.settings.timings.then(Instant::now);
         let commands = self.record_hosted(data, &mut targets, false)?;
-        Ok(commands.map(|commands| Recorded { graph: Some(self), commands, targets, started }))
+        Ok(commands.map(|commands| Recorded::new(self, commands, targets, started)))
     }
 
-    fn check_device(&self) -> Result<(), Error> {
-        #[cfg(target_family = "wasm")]
-        if self.late.is_lost() {
-            return Err(Error::DeviceLost);
-        }
-        if self.gpu.is_lost() { Err(Error::DeviceLost) } else { Ok(()) }
+    /// Whether a frame would change this target or anything that the graph keeps, or has a side effect. If not, a host can
+    /// leave it out and sleep until something happens.
+    ///
+    /// The passes declare and prepare, and draws are compared, but nothing is recorded or submitted. The graph cannot know
+    /// when a window or a texture has lost its picture, so render then in any case.
+    ///
+    /// ```
+    /// # use frameloom::*;
+    /// # let gpu = frameloom_testing::Gpu::new();
+    /// # let mut graph: Graph = Graph::new(&gpu.device, &gpu.queue, wgpu::TextureFormat::Rgba8Unorm);
+    /// # let target = graph.create_target([2, 2])?;
+    /// # graph.add_pass(Transfer::new("clear").clear(graph.output()));
+    /// while graph.would_change(&(), &target)? {
+    ///     graph.render(&(), &target)?;
+    /// }
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn would_change<'t>(&mut self, data: &D::Data<'_>, target: impl Into<Target<'t>>) -> Result<bool, Error> {
+        self.would_change_any(data, &mut [(self.output(), target.into())])
+    }
+
+    /// Like [`would_change`](Self::would_change), with targets as for [`render_to`](Self::render_to).
+    pub fn would_change_any(
+        &mut self,
+        data: &D::Data<'_>,
+        targets: &mut [(TextureHandle, Target)],
+    ) -> Result<bool, Error> {
+        self.note_question();
+        let changes = self.with_canvases(targets, |graph, targets| {
+            graph.with_retries(targets, |graph, _| {
+                graph.prepare_frame(data)?;
+                let is_unchanged = graph.is_frame_unchanged();
+                graph.resources.transaction.forget_prepared_resets();
+                graph.roll_back();
+                Ok(Some(!is_unchanged))
+            })
+        })?;
+        Ok(changes.unwrap_or(false))
     }
 
     pub(super) fn record_frame(
@@ -96,77 +127,14 @@ impl<D: FrameData> Graph<D> {
         targets: &mut [(TextureHandle, Target)],
         may_submit: bool,
     ) -> Result<Option<Commands>, Error> {
-        // A pass that panicked left its frame neither advanced nor abandoned.
-        self.resources.roll_back();
-        self.check_device()?;
-        self.resources.mistake.take().map_or(Ok(()), Err)?;
-        #[cfg(feature = "hot-reload")]
-        if self.shaders.take_edits() {
-            self.passes.declare_all_again();
-        }
-        let mut evicted = false;
-        let ending = loop {
-            match self.aim(targets) {
-                Ok(true) => {}
-                other => break other.map(|_| None),
-            }
-            #[cfg(target_family = "wasm")]
-            if let Err(error) = self.hear_late_errors() {
-                break Err(error);
-            }
-            match self.attempt(data, targets, may_submit) {
-                Ok(Some(commands)) => return Ok(Some(commands)),
-                Ok(None) => break Ok(None),
-                Err(failure) => {
-                    if let Err(error) = self.check_device().and_then(|()| self.recover(failure, &mut evicted)) {
-                        break Err(error);
-                    }
-                }
-            }
-        };
-        self.abandon();
-        ending
+        self.resources.ticks += 1;
+        self.with_retries(targets, |graph, targets| graph.attempt(data, targets, may_submit))
     }
 
-    /// Removes the cause of a failure, so that the frame can be tried again, or gives the error back.
-    pub(super) fn recover(&mut self, Failure { pass, error }: Failure, evicted: &mut bool) -> Result<(), Error> {
-        self.abandon();
-        if matches!(error, Error::OutOfMemory) && !std::mem::replace(evicted, true) {
-            self.programs.evict(&self.gpu, &mut self.resources, &self.passes, &self.settings, true);
-            // wgpu frees memory only once the frames in flight are done with it.
-            _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());
-            return Ok(());
-        }
-        #[cfg(feature = "hot-reload")]
-        if self.shaders.refuse_edits() {
-            self.passes.declare_all_again();
-            self.carry_on_after(error);
-            return Ok(());
-        }
-        let optional =
-            pass.filter(|&pass| self.passes.slots.get(pass).is_some_and(|slot| slot.optional && slot.enabled));
-        let Some(pass) = optional else { return Err(error) };
-        self.set_enabled(crate::PassId(pass), false);
-        self.carry_on_after(error);
-        Ok(())
-    }
-
-    fn carry_on_after(&mut self, error: Error) {
-        const MOST_FAILURES: usize = 64;
-        log::warn!("{error}");
-        self.failures.drain(..self.failures.len().saturating_sub(MOST_FAILURES - 1));
-        self.failures.push(error);
-    }
-
-    /// Undoes a frame that will not be submitted.
-    pub(super) fn abandon(&mut self) {
-        self.resources.roll_back();
-        self.release_surfaces();
-        self.gpu.forget_bindings_before(u64::MAX);
-        // Queue writes pile up until something is submitted.
-        _ = catch(&self.gpu.device, || self.gpu.queue.submit([]));
-        #[cfg(target_family = "wasm")]
-        self.late.end_batch(None);
+    /// After an error the frame has been abandoned.
+    pub(super) fn submit(&mut self, commands: Commands) -> Result<(), Error> {
+        let submitted = catch(&self.gpu.device, || self.gpu.queue.submit(commands));
+        self.check_device().and(submitted).map(drop).inspect_err(|_| self.abandon())
     }
 
     /// Moves on from a frame that was submitted, or `handed_over` to a host that will submit it.
@@ -179,73 +147,55 @@ impl<D: FrameData> Graph<D> {
         #[cfg(target_family = "wasm")]
         self.late.end_batch(Some(self.resources.frames));
         let cpu = started.map(|started| started..Instant::now());
+        // The frame is on the GPU, so the user's code cannot stop the graph from moving on. Its panic waits until the end.
+        let mut presented = Ok(());
         for (handle, target) in targets {
             if let (Target::Swapchain(swapchain), true) = (&mut *target, self.touches(*handle)) {
-                swapchain.present(&self.gpu.queue);
+                presented = presented.and(catch_unwind(AssertUnwindSafe(|| swapchain.present(&self.gpu.queue))));
             }
         }
         self.release_surfaces();
-        let Self { resources, programs, passes, timer, .. } = self;
-        resources.displaced.clear();
-        resources.uniforms.forget_changes();
-        resources.frames += 1;
-        if let Some(program) = programs.current().map(|current| &current.program) {
-            for &resource in &program.plan.advanced {
-                let Some(entry) = resources.entries.get_mut(program.ids[resource]) else { continue };
-                let contents = &mut entry.contents;
-                contents.advanced_at = Some(resources.frames);
-                if program.plan.allocations.iter().any(|allocation| allocation.backing == Backing::Next(resource)) {
-                    std::mem::swap(&mut contents.kept, &mut contents.next);
-                }
-            }
-            for id in program.plan.rebuilt.iter().map(|&resource| program.ids[resource]) {
-                let skipped = program.nodes.iter().filter(|planned| passes.state.is_skipped(planned.key()));
-                let incomplete = skipped
-                    .flat_map(|planned| &planned.node.uses)
-                    .any(|used| used.handle.id() == id && used.role.write().is_some());
-                if let Some(entry) = resources.entries.get_mut(id).filter(|entry| entry.contents.clean == incomplete) {
-                    (entry.contents.clean, resources.stale) = (!incomplete, true);
-                }
-            }
+        self.advance_reuse();
+        self.advance_histories();
+        self.note_shown();
+        if let Some((program, cpu)) = self.programs.current().map(|current| &current.program).zip(cpu) {
             if handed_over {
-                self.hosted.timed = cpu.map(|cpu| (program.clone(), cpu));
-            } else if let Some((timer, cpu)) = timer.as_mut().zip(cpu) {
-                timer.submitted(program, resources.frames - 1, cpu);
+                self.hosted.timed = Some((program.clone(), cpu));
+            } else if let Some(timer) = &mut self.timer {
+                timer.submitted(program, self.resources.frames, cpu);
             }
         }
-        self.submitted_sizes = [resources.output_size, resources.render_size()];
-        programs.evict(&self.gpu, resources, passes, &self.settings, false);
-        passes.submitted(handed_over);
-    }
-}
-
-/// A recorded frame that waits for you to submit it. Dropping it abandons the frame, as an error would.
-#[must_use = "call `submitted` once its commands are submitted"]
-pub struct Recorded<'a, D: FrameData = ()> {
-    pub(super) graph: Option<&'a mut Graph<D>>,
-    commands: Commands,
-    pub(super) targets: Vec<(TextureHandle, Target<'a>)>,
-    pub(super) started: Option<Instant>,
-}
-
-impl<D: FrameData> Recorded<'_, D> {
-    /// The frame's command buffers, to submit together, in order, on the graph's queue.
-    pub fn take_commands(&mut self) -> impl Iterator<Item = wgpu::CommandBuffer> + use<D> {
-        std::mem::take(&mut self.commands).into_iter()
-    }
-
-    /// Tells the graph that the commands were submitted. It presents, advances history and tells the passes.
-    pub fn submitted(mut self) {
-        if let Some(graph) = self.graph.take() {
-            graph.advance(&mut self.targets, self.started, false);
+        self.resources.commit();
+        self.submitted_sizes = [self.resources.output_size(), self.resources.render_size()];
+        self.evict();
+        if let Err(panic) = presented.and(self.passes.submitted(handed_over)) {
+            resume_unwind(panic);
         }
     }
-}
 
-impl<D: FrameData> Drop for Recorded<'_, D> {
-    fn drop(&mut self) {
-        if let Some(graph) = self.graph.take() {
-            graph.abandon();
+    /// Makes what the frame wrote to each history its previous version.
+    fn advance_histories(&mut self) {
+        let Some(planned) = self.programs.current() else { return };
+        let (plan, ids) = (&planned.program.plan, &planned.program.ids);
+        let left_alone: FxHashSet<_> = planned.skipping.iter().flat_map(|skipping| skipping.left_alone()).collect();
+        for &resource in &plan.advanced {
+            if let Some(entry) = self.resources.entries.get_mut(ids[resource]) {
+                entry.contents.advance_history(planned.double_buffered[resource] && !left_alone.contains(&resource));
+            }
+        }
+        if std::mem::replace(&mut self.submitted_program, planned.serial) != planned.serial {
+            let valid: FxHashSet<_> =
+                plan.advanced.iter().chain(&plan.waiting).map(|&resource| ids[resource]).collect();
+            self.resources.lapse_histories_except(|id| valid.contains(&id));
+        }
+    }
+
+    /// Notes which configuration each target shows now.
+    fn note_shown(&mut self) {
+        let Some(configuration) = self.programs.configuration_mut() else { return };
+        configuration.last_submitted = self.resources.now();
+        for &id in &self.targeted {
+            self.resources.output_mut(id).into_iter().for_each(|output| output.shown = Some(configuration.serial));
         }
     }
 }

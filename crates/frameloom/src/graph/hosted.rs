@@ -7,7 +7,7 @@ use std::sync::{
 
 use smallvec::SmallVec;
 
-use super::record::Commands;
+use super::{record::Commands, recorded::Receipt};
 use crate::{
     Canvas, Error, FrameData, Graph, Outcome, Recorded, Target, TextureHandle, device::catch, program::Program,
     slots::Id,
@@ -23,23 +23,8 @@ pub(super) struct Hosted {
     dropped: Arc<AtomicBool>,
 }
 
-/// Travels with commands that are handed over. wgpu calls it when they have run, and drops it if they never will.
-struct Receipt(Option<Arc<AtomicBool>>);
-
-impl Receipt {
-    fn callback(mut self) -> impl FnOnce() + Send + 'static {
-        move || self.redeem()
-    }
-
-    fn redeem(&mut self) {
-        self.0 = None;
-    }
-}
-
-impl Drop for Receipt {
-    fn drop(&mut self) {
-        self.0.iter().for_each(|dropped| dropped.store(true, Relaxed));
-    }
+fn has_region(targets: &[(TextureHandle, Target)]) -> bool {
+    targets.iter().any(|(_, target)| matches!(target, Target::Region(_)))
 }
 
 impl<D: FrameData> Graph<D> {
@@ -71,17 +56,30 @@ impl<D: FrameData> Graph<D> {
         }
     }
 
-    /// Like `record_frame`, with a canvas standing in for each region.
+    /// Like `record_frame`, and then draws to each region.
     pub(super) fn record_hosted(
         &mut self,
         data: &D::Data<'_>,
         targets: &mut [(TextureHandle, Target)],
         may_submit: bool,
     ) -> Result<Option<Commands>, Error> {
+        let recorded = self.with_canvases(targets, |graph, targets| graph.record_frame(data, targets, may_submit));
+        let Some(mut commands) = recorded? else { return Ok(None) };
+        if has_region(targets) {
+            commands.push(self.record_regions(targets).inspect_err(|_| self.abandon())?);
+        }
+        Ok(Some(commands))
+    }
+
+    /// Calls `work` with a canvas standing in for each region.
+    pub(super) fn with_canvases<T>(
+        &mut self,
+        targets: &mut [(TextureHandle, Target)],
+        work: impl FnOnce(&mut Self, &mut [(TextureHandle, Target)]) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         self.finish_handed_over();
-        let has_region = targets.iter().any(|(_, target)| matches!(target, Target::Region(_)));
-        if !has_region && self.hosted.canvases.is_empty() {
-            return self.record_frame(data, targets, may_submit);
+        if !has_region(targets) && self.hosted.canvases.is_empty() {
+            return work(self, targets);
         }
         let mut canvases = self.take_canvases(targets)?;
         let mut stand_ins = canvases.iter_mut();
@@ -94,14 +92,10 @@ impl<D: FrameData> Graph<D> {
             };
             drawn_to.extend(target.map(|target| (*output, target)));
         }
-        let recorded = self.record_frame(data, &mut drawn_to, may_submit);
+        let result = work(self, &mut drawn_to);
         drop(drawn_to);
         self.hosted.canvases.extend(canvases);
-        let Some(mut commands) = recorded? else { return Ok(None) };
-        if has_region {
-            commands.push(self.record_regions(targets).inspect_err(|_| self.abandon())?);
-        }
-        Ok(Some(commands))
+        result
     }
 
     /// A canvas for each region among the targets, in order. Only those of the outputs without a target stay behind.
@@ -163,7 +157,7 @@ impl<D: FrameData> Recorded<'_, D> {
     /// submit.
     pub fn hand_over(mut self) -> Result<Vec<wgpu::CommandBuffer>, Error> {
         self.refuse_windows()?;
-        let commands: Vec<_> = self.take_commands().collect();
+        let commands: Vec<_> = std::mem::take(&mut self.commands).into_vec();
         if let Some(graph) = self.graph.take() {
             let receipt = || Receipt(Some(graph.hosted.dropped.clone())).callback();
             commands.last().into_iter().for_each(|commands| commands.on_submitted_work_done(receipt()));

@@ -99,12 +99,14 @@ impl<D: FrameData> Graph<D> {
     pub(super) fn hear_late_errors(&mut self) -> Result<(), Error> {
         if let Some(pause) = self.late.pause.as_mut().filter(|pause| pause.calls > 0)
             && pause.declarations == self.passes.stamps()
-            && !self.resources.stale
+            && !self.resources.changes.has_configuration_changed()
         {
             pause.calls -= 1;
             return Err(repeat(&pause.error));
         }
-        self.resources.stale |= self.late.pause.take().is_some();
+        if self.late.pause.take().is_some() {
+            self.resources.changes.configuration_changed();
+        }
         while let Some((batch, submitted)) =
             self.late.batches.pop_front_if(|(batch, _)| batch.iter_mut().all(PendingScope::is_resolved))
         {
@@ -152,25 +154,25 @@ impl<D: FrameData> Graph<D> {
 
     fn forget_contents(&mut self, resource: Id) {
         if let Some(entry) = self.resources.entries.get_mut(resource) {
-            entry.contents = Contents { refused: true, ..Contents::default() };
-            self.resources.stale = true;
+            entry.contents = Contents::refused();
+            self.resources.changes.configuration_changed();
         }
     }
 
     fn report_late(&mut self, error: Error, pass: Option<Id>) -> Result<(), Error> {
-        let error = match pass.and_then(|pass| self.passes.slots.get(pass)) {
+        let error = match pass.and_then(|pass| self.passes.list.slots.get(pass)) {
             Some(slot) => error.in_pass(slot.name()),
             None => error,
         };
         // The memory was freed with the objects, so the first time that it runs out is worth another try.
-        let mut evicted = self.late.patience > 1;
-        let recovered = self.recover(Failure { pass, error }, &mut evicted);
+        let mut evictions = if self.late.patience > 1 { super::recovery::MOST_EVICTIONS } else { 0 };
+        let recovered = self.recover(Failure { pass, error }, &mut evictions);
         let calls = self.late.patience;
         self.late.patience = (2 * calls).min(LONGEST_PAUSE);
         recovered.inspect_err(|error| {
             self.late.pause = Some(Pause { error: repeat(error), declarations: self.passes.stamps(), calls });
             // It is raised again when the pause ends. Until then it tells of the user's changes, which end it early.
-            self.resources.stale = false;
+            self.resources.changes.configuration_handled();
         })
     }
 
@@ -184,6 +186,7 @@ impl<D: FrameData> Graph<D> {
         self.shaders.declined = declined;
         self.gpu = Gpu::new(&self.late.device, &self.resources.queue);
         self.passes.declare_all_again();
+        self.reuse.reset(&mut self.resources);
         self.resources.distrust_contents();
         self.late.end_batch(None);
         self.late.outdated = self.late.batches.len();

@@ -1,6 +1,7 @@
 //! The graph: its passes, its plans, and the course of a frame.
 
 mod editing;
+mod eviction;
 mod executor;
 mod fallback;
 mod frame;
@@ -8,10 +9,16 @@ mod hosted;
 mod inspect;
 #[cfg(target_family = "wasm")]
 mod late;
+mod list;
 mod passes;
+mod planning;
 mod programs;
 mod record;
+mod recorded;
+mod recovery;
+mod reuse;
 mod single;
+mod slot;
 mod targets;
 mod threads;
 
@@ -19,12 +26,8 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-pub use self::{
-    editing::PassInfo,
-    frame::{Outcome, Recorded},
-    inspect::Inspection,
-};
-use self::{passes::Passes, programs::Programs, threads::Threads};
+pub use self::{editing::PassInfo, frame::Outcome, inspect::Inspection, recorded::Recorded};
+use self::{passes::Passes, programs::Programs, reuse::Reuse, threads::Threads};
 use crate::{
     Error, FrameData, Optimizations, Resources, Settings,
     device::Gpu,
@@ -42,6 +45,7 @@ pub struct Graph<D: FrameData = ()> {
     resources: Resources,
     passes: Passes<D>,
     programs: Programs,
+    reuse: Reuse,
     shaders: ShaderCache,
     settings: Settings,
     #[cfg(target_family = "wasm")]
@@ -50,7 +54,11 @@ pub struct Graph<D: FrameData = ()> {
     timer: Option<Timer>,
     hosted: hosted::Hosted,
     /// The outputs that the last frame had targets for.
-    aimed: SmallVec<[Id; 2]>,
+    targeted: SmallVec<[Id; 2]>,
+    /// The serial number of the last submitted program.
+    submitted_program: u64,
+    /// The memory budget that the graph was last found to be within.
+    met_budget: Option<u64>,
     /// The output and render size of the last submitted frame.
     submitted_sizes: [[u32; 2]; 2],
     failures: Vec<Error>,
@@ -67,6 +75,7 @@ impl<D: FrameData> Graph<D> {
             resources: Resources::new(device, queue, output_format),
             passes: Passes::default(),
             programs: Programs::default(),
+            reuse: Reuse::default(),
             shaders: ShaderCache::new(device),
             settings: Settings::new(device),
             #[cfg(target_family = "wasm")]
@@ -74,7 +83,9 @@ impl<D: FrameData> Graph<D> {
             threads: Threads::default(),
             timer: None,
             hosted: Default::default(),
-            aimed: SmallVec::new(),
+            targeted: SmallVec::new(),
+            submitted_program: 0,
+            met_budget: None,
             submitted_sizes: [[0; 2]; 2],
             failures: Vec::new(),
             executor: Box::new(WgpuExecutor),
@@ -92,7 +103,7 @@ impl<D: FrameData> Graph<D> {
 
     /// Changes how the graph plans and runs, from the next frame on.
     pub fn settings_mut(&mut self) -> &mut Settings {
-        self.resources.stale = true;
+        self.resources.changes.configuration_changed();
         &mut self.settings
     }
 
@@ -127,6 +138,7 @@ impl<D: FrameData> Graph<D> {
             self.late = late::Late::new(device);
         }
         self.programs = Programs::default();
+        self.reuse.reset(&mut self.resources);
         self.timer = None;
         self.hosted = Default::default();
         self.settings.pipeline_cache = None;

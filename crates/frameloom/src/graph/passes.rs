@@ -1,226 +1,109 @@
 //! Runs the phases of the passes.
 
-use std::any::{Any, TypeId};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Mutex, PoisonError},
+};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
+use super::{list::PassList, reuse::Reuse, slot::Slot};
 use crate::{
-    Error, Frame, FrameData, PassResult, Prepare, Resources,
+    Error, Frame, FrameData, PassResult, Resources,
     device::{Gpu, Subject, about, catch},
     error::Failure,
     exec::Host,
     nodes::Context,
-    pass::{AnyPass, Declaration, FrameState, NodeKey, NodeObjects, Recording},
+    pass::{Declaration, FrameState, NodeKey, NodeObjects, Recording},
     program::Member,
-    resources::{Kind, Look},
-    slots::{Id, Slots, unique},
+    resources::{Declared, Kind},
+    slots::Id,
 };
 
-/// A pass and its wrappers.
-pub(super) struct Slot<D: FrameData> {
-    /// The pass itself comes first.
-    pub layers: Vec<Layer<D>>,
-    pub enabled: bool,
-    pub optional: bool,
-    /// Whether `declaration` is up to date.
-    pub declared: bool,
-    /// Whether it needs no `prepare` and no `submitted`: see [`Pass::is_idle`](crate::Pass::is_idle).
-    pub idle: bool,
-    declaration: Declaration<D>,
-    /// Tells this declaration from every other.
-    stamp: u64,
-    looks: Vec<(Look, [u32; 2])>,
-}
-
-pub(super) struct Layer<D: FrameData> {
-    pub pass: Box<dyn AnyPass<D>>,
-    pub first_node: usize,
-}
-
-impl<D: FrameData> Slot<D> {
-    pub fn new(pass: Box<dyn AnyPass<D>>) -> Self {
-        let (declaration, stamp, looks) = Default::default();
-        Self {
-            layers: vec![Layer { pass, first_node: 0 }],
-            enabled: true,
-            optional: false,
-            declared: false,
-            idle: false,
-            declaration,
-            stamp,
-            looks,
-        }
-    }
-
-    pub fn name(&self) -> &str {
-        self.layers[0].pass.name()
-    }
-
-    fn written(&self) -> impl Iterator<Item = Id> {
-        let uses = self.declaration.nodes.iter().flat_map(|node| &node.uses);
-        uses.filter(|used| used.role.write().is_some()).map(|used| used.handle.id())
-    }
-
-    fn declare(&mut self, id: Id, context: &mut Context) -> Result<(), Error> {
-        /// Ends the declaration when a pass fails or panics.
-        struct Unfinished<'a, 'b>(&'a mut Context<'b>);
-        impl Drop for Unfinished<'_, '_> {
-            fn drop(&mut self) {
-                self.0.resources.end_declaring(false);
-            }
-        }
-
-        context.resources.begin_declaring(id);
-        let (device, scope) = (&context.gpu.device, Unfinished(context));
-        let (mut declaration, wraps_tool) = (Declaration::default(), self.layers[0].pass.is_tool());
-        for (index, layer) in self.layers.iter_mut().enumerate() {
-            declaration.layer = (index, wraps_tool || layer.pass.is_tool());
-            layer.first_node = declaration.nodes.len();
-            scope.0.resources.declaring.iter_mut().for_each(|declaring| declaring.layer = index);
-            let declared = catch(device, || layer.pass.declare(scope.0, &mut declaration));
-            let mistake = declaration.mistake.take().or(scope.0.resources.mistake.take());
-            mistake.map_or(Ok(()), Err)?;
-            let name = layer.pass.name();
-            declared.map_err(|error| error.in_pass(name))?.map_err(|cause| Error::from_pass(name, cause))?;
-        }
-        self.looks = scope.0.resources.end_declaring(true);
-        (self.declaration, self.stamp, self.declared, self.idle) = (declaration, unique(), true, false);
-        Ok(())
-    }
-
-    #[inline]
-    fn prepare(
-        &mut self,
-        id: Id,
-        resources: &mut Resources,
-        data: &D::Data<'_>,
-        (state, resized): (&mut FrameState, bool),
-    ) -> Result<(), Error> {
-        let round = state.round();
-        for position in 0..self.declaration.reads.len() {
-            let value = self.declaration.reads[position].0;
-            self.declaration.reads[position].1 = resources.publisher(value, round, self.name())?;
-        }
-        let Declaration { nodes, reads, publishes, .. } = &self.declaration;
-        for layer in &mut self.layers {
-            let first_own = layer.first_node;
-            let mut prepare = Prepare {
-                resources,
-                pass: id,
-                nodes,
-                first_own,
-                reads,
-                publishes,
-                state,
-                resized,
-                declare_again: false,
-            };
-            let prepared = layer.pass.prepare(&mut prepare, data);
-            self.declared &= !prepare.declare_again;
-            if let Some(mistake) = resources.mistake.take() {
-                return Err(mistake.in_pass(layer.pass.name()));
-            }
-            prepared.map_err(|cause| Error::from_pass(layer.pass.name(), cause))?;
-        }
-        for &value in publishes {
-            if let Some(Kind::Value(published)) = resources.entries.get_mut(value).map(|entry| &mut entry.kind)
-                && published.values.iter().any(|(publisher, _)| *publisher == id)
-            {
-                published.latest = (id, round);
-            }
-        }
-        self.idle = reads.is_empty() && publishes.is_empty() && self.layers.iter().all(|layer| layer.pass.is_idle());
-        Ok(())
-    }
-}
-
-impl Resources {
-    /// The last pass so far in this round that published a value, or the default id for its fallback.
-    fn publisher(&self, value: Id, round: u64, reader: &str) -> Result<Id, Error> {
-        let entry = self.entry(value, reader)?;
-        match &entry.kind {
-            Kind::Value(published) if published.latest.1 == round => Ok(published.latest.0),
-            Kind::Value(published) if published.values.iter().any(|(by, _)| *by == Id::default()) => Ok(Id::default()),
-            _ => Err(Error::Unpublished { pass: reader.into(), value: entry.name.to_string() }),
-        }
-    }
-}
-
 pub(super) struct Passes<D: FrameData> {
-    pub slots: Slots<Slot<D>>,
-    pub order: Vec<Id>,
-    pub by_type: FxHashMap<TypeId, Vec<Id>>,
-    /// Whether some enabled pass may have to declare.
-    pub undeclared: bool,
-    /// The stamps of declarations that are gone for good.
-    pub retired: Vec<u64>,
+    pub list: PassList<D>,
     pub state: FrameState,
+    /// Whether some enabled pass may have to declare.
+    undeclared: bool,
+    /// The stamps of declarations that are gone for good.
+    retired: Vec<u64>,
+    /// The optional passes that failed in this attempt, after the one that ends it.
+    other_failures: Mutex<Vec<Failure>>,
 }
 
 impl<D: FrameData> Default for Passes<D> {
     fn default() -> Self {
-        let (slots, order, by_type, undeclared, retired, state) = Default::default();
-        Self { slots, order, by_type, undeclared, retired, state }
+        let (list, state, undeclared, retired, other_failures) = Default::default();
+        Self { list, state, undeclared, retired, other_failures }
     }
 }
 
+/// What a panic carries.
+pub(super) type Panic = Box<dyn std::any::Any + Send>;
+
 impl<D: FrameData> Passes<D> {
-    pub fn in_order(&self) -> impl Iterator<Item = (Id, &Slot<D>)> {
-        self.order.iter().filter_map(|&id| Some((id, self.slots.get(id)?)))
-    }
-
     fn enabled(&self) -> impl Iterator<Item = (Id, &Slot<D>)> {
-        self.in_order().filter(|(_, slot)| slot.enabled)
+        self.list.iter().filter(|(_, slot)| slot.enabled)
     }
 
-    pub fn remove(&mut self, position: usize, resources: &mut Resources) {
-        let id = self.order.remove(position);
-        let Some(slot) = self.slots.remove(id) else { return };
-        for layer in &slot.layers {
-            let holders = self.by_type.get_mut(&(&*layer.pass as &dyn Any).type_id());
-            holders.into_iter().for_each(|holders| holders.retain(|&holder| holder != id));
-        }
+    /// Whether a pass is enabled, and the frame can do without it.
+    pub fn is_optional(&self, pass: Id) -> bool {
+        self.list.slots.get(pass).is_some_and(|slot| slot.optional && slot.enabled)
+    }
+
+    /// Notes that a pass was added, moved, switched or has to declare again.
+    pub fn edited(&mut self, resources: &mut Resources) {
+        self.undeclared = true;
+        resources.changes.configuration_changed();
+    }
+
+    pub fn remove(&mut self, id: Id, resources: &mut Resources) {
+        let Some(slot) = self.list.remove(id) else { return };
         for &value in &slot.declaration.publishes {
             if let Some(Kind::Value(published)) = resources.entries.get_mut(value).map(|entry| &mut entry.kind) {
                 published.values.retain(|(publisher, _)| *publisher != id);
             }
         }
         resources.remove_owned_by(id);
+        self.state.forget_pass(id);
         self.retired.push(slot.stamp);
+        self.edited(resources);
+    }
+
+    pub fn take_retired(&mut self) -> Vec<u64> {
+        std::mem::take(&mut self.retired)
     }
 
     pub fn declare_all_again(&mut self) {
-        self.slots.iter_mut().for_each(|(_, slot)| slot.declared = false);
+        self.list.slots.iter_mut().for_each(|(_, slot)| slot.declared = false);
         self.undeclared = true;
     }
 
     pub fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.declare_all_again();
-        for (_, slot) in self.slots.iter_mut() {
+        for (_, slot) in self.list.slots.iter_mut() {
             slot.declaration = Declaration::default();
             slot.layers.iter_mut().for_each(|layer| layer.pass.device_replaced(device, queue));
         }
     }
 
-    /// A writer that is new or changed has not yet left its mark on what it caches.
-    pub fn dirty_cached_outputs(&self, pass: Id, resources: &mut Resources) {
-        for id in self.slots.get(pass).into_iter().flat_map(Slot::written) {
-            resources.entries.get_mut(id).into_iter().for_each(|entry| entry.contents.clean = false);
+    /// A pass that is enabled again may draw something else than before, in ways that the graph cannot see.
+    pub fn mark_caches_dirty(&self, pass: Id, resources: &mut Resources) {
+        for handle in self.list.slots.get(pass).into_iter().flat_map(Slot::written) {
+            if let Some(entry) = resources.entries.get_mut(handle.id()).filter(|entry| entry.is_cached()) {
+                entry.contents.mark_dirty(handle);
+            }
         }
-    }
-
-    pub fn has_enabled_writer(&self, resource: Id) -> bool {
-        self.enabled().any(|(_, slot)| slot.written().any(|written| written == resource))
     }
 
     /// Finds the passes that changes to the resources have outdated, and says whether any pass may have to declare.
     pub fn notice_changes(&mut self, resources: &mut Resources) -> bool {
-        if std::mem::take(&mut resources.retyped) {
+        if resources.changes.take_format_change() {
             self.declare_all_again();
         }
-        if resources.stale {
-            for (_, slot) in self.slots.iter_mut().filter(|(_, slot)| slot.declared) {
-                slot.declared = slot.looks.iter().all(|&(look, seen)| resources.look(look) == seen);
+        if resources.changes.has_configuration_changed() {
+            for (_, slot) in self.list.slots.iter_mut().filter(|(_, slot)| slot.declared) {
+                slot.declared = slot.queries.iter().all(|&(query, answer)| resources.query(query) == answer);
                 self.undeclared |= !slot.declared;
             }
         }
@@ -228,15 +111,25 @@ impl<D: FrameData> Passes<D> {
     }
 
     pub fn declare(&mut self, context: &mut Context) -> Result<(), Failure> {
-        for &id in &self.order {
-            let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && !slot.declared) else { continue };
+        let (order, slots) = self.list.ordered_mut();
+        let mut failures = Vec::new();
+        for &id in order {
+            let Some(slot) = slots.get_mut(id).filter(|slot| slot.enabled && !slot.declared) else { continue };
             profiling::scope!("frameloom::declare", slot.name());
             let earlier = slot.stamp;
-            about(Subject::Pass, id, || slot.declare(id, context)).map_err(|error| error.blame(id))?;
+            if let Err(error) = about(Subject::Pass, id, || slot.declare(id, context)) {
+                failures.push(error.blame(id));
+                if slot.optional {
+                    continue;
+                }
+                break;
+            }
             self.retired.push(earlier);
-            self.state.forget(id);
-            self.dirty_cached_outputs(id, context.resources);
-            context.resources.stale = true;
+            self.state.forget_nodes(id);
+            context.resources.changes.configuration_changed();
+        }
+        if !failures.is_empty() {
+            return Err(self.first_of(failures));
         }
         self.undeclared = false;
         Ok(())
@@ -268,8 +161,10 @@ impl<D: FrameData> Passes<D> {
         scoped: Option<&wgpu::Device>,
     ) -> Result<(), Failure> {
         self.state.begin_round();
-        for &id in &self.order {
-            let Some(slot) = self.slots.get_mut(id).filter(|slot| slot.enabled && slot.declared && !slot.idle) else {
+        let (order, slots) = self.list.ordered_mut();
+        let mut failures = Vec::new();
+        for &id in order {
+            let Some(slot) = slots.get_mut(id).filter(|slot| slot.enabled && slot.declared && !slot.idle) else {
                 continue;
             };
             profiling::scope!("frameloom::prepare", slot.name());
@@ -281,9 +176,30 @@ impl<D: FrameData> Passes<D> {
                     .flatten(),
             };
             self.undeclared |= !slot.declared;
-            prepared.map_err(|error| error.blame(id))?;
+            if let Err(error) = prepared {
+                failures.push(error.blame(id));
+                if !slot.optional {
+                    break;
+                }
+            }
         }
-        Ok(())
+        if failures.is_empty() { Ok(()) } else { Err(self.first_of(failures)) }
+    }
+
+    /// Gives the first of some failures, and keeps the others for the recovery.
+    pub fn first_of(&self, failures: Vec<Failure>) -> Failure {
+        let mut failures = failures.into_iter();
+        let first = failures.next().unwrap_or_else(|| Error::internal("a failure was lost").into());
+        self.note_other_failures(failures);
+        first
+    }
+
+    pub fn note_other_failures(&self, failures: impl IntoIterator<Item = Failure>) {
+        self.other_failures.lock().unwrap_or_else(PoisonError::into_inner).extend(failures);
+    }
+
+    pub fn take_other_failures(&self) -> Vec<Failure> {
+        std::mem::take(&mut self.other_failures.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// An enabled pass that still has to declare.
@@ -291,21 +207,22 @@ impl<D: FrameData> Passes<D> {
         self.enabled().find(|(_, slot)| !slot.declared).map(|(id, slot)| (id, slot.name()))
     }
 
-    pub fn submitted(&mut self, handed_over: bool) {
-        for &id in &self.order {
-            let layers = self
-                .slots
-                .get_mut(id)
-                .filter(|slot| slot.enabled && !slot.idle)
-                .into_iter()
-                .flat_map(|slot| &mut slot.layers);
-            layers.for_each(|layer| layer.pass.submitted(handed_over));
+    /// Tells every pass, even after one has panicked. Gives the first panic.
+    pub fn submitted(&mut self, handed_over: bool) -> Result<(), Panic> {
+        let (order, slots) = self.list.ordered_mut();
+        let mut told = Ok(());
+        for &id in order {
+            let Some(slot) = slots.get_mut(id).filter(|slot| slot.enabled && !slot.idle) else { continue };
+            for layer in &mut slot.layers {
+                told = told.and(catch_unwind(AssertUnwindSafe(|| layer.pass.submitted(handed_over))));
+            }
         }
+        told
     }
 
     /// Whether each value that an enabled pass reads has a fallback, or an enabled pass before it that may publish it.
     pub fn check_values(&self, resources: &Resources) -> Result<(), Error> {
-        let mut published = rustc_hash::FxHashSet::<Id>::default();
+        let mut published = FxHashSet::<Id>::default();
         for (_, slot) in self.enabled() {
             for (value, _) in slot.declaration.reads.iter().filter(|(value, _)| !published.contains(value)) {
                 // No round has this number, so only a fallback counts.
@@ -326,11 +243,28 @@ impl<D: FrameData> Passes<D> {
             order.iter().map(move |&index| Member {
                 node: nodes[index].clone(),
                 pass,
+                declaration: slot.stamp,
                 index,
                 tool: nodes[index].flags.tool,
             })
         });
         members.collect()
+    }
+}
+
+impl<D: FrameData> Declared for Passes<D> {
+    fn written(&self) -> FxHashSet<Id> {
+        self.enabled().flat_map(|(_, slot)| slot.written()).map(|handle| handle.id()).collect()
+    }
+
+    fn named(&self) -> FxHashSet<Id> {
+        let mut named = FxHashSet::default();
+        for (_, slot) in self.list.slots.iter() {
+            let Declaration { nodes, reads, publishes, .. } = &slot.declaration;
+            named.extend(reads.iter().map(|&(value, _)| value).chain(publishes.iter().copied()));
+            named.extend(nodes.iter().flat_map(|node| super::reuse::named_by(node)));
+        }
+        named
     }
 }
 
@@ -340,15 +274,27 @@ pub(super) struct WithData<'a, 'b, D: FrameData> {
     pub data: &'a D::Data<'b>,
     pub gpu: &'a Gpu,
     pub resources: &'a Resources,
+    /// `None` while commands are only compared.
+    pub reuse: Option<&'a Reuse>,
 }
 
 impl<D: FrameData> Host for WithData<'_, '_, D> {
     fn execute(&self, node: NodeKey, objects: &dyn NodeObjects, recording: Recording) -> PassResult {
-        let Self { passes, data, gpu, resources } = *self;
-        let slot = passes.slots.get(node.pass).ok_or_else(|| Error::internal("a plan outlived one of its passes"))?;
+        let Self { passes, data, gpu, resources, reuse } = *self;
+        let slot =
+            passes.list.slots.get(node.pass).ok_or_else(|| Error::internal("a plan outlived one of its passes"))?;
         let Declaration { nodes, code, reads, .. } = &slot.declaration;
-        let (layer, Some(code)) = &code[node.index] else { return Ok(()) };
-        let frame = Frame { data, name: &nodes[node.index].name, gpu, resources, objects, reads };
-        code(&*slot.layers[*layer].pass, recording, &frame)
+        let Some((layer, Some(code))) = code.get(node.index) else { return Ok(()) };
+        let name = &nodes[node.index].name;
+        let uniforms_read = reuse.and_then(|reuse| reuse.code_uniforms(slot.stamp, node.index, resources.now()));
+        let frame = Frame { data, name, gpu, resources, objects, reads, uniforms_read };
+        match code(&*slot.layers[*layer].pass, recording, &frame) {
+            // The recording is lost, but it goes on to find the other optional passes that fail.
+            Err(cause) if slot.optional && reuse.is_some() => {
+                passes.note_other_failures([Error::from_pass(name, cause).blame(node.pass)]);
+                Ok(())
+            }
+            executed => executed,
+        }
     }
 }

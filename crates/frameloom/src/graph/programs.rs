@@ -1,19 +1,17 @@
-//! The plans that the graph remembers, by configuration, and the memory that they hold.
+//! The configurations that the graph remembers, their plans, and the memory that those hold.
 
 use std::sync::Arc;
 
-use frameloom_plan::Optimizations;
+use frameloom_plan::{Lifetime, Optimizations, Shape};
 use rustc_hash::FxHashSet;
 
-use super::passes::Passes;
+use super::reuse::{Analysis, ReuseState, Skipping, Variant, double_buffered};
 use crate::{
-    FrameData, Resources, Settings, TargetInfo,
-    device::{Gpu, RECENT_FRAMES},
+    Resources, Settings, TargetInfo,
     exec::{Bound, Executor, Pool},
-    program::{Pipelines, Program},
-    resources::{Contents, Kind},
-    shaders::Declined,
-    slots::Id,
+    program::{Description, Pipelines, Program},
+    resources::Kind,
+    slots::{Id, unique},
 };
 
 /// All that a plan depends on, besides the descriptions of its resources.
@@ -23,172 +21,247 @@ pub(super) struct Key {
     /// The render size, then each output's.
     sizes: Vec<[u32; 2]>,
     outputs: Vec<(Id, Option<TargetInfo>, bool, bool)>,
-    dirty: Vec<Id>,
     declarations: Vec<u64>,
     wgpu_only: Vec<(Id, &'static str)>,
-    declined: u64,
 }
 
 impl Key {
-    pub fn new(
-        declarations: Vec<u64>,
-        resources: &Resources,
-        settings: &Settings,
-        executor: &dyn Executor,
-        declined: &Declined,
-    ) -> Self {
-        let (mut sizes, mut outputs, mut dirty) = (vec![resources.render_size()], Vec::new(), Vec::new());
+    pub fn new(declarations: Vec<u64>, resources: &Resources, settings: &Settings, executor: &dyn Executor) -> Self {
+        let (mut sizes, mut outputs) = (vec![resources.render_size()], Vec::new());
         for (id, entry) in resources.entries.iter() {
             if let Kind::Output(output) = &entry.kind {
                 sizes.extend(output.info.map(|info| [info.size.width, info.size.height]));
                 outputs.push((id, output.info, output.present, output.surface));
-            } else if entry.is_cached() && resources.is_dirty(id) {
-                dirty.push(id);
             }
         }
-        let settings = (
-            settings.optimizations,
-            settings.tile_based,
-            settings.tile_bits,
-            settings.poison,
-            settings.max_passes_per_submit,
-        );
-        Self {
-            settings,
-            sizes,
-            outputs,
-            dirty,
-            declarations,
-            wgpu_only: executor.wgpu_only().to_vec(),
-            declined: declined.revision(),
-        }
+        let Settings { optimizations, tile_based, tile_bits, poison, max_passes_per_submit, .. } = *settings;
+        let settings = (optimizations, tile_based, tile_bits, poison, max_passes_per_submit);
+        Self { settings, sizes, outputs, declarations, wgpu_only: executor.wgpu_only().to_vec() }
     }
 }
 
-pub(super) struct Cached {
-    key: Key,
+/// A program with what it has been given so far.
+pub(super) struct Planned {
     pub program: Arc<Program>,
+    /// Tells it from every other.
+    pub serial: u64,
     /// `None` before its first frame, and after eviction.
     pub bound: Option<Bound>,
     pub pipelines_built: bool,
+    pub variant: Variant,
+    /// The revision of the declined optimisations that it was planned with.
+    declined: u64,
+    pub skipping: Option<Skipping>,
+    /// By resource: whether it is a history whose two objects trade places.
+    pub double_buffered: Vec<bool>,
+}
+
+impl Planned {
+    pub fn new(program: Program, variant: Variant, declined: u64) -> Self {
+        Self {
+            double_buffered: double_buffered(&program.frame, &program.plan),
+            program: Arc::new(program),
+            serial: unique(),
+            bound: None,
+            pipelines_built: false,
+            variant,
+            declined,
+            skipping: None,
+        }
+    }
+
+    /// The resources that hold its cuts.
+    pub fn kept_results(&self) -> &[Id] {
+        &self.program.ids[self.program.ids.len() - self.variant.frontier.cuts.len()..]
+    }
+}
+
+/// One set of enabled declarations, sizes, outputs and settings.
+pub(super) struct Configuration {
+    key: Key,
+    /// Tells it from every other.
+    pub serial: u64,
+    /// Until it is planned or analysed.
+    pub description: Option<Description>,
+    /// The resources that its nodes use.
+    ids: Vec<Id>,
+    /// The cached resources that no enabled pass writes, each with whether it has contents to read.
+    unwritten_caches: Vec<(Id, Shape, bool)>,
+    pub reuse: ReuseState,
+    /// The plan of the frame as it was declared.
+    plain: Option<Planned>,
+    /// The plan that takes its place while results are kept.
+    special: Option<Planned>,
+    /// The tick at which it last got its memory.
     last_used: u64,
+    pub last_submitted: u64,
     /// It can never apply again, and stays only so that its successor can take over its memory.
     dead: bool,
+}
+
+impl Configuration {
+    fn current(&self) -> Option<&Planned> {
+        self.special.as_ref().or(self.plain.as_ref())
+    }
+
+    fn applies(&self, key: &Key, resources: &Resources) -> bool {
+        let has_contents = |id, shape| resources.entries.get(id).is_some_and(|it| it.contents.has_clean_cell(shape));
+        !self.dead && self.key == *key && self.unwritten_caches.iter().all(|it| has_contents(it.0, &it.1) == it.2)
+    }
+
+    /// Frees its programs' memory, and says whether they had any.
+    fn unbind(&mut self) -> bool {
+        let bounds = self.plain.iter_mut().chain(&mut self.special).filter_map(|planned| planned.bound.take());
+        bounds.count() > 0
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Programs {
     /// The most recently chosen one is last.
-    list: Vec<Cached>,
+    list: Vec<Configuration>,
+    /// Programs that were replaced in this frame. Their successor takes over their memory.
+    replaced: Vec<Planned>,
     pub pool: Pool,
     pub pipelines: Pipelines,
     /// How often another program was chosen.
     pub revision: u64,
+    chosen: u64,
 }
 
 impl Programs {
-    pub fn current(&self) -> Option<&Cached> {
+    pub fn configuration(&self) -> Option<&Configuration> {
         self.list.last()
     }
 
-    pub fn current_mut(&mut self) -> Option<(&mut Cached, &mut Pool)> {
-        Some((self.list.last_mut()?, &mut self.pool))
+    pub fn configuration_mut(&mut self) -> Option<&mut Configuration> {
+        self.list.last_mut()
+    }
+
+    pub fn configuration_with_pool(&mut self) -> Option<(&mut Configuration, &Pool)> {
+        Some((self.list.last_mut()?, &self.pool))
+    }
+
+    pub fn current(&self) -> Option<&Planned> {
+        self.list.last()?.current()
+    }
+
+    pub fn current_mut(&mut self) -> Option<(&mut Planned, &mut Pool)> {
+        let Configuration { special, plain, .. } = self.list.last_mut()?;
+        Some((special.as_mut().or(plain.as_mut())?, &mut self.pool))
+    }
+
+    /// The current program, with the analysis of its configuration if there is one.
+    pub fn analysed_mut(&mut self) -> Option<(Option<&Analysis>, &mut Planned)> {
+        let Configuration { special, plain, reuse, .. } = self.list.last_mut()?;
+        Some((reuse.analysis.as_ref(), special.as_mut().or(plain.as_mut())?))
     }
 
     /// Forgets every program, with its memory.
     pub fn clear(&mut self) {
         self.list.clear();
+        self.replaced.clear();
         self.pool.trim();
     }
 
-    /// Gives up the programs that rest on replaced resources or declarations.
-    pub fn retire(&mut self, resources: &mut Vec<Id>, declarations: &mut Vec<u64>) {
-        if resources.is_empty() && declarations.is_empty() {
-            return;
-        }
-        let gone: FxHashSet<u64> = resources.drain(..).map(Id::stamp).chain(declarations.drain(..)).collect();
-        for cached in &mut self.list {
-            let mut stamps =
-                cached.program.ids.iter().map(|id| id.stamp()).chain(cached.key.declarations.iter().copied());
-            cached.dead |= stamps.any(|stamp| gone.contains(&stamp));
+    /// Gives up what rests on replaced resources or declarations, which `gone` has by stamp.
+    pub fn retire(&mut self, gone: &FxHashSet<u64>) {
+        let any_gone = |ids: &[Id]| ids.iter().any(|id| gone.contains(&id.stamp()));
+        for configuration in &mut self.list {
+            configuration.dead |=
+                any_gone(&configuration.ids) || configuration.key.declarations.iter().any(|it| gone.contains(it));
+            self.replaced.extend(configuration.special.take_if(|special| any_gone(special.kept_results())));
         }
     }
 
-    /// Makes the program with this key the current one, if there is one.
-    pub fn choose(&mut self, key: &Key) -> bool {
-        let Some(position) = self.list.iter().rposition(|cached| !cached.dead && cached.key == *key) else {
-            return false;
-        };
-        self.revision += u64::from(position + 1 != self.list.len());
-        self.list[position..].rotate_left(1);
-        true
+    /// Makes the configuration with this key the current one, if there is one.
+    pub fn choose(&mut self, key: &Key, resources: &Resources) -> bool {
+        let position = self.list.iter().rposition(|configuration| configuration.applies(key, resources));
+        position.inspect(|&position| self.list[position..].rotate_left(1)).is_some()
     }
 
-    pub fn add(&mut self, key: Key, program: Program, now: u64, settings: &Settings) {
-        // Frames that keep failing never reach `evict`, so the bound holds here too.
+    /// Makes a new configuration the current one. It has no program yet.
+    pub fn add_configuration(&mut self, key: Key, description: Description, tick: u64, settings: &Settings) {
+        self.drop_unplanned();
         let excess = self.list.len().saturating_sub(settings.cached_plans);
         self.list.drain(..excess);
-        self.list.push(Cached {
+        let (frame, ids) = (&description.frame, &description.ids);
+        let written = description.written();
+        let unwritten_caches =
+            frame.resources.iter().enumerate().filter_map(|(index, resource)| match resource.lifetime {
+                Lifetime::Cached { dirty } if !written[index] => Some((ids[index], resource.shape.clone(), !dirty)),
+                _ => None,
+            });
+        self.list.push(Configuration {
             key,
-            program: Arc::new(program),
-            bound: None,
-            pipelines_built: false,
-            last_used: now,
+            serial: unique(),
+            ids: ids.clone(),
+            unwritten_caches: unwritten_caches.collect(),
+            reuse: ReuseState::new(&description),
+            description: Some(description),
+            plain: None,
+            special: None,
+            last_used: tick,
+            last_submitted: 0,
             dead: false,
         });
-        self.revision += 1;
     }
 
-    /// Frees what has not been used for a while. With `everything`, frees all that can come back.
-    pub fn evict<D: FrameData>(
-        &mut self,
-        gpu: &Gpu,
-        resources: &mut Resources,
-        passes: &Passes<D>,
-        settings: &Settings,
-        everything: bool,
-    ) {
-        let now = resources.frames;
-        let Some((current, others)) = self.list.split_last_mut() else { return };
-        current.last_used = now;
-        let mut freed = everything;
-        for cached in others {
-            let age = now - cached.last_used;
+    /// Forgets a configuration that never got a program, and says whether there was one.
+    pub fn drop_unplanned(&mut self) -> bool {
+        self.list.pop_if(|configuration| configuration.current().is_none()).is_some()
+    }
+
+    /// Makes current the program for the variant that the configuration wants, and says whether there is one.
+    pub fn switch_to_wanted(&mut self, declined: u64) -> bool {
+        let Some(Configuration { special, plain, reuse, .. }) = self.list.last_mut() else { return true };
+        if reuse.wanted.is_plain() {
+            self.replaced.extend(special.take());
+            plain.as_ref().is_some_and(|plain| plain.declined == declined)
+        } else {
+            special.as_ref().is_some_and(|special| special.declined == declined && special.variant == reuse.wanted)
+        }
+    }
+
+    /// Gives the current configuration the program that it wants.
+    pub fn add(&mut self, planned: Planned) {
+        if let Some(configuration) = self.list.last_mut() {
+            let place = if planned.variant.is_plain() { &mut configuration.plain } else { &mut configuration.special };
+            self.replaced.extend(place.replace(planned));
+        }
+    }
+
+    /// Notes that the current program is about to get its memory.
+    pub fn mark_used(&mut self, tick: u64) {
+        let Some(configuration) = self.list.last_mut() else { return };
+        configuration.last_used = tick;
+        let serial = configuration.current().map_or(0, |planned| planned.serial);
+        self.revision += u64::from(std::mem::replace(&mut self.chosen, serial) != serial);
+    }
+
+    pub fn take_replaced(&mut self) -> Vec<Planned> {
+        std::mem::take(&mut self.replaced)
+    }
+
+    /// Frees the memory of programs that have not run for `ticks`, or with `None` of all. Says whether there was any.
+    pub fn evict(&mut self, now: u64, ticks: Option<u64>) -> bool {
+        let Some((current, others)) = self.list.split_last_mut() else { return false };
+        let is_idle = |configuration: &Configuration| {
+            let age = now - configuration.last_used;
+            ticks.is_none_or(|ticks| age > ticks) || (configuration.dead && age > 0)
+        };
+        let mut freed = false;
+        for configuration in others {
             // Two sizes may take turns. A size that has been left for longer is a window's past.
-            cached.dead |= age > 1 && cached.key.sizes != current.key.sizes;
-            freed |= cached.bound.take_if(|_| everything || cached.dead || age > settings.evict_after).is_some();
+            configuration.dead |= now - configuration.last_used > 1 && configuration.key.sizes != current.key.sizes;
+            freed |= (configuration.dead || is_idle(configuration)) && configuration.unbind();
         }
-        current.bound.take_if(|_| everything);
-        let (before, mut position) = (self.list.len(), 0);
-        self.list.retain(|cached| {
-            position += 1;
-            position == before || !cached.dead
-        });
-        if everything || now.is_multiple_of(2 * RECENT_FRAMES) {
-            let unused_for = if everything { 0 } else { settings.evict_after };
-            freed |= evict_contents(resources, passes, unused_for);
-            gpu.forget_bindings_before(now.saturating_sub(RECENT_FRAMES));
+        freed |= is_idle(current) && current.unbind();
+        if let (Some(plain), Some(_)) = (&mut current.plain, &current.special) {
+            freed |= plain.bound.take().is_some();
         }
-        if freed {
-            gpu.forget_bindings_before(u64::MAX);
-            self.pool.trim();
-        }
+        let last = current.serial;
+        self.list.retain(|configuration| configuration.serial == last || !configuration.dead);
+        freed
     }
-}
-
-/// Frees cached resources that their writers can rebuild, and second halves of history.
-fn evict_contents<D: FrameData>(resources: &mut Resources, passes: &Passes<D>, unused_for: u64) -> bool {
-    let (now, mut freed) = (resources.frames, false);
-    // A frame stamps what it uses before the count advances.
-    for (id, entry) in
-        resources.entries.iter_mut().filter(|(_, entry)| now - entry.last_used > unused_for.saturating_add(1))
-    {
-        freed |= entry.contents.next.take().is_some();
-        if entry.is_cached() && entry.contents.kept.is_some() && passes.has_enabled_writer(id) {
-            entry.contents = Contents::default();
-            freed = true;
-        }
-    }
-    resources.stale |= freed;
-    freed
 }

@@ -2,130 +2,23 @@
 
 use std::ops::Range;
 
-use super::{passes::WithData, programs::Key};
+use super::passes::WithData;
 use crate::{
     Error, FrameData, Graph, Target, TextureHandle,
-    device::{Subject, about, catch},
+    device::catch,
     error::Failure,
-    exec::{Bound, RecordContext, Timer},
-    nodes::Context,
-    program::{Described, Program},
+    exec::{RecordContext, Timer},
 };
 
 pub(super) type Commands = crate::exec::CommandBuffers;
 
 impl<D: FrameData> Graph<D> {
-    pub(super) fn declare(&mut self) -> Result<(), Failure> {
-        if self.passes.notice_changes(&mut self.resources) {
-            self.passes.declare(&mut Context {
-                resources: &mut self.resources,
-                shaders: &mut self.shaders,
-                gpu: &self.gpu,
-            })?;
-        }
-        Ok(())
-    }
-
     /// Whether this frame is to find the pass behind an error that a browser reported late.
-    fn is_trial(&self) -> bool {
+    pub(super) fn is_trial(&self) -> bool {
         #[cfg(target_family = "wasm")]
         return self.late.is_trial(self.resources.frames);
         #[cfg(not(target_family = "wasm"))]
         false
-    }
-
-    fn declare_and_prepare(&mut self, data: &D::Data<'_>) -> Result<(), Failure> {
-        const MOST_ROUNDS: usize = 8;
-        let resized = self.submitted_sizes != [self.resources.output_size, self.resources.render_size()];
-        let trial = self.is_trial();
-        for _ in 0..MOST_ROUNDS {
-            self.declare()?;
-            self.passes.prepare(&mut self.resources, &self.gpu.device, data, resized, trial)?;
-            if !self.passes.notice_changes(&mut self.resources) || self.passes.first_undeclared().is_none() {
-                return Ok(());
-            }
-        }
-        let (pass, name) = self.passes.first_undeclared().unwrap_or_default();
-        Err(Error::misuse(
-            name,
-            format!("it has declared {MOST_ROUNDS} times for one frame: ask again only after a change"),
-        )
-        .blame(pass))
-    }
-
-    /// Makes the current program the one for this configuration.
-    pub(super) fn choose_program(&mut self) -> Result<(), Failure> {
-        if std::mem::take(&mut self.resources.rebound) || self.resources.stale {
-            self.resources.stale |= self.executor.check_imports(&self.resources);
-        }
-        let afresh = self.settings.cached_plans == 0;
-        if !(self.resources.stale || afresh) {
-            return Ok(());
-        }
-        self.programs.retire(&mut self.resources.reshaped, &mut self.passes.retired);
-        let key =
-            Key::new(self.passes.stamps(), &self.resources, &self.settings, &*self.executor, &self.shaders.declined);
-        if afresh || !self.programs.choose(&key) {
-            profiling::scope!("frameloom::plan");
-            let described = Described::new(
-                self.passes.members(),
-                &self.resources,
-                &self.gpu,
-                &self.settings,
-                self.executor.capabilities(),
-                &self.shaders.declined,
-            )?;
-            for output in self.aimed.iter().filter(|output| !described.ids.contains(output)) {
-                let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
-                log::warn!("{name:?} has a target, but no enabled pass draws to it");
-            }
-            let program =
-                Program::new(described, &self.resources, &self.gpu, &mut self.shaders, &self.programs.pipelines)?;
-            self.programs.add(key, program, self.resources.frames, &self.settings);
-            self.programs.pool.trim();
-            self.programs.pipelines.trim();
-            self.gpu.trim();
-            self.executor.trim();
-            self.shaders.trim();
-        }
-        self.resources.stale = false;
-        Ok(())
-    }
-
-    /// Gives the current program its pipelines, memory and bind groups.
-    pub(super) fn bind(&mut self) -> Result<(), Failure> {
-        profiling::scope!("frameloom::bind");
-        let Self { programs, gpu, resources, settings, threads, executor, .. } = self;
-        let Some((current, pool)) = programs.current_mut() else { return Ok(()) };
-        let program = &*current.program;
-        if !current.pipelines_built {
-            let unbuilt: Vec<_> = program.pipelines.iter().filter(|(pipeline, _)| !pipeline.is_built()).collect();
-            let (device, cache) = (&gpu.device, settings.pipeline_cache.as_ref());
-            let built = threads.map(unbuilt.len(), |index| {
-                let (pipeline, node) = (&unbuilt[index].0, &program.nodes[unbuilt[index].1]);
-                about(Subject::Pass, node.pass, || pipeline.build(device, cache, &node.node.name))
-                    .map_err(|error| error.in_pass(&node.node.name).blame(node.pass))
-            });
-            built.collect::<Result<(), _>>()?;
-            current.pipelines_built = true;
-        }
-        let is_new = current.bound.is_none();
-        let bound = match &mut current.bound {
-            Some(bound) => bound,
-            none => none.insert(Bound::new(gpu, pool, program, settings, &**executor)?),
-        };
-        bound.refresh(gpu, resources, program).inspect_err(|_| current.bound = None)?;
-        if let Some(bound) = current.bound.as_ref().filter(|_| is_new) {
-            let tasks = bound.executor().pipeline_tasks(program);
-            let built = threads.map(tasks.len(), |index| tasks[index]()).collect::<Result<(), _>>();
-            built.inspect_err(|_| current.bound = None)?;
-        }
-        let grown = is_new || !resources.displaced.is_empty();
-        if grown && settings.memory_budget.is_some_and(|budget| self.allocated_bytes() > budget) {
-            self.programs.current_mut().into_iter().for_each(|(current, _)| current.bound = None);
-            return Err(Error::OutOfMemory.into());
-        }
-        Ok(())
     }
 
     /// Calls `record` with all that recording the current program needs, if there is one.
@@ -138,10 +31,15 @@ impl<D: FrameData> Graph<D> {
         else {
             return Ok(());
         };
-        let Self { gpu, resources, settings, passes, timer, .. } = self;
-        let host = &WithData { passes, data, gpu, resources };
+        let Self { gpu, resources, settings, passes, timer, reuse, .. } = self;
+        let host = &WithData { passes, data, gpu, resources, reuse: Some(reuse) };
         let (timer, state) = (timer.as_ref(), &passes.state);
-        record(&RecordContext { gpu, resources, settings, program, bound, host, timer, state, only: None })
+        let recorded =
+            record(&RecordContext { gpu, resources, settings, program, bound, host, timer, state, only: None });
+        // An optional pass whose code failed may have left its pass in a state that wgpu then refused.
+        let mut failures = passes.take_other_failures();
+        failures.extend(recorded.err());
+        if failures.is_empty() { Ok(()) } else { Err(passes.first_of(failures)) }
     }
 
     /// Records the frame that has just been recorded once more, into a host's encoder.
@@ -162,7 +60,21 @@ impl<D: FrameData> Graph<D> {
         last: bool,
         commands: &mut Commands,
     ) -> Result<(), Failure> {
-        self.recording(data, |run| self.record_in_parts(run, steps, last, commands))
+        self.recording(data, |run| {
+            let recorded = self.record_in_parts(run, steps.clone(), last, commands);
+            if let Err(Failure { pass: Some(pass), .. }) = recorded
+                && self.passes.is_optional(pass)
+            {
+                // Other optional passes may be at fault too, and one more recording finds them all.
+                let through_wgpu = steps.filter(|&step| !run.program.plan.steps[step].native);
+                let others =
+                    through_wgpu.flat_map(|step| run.record_jobs_alone(step..step + 1)).filter_map(Result::err);
+                let others =
+                    others.filter(|other| other.pass.is_some_and(|it| it != pass && self.passes.is_optional(it)));
+                self.passes.note_other_failures(others.collect::<Vec<_>>());
+            }
+            recorded
+        })
     }
 
     fn record_in_parts(
@@ -216,8 +128,9 @@ impl<D: FrameData> Graph<D> {
         targets: &mut [(TextureHandle, Target)],
         may_submit: bool,
     ) -> Result<Option<Commands>, Failure> {
-        self.declare_and_prepare(data)?;
+        self.prepare_frame(data)?;
         self.choose_and_bind()?;
+        self.skip_steps();
         #[cfg(feature = "hot-reload")]
         self.shaders.accept_edits()?;
         self.restart_timer()?;
@@ -243,7 +156,7 @@ impl<D: FrameData> Graph<D> {
                 ))
                 .into());
             }
-            recorded = self.submit_early_parts(data, count, most)?;
+            recorded = self.submit_early_parts(data, count, most).inspect_err(|_| self.spoil_rebuilt())?;
         }
         self.record_steps(data, recorded..count, true, &mut commands)?;
         self.upload_uniforms();

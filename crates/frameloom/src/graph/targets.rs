@@ -2,60 +2,32 @@
 
 use smallvec::SmallVec;
 
-use crate::{Error, FrameData, Graph, Target, TextureHandle, device::Object, error::Failure, resources::Kind};
+use crate::{Error, FrameData, Graph, Target, TextureHandle, device::Object, error::Failure};
 
 impl<D: FrameData> Graph<D> {
     /// Gives the outputs their targets, and says whether there is anything to draw on.
-    pub(super) fn aim(&mut self, targets: &[(TextureHandle, Target)]) -> Result<bool, Error> {
-        let (resources, scale) = (&mut self.resources, self.settings.render_scale);
+    pub(super) fn assign_targets(&mut self, targets: &[(TextureHandle, Target)]) -> Result<bool, Error> {
+        let scale = self.settings.render_scale;
         if !(scale > 0.0 && scale.is_finite()) {
             return Err(Error::Setup(format!("the render scale is {scale}: make it a positive number")));
         }
-        resources.render_scale = scale;
-        let mut aimed = SmallVec::<[_; 2]>::new();
+        self.resources.set_render_scale(scale);
+        let mut targeted = SmallVec::<[_; 2]>::new();
         for (handle, target) in targets {
-            let (info, entry) =
-                (target.info(), resources.entries.get_mut(handle.id).ok_or_else(|| Error::stale("render_to"))?);
-            let (name, Kind::Output(output)) = (&entry.name, &mut entry.kind) else {
-                return Err(Error::Setup(format!(
-                    "{:?} is given a target and is no output: see `add_output`",
-                    entry.name
-                )));
-            };
-            if info.format.remove_srgb_suffix() != output.format.remove_srgb_suffix() {
-                let (wanted, given) = (output.format, info.format);
-                return Err(Error::Setup(format!(
-                    "{name:?} is {wanted:?} and its target {given:?}: call `set_output_format`"
-                )));
-            }
-            if info.size.width == 0 || info.size.height == 0 {
-                continue;
-            }
-            let surface = matches!(target, Target::Swapchain(_));
-            resources.stale |= (output.info, output.surface, output.present) != (Some(info), surface, true);
-            (output.info, output.surface, output.present) = (Some(info), surface, true);
-            let texture = match target {
-                Target::Texture(texture) => Some(*texture),
-                Target::Swapchain(_) | Target::Region(_) => None,
-            };
-            if output.texture.as_ref().and_then(Object::texture) != texture {
-                (output.texture, resources.rebound) = (texture.cloned().map(Object::Texture), true);
-            }
-            if handle.id == resources.output {
-                resources.output_size = [info.size.width, info.size.height];
-            }
-            aimed.push(handle.id);
-            if !self.aimed.contains(&handle.id) {
-                self.aimed.push(handle.id);
+            if self.resources.set_target(handle.id, target)? {
+                targeted.push(handle.id);
+                // The next frame must take it back even if a later target is refused.
+                if !self.targeted.contains(&handle.id) {
+                    self.targeted.push(handle.id);
+                }
             }
         }
-        for id in self.aimed.iter().filter(|id| !aimed.contains(id)) {
-            if let Some(Kind::Output(output)) = resources.entries.get_mut(*id).map(|entry| &mut entry.kind) {
-                (output.present, output.texture, resources.stale) = (false, None, true);
-            }
+        for &id in self.targeted.iter().filter(|id| !targeted.contains(id)) {
+            self.resources.remove_target(id);
         }
-        self.aimed = aimed;
-        Ok(targets.is_empty() || !self.aimed.is_empty())
+        self.resources.has_targets = !targeted.is_empty();
+        self.targeted = targeted;
+        Ok(targets.is_empty() || self.resources.has_targets)
     }
 
     /// Says whether every swapchain that the program touches gave an image.
@@ -63,9 +35,7 @@ impl<D: FrameData> Graph<D> {
         for (handle, target) in targets {
             if let (Target::Swapchain(swapchain), true) = (target, self.touches(*handle)) {
                 let Some(texture) = swapchain.acquire(&self.gpu.device)? else { return Ok(false) };
-                if let Some(Kind::Output(output)) =
-                    self.resources.entries.get_mut(handle.id).map(|entry| &mut entry.kind)
-                {
+                if let Some(output) = self.resources.output_mut(handle.id) {
                     output.texture = Some(Object::Texture(texture));
                 }
             }
@@ -81,12 +51,13 @@ impl<D: FrameData> Graph<D> {
     }
 
     pub(super) fn release_surfaces(&mut self) {
-        let Some((current, _)) = self.programs.current_mut() else { return };
-        if let (Some(bound), Some(_)) = (&mut current.bound, current.program.first_surface_step) {
+        if let Some((current, _)) = self.programs.current_mut()
+            && let (Some(bound), Some(_)) = (&mut current.bound, current.program.first_surface_step)
+        {
             bound.release_surfaces();
         }
-        for &id in &self.aimed {
-            if let Some(Kind::Output(output)) = self.resources.entries.get_mut(id).map(|entry| &mut entry.kind) {
+        for &id in &self.targeted {
+            if let Some(output) = self.resources.output_mut(id) {
                 output.texture.take_if(|_| output.surface);
             }
         }

@@ -19,6 +19,8 @@ pub struct Material {
     name: String,
     bindings: Bindings,
     sets: OnceLock<Box<MaterialSet>>,
+    /// Tells its bindings from those of every other material.
+    stamp: u64,
 }
 
 /// A material as one layout sees it. They form a list, which a draw reads without a lock.
@@ -40,7 +42,18 @@ impl Material {
     /// Gives the shaders' binding of this name a `&wgpu::TextureView`, a `&wgpu::Buffer` or a [`Sampler`](crate::Sampler).
     pub fn bind(mut self, name: &str, asset: impl Into<Binding>) -> Self {
         self.bindings.bind(name, asset.into().0);
-        Self { sets: OnceLock::new(), ..self }
+        Self { sets: OnceLock::new(), stamp: crate::slots::unique(), ..self }
+    }
+
+    pub(crate) fn stamp(&self) -> u64 {
+        self.stamp
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.bindings.list.iter().filter_map(|(_, given)| match given {
+            Given::Source(source) => Some(source),
+            _ => None,
+        })
     }
 
     #[inline]

@@ -125,6 +125,12 @@ impl Node {
         self.rasters().iter().flat_map(|raster| std::iter::once(&raster.vertex).chain(&raster.fragment)).chain(compute)
     }
 
+    /// The bindings of all its pipelines.
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        let compute = if let Work::Dispatch { slots, .. } = &self.work { &slots[..] } else { &[] };
+        self.rasters().iter().flat_map(|raster| &raster.slots).chain(compute)
+    }
+
     pub fn blends_two_sources(&self) -> bool {
         let states = self.rasters().iter().map(|raster| &raster.state);
         let blends = states.flat_map(|state| state.targets.iter().map(|target| target.1).chain([state.blend]));

@@ -1,3 +1,5 @@
+use std::sync::{Mutex, atomic::Ordering::Relaxed};
+
 use crate::{
     BufferHandle, Error, Resources, TextureHandle, Uniform, Value,
     device::{Gpu, RecentGroups},
@@ -25,6 +27,8 @@ pub struct Frame<'a, T> {
     pub(crate) resources: &'a Resources,
     pub(crate) objects: &'a dyn NodeObjects,
     pub(crate) reads: &'a [(Id, Id)],
+    /// Where to note the uniforms that the code asks for, since it need not declare them.
+    pub(crate) uniforms_read: Option<&'a Mutex<Vec<Id>>>,
 }
 
 impl<'a, T> Frame<'a, T> {
@@ -56,7 +60,15 @@ impl<'a, T> Frame<'a, T> {
     /// A uniform to bind. It needs no declaration.
     pub fn uniform<U>(&self, uniform: Uniform<U>) -> Result<wgpu::BindingResource<'a>, Error> {
         let resources = self.resources;
-        match (&resources.entry(uniform.id, self.name)?.kind, resources.uniforms.buffer()) {
+        let entry = resources.entry(uniform.id, self.name)?;
+        entry.last_used.store(resources.ticks, Relaxed);
+        if let Some(mut read) = self.uniforms_read.and_then(|read| read.lock().ok())
+            && let Err(position) = read.binary_search_by_key(&uniform.id.stamp(), |id| id.stamp())
+        {
+            read.insert(position, uniform.id);
+            read.retain(|&id| resources.entries.get(id).is_some());
+        }
+        match (&entry.kind, resources.uniforms.buffer()) {
             (Kind::Uniform(range), Some(buffer)) => Ok(wgpu::BindingResource::Buffer(uniform_binding(buffer, range))),
             _ => Err(Error::stale(self.name)),
         }

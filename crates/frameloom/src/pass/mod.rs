@@ -25,7 +25,7 @@ pub(crate) use self::{
     declare::{Declaration, Recording},
     frame::NodeObjects,
     recorder::DrawCommands,
-    state::{FrameState, NodeKey},
+    state::{FrameState, NodeKey, Prepared},
 };
 use crate::{PassResult, nodes::Context};
 

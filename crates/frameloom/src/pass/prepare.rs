@@ -5,9 +5,9 @@ use std::{
 
 use super::{FrameState, NodeKey};
 use crate::{
-    Error, NodeHandle, Resources, Value,
+    Error, NodeHandle, Resources, Uniform, Value,
     nodes::{Node, Work},
-    resources::{Kind, forward_to_resources},
+    resources::{Kind, Stamps, forward_to_resources},
     slots::Id,
 };
 
@@ -57,6 +57,40 @@ impl Prepare<'_> {
         let is_dispatch = |node: &Node| matches!(node.work, Work::Dispatch { .. });
         if let Some(node) = self.node(node, is_dispatch, "`set_groups` is for dispatch nodes") {
             self.state.set_groups(node, groups);
+        }
+    }
+
+    /// Promises that a node's code records the same commands on the same data for as long as `key` stays the same.
+    ///
+    /// A raw node can then be [reused](crate::Optimization::Reuse), and a draw's code is not run to be compared. The key
+    /// must cover all that the code binds itself. It stays until it is set again or the pass declares again.
+    pub fn set_key(&mut self, node: NodeHandle, key: u64) {
+        if let Some(node) = self.node(node, |_| true, "") {
+            self.state.set_key(node, key);
+        }
+    }
+
+    /// In how many frames in a row, this one included, no news has reached a node. This is for a pass that converges
+    /// on a still picture, as temporal anti-aliasing does, and can stop after a while.
+    ///
+    /// News is any change to the node's inputs, except what passes [`refine`](Self::refine), and what a pass that asks
+    /// this keeps from its own last frame. If news arrives in this frame, all passes prepare again and it gives 0.
+    /// The answer is the same with every optimisation.
+    pub fn still_frames(&mut self, node: NodeHandle) -> u32 {
+        self.node(node, |_| true, "").map_or(0, |node| self.state.still_frames(node))
+    }
+
+    /// Sets a uniform, such as a jitter or a blend weight, without that being news to [`still_frames`](Self::still_frames).
+    pub fn refine<T: bytemuck::NoUninit>(&mut self, uniform: Uniform<T>, value: T) {
+        let stamps = Stamps::refinement(self.resources.now());
+        self.resources.write_uniform(uniform.id, bytemuck::bytes_of(&value), stamps);
+    }
+
+    /// Promises that in this frame a node writes to its history and persistent resources exactly what they hold from
+    /// the last frame. What reads those then has no reason to run again.
+    pub fn settled(&mut self, node: NodeHandle) {
+        if let Some(node) = self.node(node, |_| true, "") {
+            self.state.settle(node);
         }
     }
 

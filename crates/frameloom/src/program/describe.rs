@@ -11,6 +11,7 @@ use crate::{
     device::Gpu,
     error::Failure,
     nodes::{Node, Operation, Work},
+    pass::NodeKey,
     shaders::Declined,
     slots::Id,
 };
@@ -20,8 +21,31 @@ use crate::{
 pub(crate) struct Member {
     pub node: Arc<Node>,
     pub pass: Id,
+    /// Tells its pass's declaration from every other.
+    pub declaration: u64,
     pub index: usize,
     pub tool: bool,
+}
+
+impl Member {
+    #[inline]
+    pub fn key(&self) -> NodeKey {
+        NodeKey { pass: self.pass, index: self.index }
+    }
+
+    /// Stands for work that the graph adds for this node. No handle names it.
+    pub fn helper(&self) -> Self {
+        Self { index: usize::MAX, ..self.clone() }
+    }
+}
+
+/// The enabled nodes as the planner takes them.
+#[derive(Clone)]
+pub(crate) struct Description {
+    pub members: Vec<Member>,
+    pub frame: plan::Frame,
+    /// The graph's id of each of the frame's resources.
+    pub ids: Vec<Id>,
 }
 
 pub(crate) struct Described {
@@ -33,15 +57,8 @@ pub(crate) struct Described {
     pub native: Option<BarrierOptions>,
 }
 
-impl Described {
-    pub fn new(
-        members: Vec<Member>,
-        resources: &Resources,
-        gpu: &Gpu,
-        settings: &Settings,
-        native: Option<&dyn NativeSupport>,
-        declined: &Declined,
-    ) -> Result<Self, Failure> {
+impl Description {
+    pub fn new(members: Vec<Member>, resources: &Resources, gpu: &Gpu) -> Result<Self, Failure> {
         let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
         let mut positions = FxHashMap::default();
         for Member { node, pass, tool, .. } in &members {
@@ -72,6 +89,39 @@ impl Described {
             features::check_multiview(gpu, &planned).map_err(|error| error.blame(*pass))?;
             frame.nodes.push(planned);
         }
+        frame.absent_outputs = (0..ids.len()).filter(|&resource| resources.is_absent_output(ids[resource])).collect();
+        let mut description = Self { members, frame, ids };
+        // A cache without writers can be read for as long as it has contents.
+        let written = description.written();
+        for (index, resource) in description.frame.resources.iter_mut().enumerate() {
+            if let (plan::Lifetime::Cached { dirty }, false) = (&mut resource.lifetime, written[index]) {
+                let entry = resources.entries.get(description.ids[index]);
+                *dirty = !entry.is_some_and(|entry| entry.contents.has_clean_cell(&resource.shape));
+            }
+        }
+        Ok(description)
+    }
+
+    /// By resource: whether any node writes it.
+    pub fn written(&self) -> Vec<bool> {
+        let mut written = vec![false; self.ids.len()];
+        for access in self.frame.nodes.iter().flat_map(|node| &node.accesses) {
+            written[access.resource] |= access.role.write().is_some();
+        }
+        written
+    }
+}
+
+impl Described {
+    /// Plans a frame. If an optional pass is refused, the failures of the other optional ones follow its own.
+    pub fn new(
+        Description { members, mut frame, ids }: Description,
+        gpu: &Gpu,
+        settings: &Settings,
+        native: Option<&dyn NativeSupport>,
+        declined: &Declined,
+        is_optional: impl Fn(Id) -> bool,
+    ) -> Result<Self, Vec<Failure>> {
         super::declined::apply(declined, &members, &mut frame);
         let barrier_options = native.map(|native| BarrierOptions {
             store_none: native.limits().store_none,
@@ -81,6 +131,8 @@ impl Described {
         let native = match native {
             Some(native) => {
                 requirements = |shape: &_, usage, input| native.requirements(shape, usage, input, settings);
+                let positions: FxHashMap<Id, usize> =
+                    ids.iter().copied().zip(0..).filter(|_| !native.wgpu_only().is_empty()).collect();
                 let used = native.wgpu_only().iter().filter_map(|(id, cause)| Some((*positions.get(id)?, *cause)));
                 wgpu_only = used.collect::<Vec<_>>();
                 for (planned, Member { node, .. }) in frame.nodes.iter_mut().zip(&members) {
@@ -105,7 +157,18 @@ impl Described {
         };
         match plan::plan(&frame, settings.optimizations, &capabilities) {
             Ok(plan) => Ok(Self { members, frame, plan, ids, native: barrier_options }),
-            Err(error) => Err(Failure { pass: error.node().map(|node| members[node].pass), error: Error::Plan(error) }),
+            Err(first) => {
+                let droppable: Vec<bool> = members.iter().map(|member| is_optional(member.pass)).collect();
+                let others = match first.node() {
+                    Some(node) if droppable[node] => plan::refusals(&frame, &capabilities, &droppable),
+                    _ => Vec::new(),
+                };
+                let blame = |error: plan::PlanError| Failure {
+                    pass: error.node().map(|node| members[node].pass),
+                    error: error.into(),
+                };
+                Err(std::iter::once(first).chain(others).map(blame).collect())
+            }
         }
     }
 }
@@ -144,6 +207,7 @@ fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan:
         skippable: node.flags.skippable,
         side_effect: node.flags.side_effect,
         tool: false,
+        condition: 0,
         multiview: node.flags.multiview,
         dual_source: node.blends_two_sources(),
         not_native: node.stages().find_map(|stage| stage.entry().not_native.as_deref()).map(Into::into),

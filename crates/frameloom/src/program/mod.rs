@@ -24,7 +24,7 @@ pub(crate) use self::{
     allocation::{Allocation, Constant, Origin},
     bindings::{Linked, Set, SetEntry, View},
     copies::{Copy, copy_extent},
-    describe::{Described, Member},
+    describe::{Described, Description, Member},
     ids::{IdVec, LinkId, SetId, TimingId, ViewId},
     native::{NativeLimits, NativeSupport},
     node::{ProgramNode, Reachable},

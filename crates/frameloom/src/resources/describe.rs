@@ -23,6 +23,7 @@ pub struct Texture {
     pub(crate) view_format: Option<wgpu::TextureFormat>,
     pub(crate) clear: ClearValue,
     pub(crate) lifetime: Lifetime,
+    pub(crate) waits_for_mark: bool,
 }
 
 /// What a texture's size is a fraction of.
@@ -38,18 +39,25 @@ macro_rules! lifetimes {
     () => {
         /// Makes it a *history*: each frame writes a new version, and `previous()` reads the last frame's.
         pub fn history(self) -> Self {
-            Self { lifetime: Lifetime::History, ..self }
+            Self { lifetime: Lifetime::History, waits_for_mark: false, ..self }
         }
 
         /// Makes it *persistent*: it starts cleared and keeps its contents until its size changes.
         pub fn persistent(self) -> Self {
-            Self { lifetime: Lifetime::Persistent, ..self }
+            Self { lifetime: Lifetime::Persistent, waits_for_mark: false, ..self }
         }
 
-        /// Makes it *cached*: its writers run only when it is new, resized, evicted or
-        /// [marked dirty](crate::Resources::mark_dirty), and something reads it.
+        /// Makes it *cached*: its writers run only when something reads it and it is out of date. That is when it is
+        /// new, resized or evicted, when the graph sees its writers or their inputs change, and when it is
+        /// [marked dirty](crate::Resources::mark_dirty). Each mip and layer is out of date by itself.
         pub fn cached(self) -> Self {
-            Self { lifetime: Lifetime::Cached { dirty: true }, ..self }
+            Self { lifetime: Lifetime::Cached { dirty: true }, waits_for_mark: false, ..self }
+        }
+
+        /// Makes it [`cached`](Self::cached), but changes to its writers' inputs wait until it is
+        /// [marked dirty](crate::Resources::mark_dirty). This is for what you update only now and then on purpose.
+        pub fn cached_until_marked(self) -> Self {
+            Self { waits_for_mark: true, ..self.cached() }
         }
     };
 }
@@ -69,7 +77,15 @@ impl Texture {
             view_format: None,
             clear: ClearValue::default(),
             lifetime: Lifetime::Transient,
+            waits_for_mark: false,
         }
+    }
+
+    /// A transient texture of exactly this shape.
+    pub(crate) fn like(shape: &frameloom_plan::TextureShape) -> Self {
+        let frameloom_plan::TextureShape { format, size, mips, samples, dimension, view_format } = *shape;
+        let sized = Self::new(format).size(size.width, size.height);
+        Self { mips, layers: size.depth_or_array_layers, samples, dimension, view_format, ..sized }
     }
 
     /// Follows the output size, whatever the render scale. A depth buffer attached beside the output needs this.
@@ -168,12 +184,13 @@ pub struct TextureInfo {
 pub struct Buffer {
     pub(crate) bytes: u64,
     pub(crate) lifetime: Lifetime,
+    pub(crate) waits_for_mark: bool,
 }
 
 impl Buffer {
     /// A buffer of this size, rounded up to a multiple of 4 bytes.
     pub fn new(bytes: u64) -> Self {
-        Self { bytes: bytes.max(1).saturating_add(3) & !3, lifetime: Lifetime::Transient }
+        Self { bytes: bytes.max(1).saturating_add(3) & !3, lifetime: Lifetime::Transient, waits_for_mark: false }
     }
 
     /// A buffer that holds `count` values of `T`.

@@ -1,17 +1,37 @@
 //! What the graph knows of each resource, and how that looks to the planner.
 
-use std::{any::Any, ops::Range};
+use std::{
+    any::Any,
+    ops::Range,
+    sync::{
+        Weak,
+        atomic::{AtomicBool, AtomicU64},
+    },
+};
 
-use frameloom_plan::{self as plan, ClearValue, Lifetime, Name, Shape, SizeClass, TextureShape, Usage};
+use frameloom_plan::{self as plan, ClearValue, Lifetime, Name, Usage};
 
-use super::{Buffer, Resources, Texture, describe::Base};
-use crate::{Error, TargetInfo, device::Object, slots::Id};
+use super::{Buffer, Contents, Output, Resources, Stamps, Texture, sizes::NoShape, tracked::Promise};
+use crate::{Error, device::Object, slots::Id};
 
 pub(crate) struct Entry {
     pub name: Name,
     pub kind: Kind,
+    /// When a uniform was given another value, an import swapped, or contents reset.
+    pub changed: Stamps,
+    /// The first frame that starts with what the graph's own nodes last changed in it.
+    pub evolved: Stamps,
     pub contents: Contents,
-    pub last_used: u64,
+    /// The tick of its last use.
+    pub last_used: AtomicU64,
+    /// The same for a history's second texture or buffer.
+    pub(super) next_used: u64,
+    /// Whether the user has had its texture or buffer, and so can write to it.
+    pub exposed: AtomicBool,
+    /// Of a private uniform: the value that it was last declared with.
+    pub(super) declared_value: Box<[u8]>,
+    /// Of a growable buffer's import: lives for as long as that does.
+    pub(super) owner: Option<Weak<Promise>>,
 }
 
 pub(crate) enum Kind {
@@ -21,22 +41,6 @@ pub(crate) enum Kind {
     Output(Output),
     Uniform(Range<usize>),
     Value(Published),
-}
-
-pub(crate) struct Output {
-    pub format: wgpu::TextureFormat,
-    /// The last target, once there has been one.
-    pub info: Option<TargetInfo>,
-    pub surface: bool,
-    /// Whether this frame has a target for it.
-    pub present: bool,
-    pub texture: Option<Object>,
-}
-
-impl Output {
-    pub fn new(format: wgpu::TextureFormat) -> Self {
-        Self { format, info: None, surface: false, present: false, texture: None }
-    }
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -52,21 +56,30 @@ pub(crate) struct Published {
     pub latest: (Id, u64),
 }
 
-/// What a persistent, cached or history resource holds between frames.
-#[derive(Clone, Default)]
-pub(crate) struct Contents {
-    pub kept: Option<Object>,
-    /// The second texture or buffer of a history.
-    pub next: Option<Object>,
-    /// Of a cached resource: it need not be rebuilt.
-    pub clean: bool,
-    /// Of a history: the number of submitted frames just after it was last written.
-    pub advanced_at: Option<u64>,
-    /// Of a growable buffer: a browser has refused to create it, after the fact.
-    pub refused: bool,
-}
-
 impl Entry {
+    pub(super) fn new(name: Name, kind: Kind, frame: u64, tick: u64) -> Self {
+        Self {
+            name,
+            kind,
+            changed: Stamps::all(frame),
+            evolved: Stamps::default(),
+            contents: Contents::default(),
+            last_used: tick.into(),
+            next_used: tick,
+            exposed: false.into(),
+            declared_value: Box::default(),
+            owner: None,
+        }
+    }
+
+    /// Whether it is a cached resource that changes to its inputs do not rebuild.
+    pub fn waits_for_mark(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Texture(Texture { waits_for_mark: true, .. }) | Kind::Buffer(Buffer { waits_for_mark: true, .. })
+        )
+    }
+
     pub fn declared_lifetime(&self) -> Option<Lifetime> {
         match &self.kind {
             Kind::Texture(texture) => Some(texture.lifetime),
@@ -97,81 +110,29 @@ impl Entry {
     }
 }
 
-fn scaled(size: [u32; 2], scale: [f32; 2]) -> [u32; 2] {
-    // The nudge keeps 0.7 of 1,000 from rounding down to 699.
-    [0, 1].map(|axis| ((f64::from(size[axis]) * f64::from(scale[axis]) + 1e-3) as u32).max(1))
-}
-
 impl Resources {
     #[inline]
     pub(crate) fn entry(&self, id: Id, user: &str) -> Result<&Entry, Error> {
         self.entries.get(id).ok_or_else(|| Error::stale(user))
     }
 
-    pub(super) fn scaled_output(&self) -> [u32; 2] {
-        scaled(self.output_size, [self.render_scale; 2])
+    /// When a uniform or an import last changed. One that is gone has just done so.
+    #[inline]
+    pub(crate) fn changed(&self, id: Id) -> Stamps {
+        self.entries.get(id).map_or(Stamps::all(self.now()), |entry| entry.changed)
     }
 
-    /// The shape at the present sizes. `None` for a stale id and for a size that follows a stale id.
-    pub(crate) fn shape(&self, id: Id) -> Option<(Shape, SizeClass)> {
-        self.shape_within(id, 64, false)
-    }
-
-    /// `hops` ends a cycle of sizes that follow each other.
-    fn shape_within(&self, id: Id, hops: u32, is_unscaled: bool) -> Option<(Shape, SizeClass)> {
-        let extent =
-            |[width, height]: [u32; 2], depth_or_array_layers| wgpu::Extent3d { width, height, depth_or_array_layers };
-        Some(match &self.entries.get(id)?.kind {
-            Kind::Texture(texture) => {
-                let is_unscaled = is_unscaled || texture.is_unscaled;
-                let (base, class) = match texture.base {
-                    Base::Render if is_unscaled => (self.output_size, SizeClass::Output),
-                    Base::Render => (self.scaled_output(), SizeClass::Render),
-                    Base::Output => (self.output_size, SizeClass::Output),
-                    Base::Fixed(size) => (size, SizeClass::Fixed),
-                    Base::Like(other) => {
-                        let (shape, class) = self.shape_within(other.id, hops.checked_sub(1)?, is_unscaled)?;
-                        let size = shape.texture()?.mip_size(other.first_mip().min(31));
-                        ([size.width, size.height], class)
-                    }
-                };
-                let size = extent(scaled(base, texture.scale), texture.layers);
-                let Texture { format, samples, dimension, view_format, .. } = *texture;
-                let mips = texture.mips.min(size.max_mips(dimension));
-                (Shape::Texture(TextureShape { format, size, mips, samples, dimension, view_format }), class)
-            }
-            Kind::Buffer(buffer) => (Shape::Buffer { bytes: buffer.bytes }, SizeClass::Fixed),
-            Kind::Import(object) => (object.shape(), SizeClass::Fixed),
-            Kind::Output(output) => {
-                let shape = TextureShape {
-                    format: output.format,
-                    size: output.info.map_or(extent(self.output_size, 1), |info| info.size),
-                    mips: 1,
-                    samples: output.info.map_or(1, |info| info.samples),
-                    dimension: wgpu::TextureDimension::D2,
-                    view_format: output.info.map(|info| info.format).filter(|&format| format != output.format),
-                };
-                (Shape::Texture(shape), if id == self.output { SizeClass::Output } else { SizeClass::Fixed })
-            }
-            Kind::Uniform(_) | Kind::Value(_) => return None,
-        })
-    }
-
-    /// Whether the kept contents have the size that the resource has now.
-    pub(crate) fn fits(&self, id: Id) -> bool {
-        let kept = self.entries.get(id).and_then(|entry| entry.contents.kept.as_ref());
-        kept.zip(self.shape(id)).is_some_and(|(kept, (shape, _))| kept.has_shape(&shape))
-    }
-
-    pub(crate) fn is_dirty(&self, id: Id) -> bool {
-        !(self.entries.get(id).is_some_and(|entry| entry.contents.clean) && self.fits(id))
-    }
-
+    /// A cached resource comes out as dirty, which is how one is planned while it has writers.
     pub(crate) fn for_planner(&self, id: Id, user: &str) -> Result<plan::Resource, Error> {
         let entry = self.entry(id, user)?;
-        let (shape, size_class) = self.shape(id).ok_or_else(|| Error::stale(&entry.name))?;
+        let (shape, size_class) = self.try_shape(id).map_err(|cause| match cause {
+            NoShape::Stale => Error::stale(&entry.name),
+            NoShape::Circular => Error::Setup(format!(
+                "the size of {:?} follows itself through `size_of`: give one texture a size",
+                entry.name
+            )),
+        })?;
         let lifetime = match &entry.kind {
-            _ if entry.is_cached() => Lifetime::Cached { dirty: self.is_dirty(id) },
             Kind::Import(object) => Lifetime::Imported { usage: object.usage(), surface: false },
             Kind::Output(Output { info: Some(info), present: true, surface, .. }) => {
                 Lifetime::Imported { usage: Usage { texture: info.usage, ..Usage::NONE }, surface: *surface }

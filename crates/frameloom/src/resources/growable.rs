@@ -2,16 +2,18 @@ use std::ops::{Deref, Range};
 
 use bytemuck::Pod;
 
-use super::{BufferHandle, Resources, scatter::Scatter};
+use super::{BufferHandle, Resources, Stamps, Tracked, scatter::Scatter};
 use crate::{
     Error,
-    device::{Subject, about, catch},
+    device::{Object, Subject, about, catch},
 };
 
 /// A `Vec<T>` mirrored on the GPU. It uploads only what changed, and doubles its buffer when it must grow.
 ///
 /// Passes bind its [`handle`](Self::handle) and always get the current buffer. That buffer is usually longer than
 /// the vector, so give shaders the length rather than rely on `arrayLength`. `T`'s size must be a multiple of 4.
+///
+/// After it is dropped, its buffer stays for as long as a pass names the handle.
 ///
 /// ```
 /// # use frameloom::*;
@@ -28,6 +30,8 @@ pub struct GrowableBuffer<T> {
     changed: Vec<Range<usize>>,
     handle: BufferHandle,
     buffer: wgpu::Buffer,
+    /// Also tells the graph when this is dropped.
+    tracked: Tracked,
     device: wgpu::Device,
     scatter: Option<Scatter>,
 }
@@ -44,6 +48,15 @@ fn create(device: &wgpu::Device, name: &str, size: u64) -> wgpu::Buffer {
     device.create_buffer(&wgpu::BufferDescriptor { label: Some(name), size, usage, mapped_at_creation: false })
 }
 
+/// Ties an import to its owner, which announces its own uploads.
+fn adopt(resources: &mut Resources, handle: BufferHandle, buffer: &wgpu::Buffer) -> Tracked {
+    let tracked = resources.promise(Object::Buffer(buffer.clone()));
+    if let Some(entry) = resources.entries.get_mut(handle.id) {
+        entry.owner = Some(std::sync::Arc::downgrade(&tracked.0));
+    }
+    tracked
+}
+
 impl<T: Pod> GrowableBuffer<T> {
     const STRIDE: usize = {
         assert!(size_of::<T>() > 0 && size_of::<T>().is_multiple_of(4), "the element size must be a multiple of 4");
@@ -55,7 +68,8 @@ impl<T: Pod> GrowableBuffer<T> {
         let device = resources.device.clone();
         let buffer = create(&device, name, Self::STRIDE as u64);
         let handle = resources.import_buffer(name, &buffer);
-        Self { items: Vec::new(), changed: Vec::new(), handle, buffer, device, scatter: None }
+        let tracked = adopt(resources, handle, &buffer);
+        Self { items: Vec::new(), changed: Vec::new(), handle, buffer, tracked, device, scatter: None }
     }
 
     /// What passes bind.
@@ -63,8 +77,10 @@ impl<T: Pod> GrowableBuffer<T> {
         self.handle
     }
 
-    /// The GPU's copy as of the last upload.
+    /// The GPU's copy as of the last upload. You could write to it, so from now on the optimisation `reuse` takes it to
+    /// change in every frame, unless you [`track`](Resources::track) it.
     pub fn buffer(&self) -> &wgpu::Buffer {
+        self.tracked.hand_out();
         &self.buffer
     }
 
@@ -131,6 +147,12 @@ impl<T: Pod> GrowableBuffer<T> {
             range.start < range.end
         });
         let changed: usize = self.changed.iter().map(Range::len).sum();
+        if changed > 0 {
+            self.tracked.changed();
+            // Caches must hear of it even where the promise does not hold.
+            let stamps = Stamps::all(resources.now());
+            resources.entries.get_mut(self.handle.id).into_iter().for_each(|entry| entry.changed = stamps);
+        }
         if self.changed.len() > MOST_WRITES {
             if changed < len / 2 && Scatter::can_write(&self.device, &self.buffer) {
                 let scatter = self.scatter.get_or_insert_with(|| Scatter::new(&self.device));
@@ -164,6 +186,7 @@ impl<T: Pod> GrowableBuffer<T> {
             (self.device, self.scatter) = (device, None);
         }
         resources.replace_buffer(self.handle, &self.buffer);
+        self.tracked = adopt(resources, self.handle, &self.buffer);
         self.mark_all();
         Ok(())
     }

@@ -1,6 +1,10 @@
 //! Handles: cheap copies that name a resource, a part of it, and what a write starts from.
 
-use std::{marker::PhantomData, ops::Range};
+use std::{
+    hash::{Hash, Hasher},
+    marker::PhantomData,
+    ops::Range,
+};
 
 use frameloom_plan::{Aspect, ClearValue, Part, Shape, Write};
 
@@ -11,7 +15,7 @@ use crate::slots::Id;
 /// The methods give a changed copy: `bloom.mip(1)`, `depth.clear()`, `taa.previous()`. A shader that samples sees
 /// every mip unless told otherwise; attachments, storage bindings and copies use mip 0. A write keeps the earlier
 /// contents unless the handle says otherwise. The default handle names nothing, and using it is an error.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct TextureHandle {
     pub(crate) id: Id,
@@ -26,13 +30,46 @@ pub struct TextureHandle {
 }
 
 /// What a write starts from.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Start {
     #[default]
     Keep,
     Clear(Option<ClearValue>),
     Overwrite,
 }
+
+/// Compares and hashes by a key, in which floats are bits, so that even a handle with a NaN equals itself.
+macro_rules! equal_by_key {
+    ($type:ty, |$it:ident| $key:expr) => {
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                let key = |$it: &Self| $key;
+                key(self) == key(other)
+            }
+        }
+
+        impl Eq for $type {}
+
+        impl Hash for $type {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                let $it = self;
+                $key.hash(state);
+            }
+        }
+    };
+}
+
+equal_by_key!(TextureHandle, |it| {
+    let Self { id, previous, mips, layers, aspect, format, dimension, start, fallback } = *it;
+    (id, previous, mips, layers, aspect, format, dimension, start, fallback.map(|color| color.map(f32::to_bits)))
+});
+
+equal_by_key!(Start, |it| match *it {
+    Self::Clear(Some(ClearValue { color, depth, stencil })) => {
+        (std::mem::discriminant(it), Some((color.map(f32::to_bits), depth.to_bits(), stencil)))
+    }
+    _ => (std::mem::discriminant(it), None),
+});
 
 impl Start {
     /// `covered` is whether the node provably writes every texel.
@@ -142,7 +179,7 @@ impl TextureHandle {
 }
 
 /// Names a buffer of a graph. The default handle names nothing, and using it is an error.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct BufferHandle {
     pub(crate) id: Id,
@@ -183,7 +220,7 @@ impl BufferHandle {
 }
 
 /// A texture or a buffer, for methods that take either.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Handle {
     /// A texture.
     Texture(TextureHandle),
@@ -197,6 +234,10 @@ impl Handle {
             Self::Texture(texture) => texture.id,
             Self::Buffer(buffer) => buffer.id,
         }
+    }
+
+    pub(crate) fn part(&self, shape: &Shape) -> Part {
+        self.texture().map_or_else(|| Part::whole(shape), |texture| texture.part(shape))
     }
 
     pub(crate) fn start(&self) -> Start {
@@ -280,6 +321,12 @@ macro_rules! typed_id {
         }
 
         impl<T> Eq for $name<T> {}
+
+        impl<T> std::hash::Hash for $name<T> {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                std::hash::Hash::hash(&self.id, state);
+            }
+        }
 
         impl<T> std::fmt::Debug for $name<T> {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -1,29 +1,44 @@
 //! The resources of a graph, and the handles that name them.
 
+mod changes;
 mod describe;
 mod distrust;
 mod entry;
+mod evict;
 mod growable;
 mod handle;
+mod history;
 mod kept;
 mod lifecycle;
+mod outputs;
 mod private;
+mod reset;
 mod scatter;
+mod sizes;
+mod tracked;
+mod transaction;
 mod uniforms;
 
 use bytemuck::NoUninit;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::{
+    changes::{Changes, Mistake, Stamps},
+    entry::{Entry, Kind, Published},
+    evict::Declared,
+    handle::{Start, typed_id},
+    kept::{Cell, Contents, Written},
+    outputs::Output,
+    private::{Answer, Declaring, Private, Query},
+    tracked::Promises,
+    transaction::Transaction,
+    uniforms::{UniformArena, uniform_binding},
+};
 pub use self::{
     describe::{Buffer, Texture, TextureInfo},
     growable::GrowableBuffer,
     handle::{BufferHandle, Handle, TextureHandle, Uniform, Value},
-};
-pub(crate) use self::{
-    entry::{Contents, Entry, Kind, Output, Published},
-    handle::{Start, typed_id},
-    private::{Declaring, Look, Private},
-    uniforms::{UniformArena, uniform_binding},
+    tracked::{Asset, Tracked},
 };
 use crate::{
     Error,
@@ -35,33 +50,38 @@ use crate::{
 /// [`Prepare`](crate::Prepare) all dereference to it.
 ///
 /// What a pass creates while it declares is private to it: the same name gives the same resource, contents and all,
-/// each time it declares, and the resource goes when the pass does or when it stops declaring it.
+/// each time it declares, and the resource goes when the pass does or when it stops declaring it. What it creates in
+/// `prepare` is new each time, and goes once another has taken its name and nothing has used it for a while.
 ///
 /// A method given a stale handle does nothing, and the next frame fails once with [`Error::StaleHandle`].
 pub struct Resources {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    features: wgpu::Features,
     pub(crate) entries: Slots<Entry>,
     pub(crate) uniforms: UniformArena,
     pub(crate) output: Id,
-    pub(crate) output_size: [u32; 2],
-    pub(crate) render_scale: f32,
+    output_size: [u32; 2],
+    render_scale: f32,
+    followed: sizes::FollowedSizes,
+    /// Whether any output has a target in this frame.
+    pub(crate) has_targets: bool,
     /// How many frames have been submitted.
     pub(crate) frames: u64,
+    /// How many frames have been begun. Memory ages by these, so that it is freed also while frames fail or are skipped.
+    pub(crate) ticks: u64,
     pub(crate) declaring: Option<Declaring>,
+    /// The pass whose `prepare` is running.
+    pub(crate) preparing: Option<Id>,
     /// By owner.
     private: FxHashMap<Id, Private>,
-    /// Resources whose plans no longer hold.
-    pub(crate) reshaped: Vec<Id>,
-    /// Whether a format or sample count changed, which any declaration may have relied on.
-    pub(crate) retyped: bool,
-    /// Whether another plan may apply now.
-    pub(crate) stale: bool,
-    /// Whether an import or a target is another object than in the last frame.
-    pub(crate) rebound: bool,
-    /// What an unsubmitted frame's allocations replaced.
-    pub(crate) displaced: Vec<(Id, Contents)>,
-    pub(crate) mistake: Option<Error>,
+    made_in_prepare: evict::MadeInPrepare,
+    /// The histories that may have to be cleared before they are read.
+    lapsed: Vec<Id>,
+    pub(crate) promises: Promises,
+    pub(crate) changes: Changes,
+    pub(crate) transaction: Transaction,
+    pub(crate) mistake: Mistake,
 }
 
 impl Resources {
@@ -69,20 +89,25 @@ impl Resources {
         let mut resources = Self {
             device: device.clone(),
             queue: queue.clone(),
+            features: device.features(),
             entries: Slots::default(),
             uniforms: UniformArena::new(device),
             output: Id::default(),
             output_size: [1, 1],
             render_scale: 1.0,
+            followed: Default::default(),
+            has_targets: false,
             frames: 0,
+            ticks: 0,
             declaring: None,
+            preparing: None,
             private: FxHashMap::default(),
-            reshaped: Vec::new(),
-            retyped: false,
-            stale: true,
-            rebound: false,
-            displaced: Vec::new(),
-            mistake: None,
+            made_in_prepare: Default::default(),
+            lapsed: Vec::new(),
+            promises: Promises::default(),
+            changes: Changes::new(),
+            transaction: Transaction::default(),
+            mistake: Mistake::default(),
         };
         resources.output = resources.add_output("output", output_format).id;
         resources
@@ -105,12 +130,12 @@ impl Resources {
 
     /// The size of the main output's latest target, and 1 by 1 before there is one.
     pub fn output_size(&self) -> [u32; 2] {
-        self.look(Look::Output)
+        self.query(Query::Output)
     }
 
     /// The size that textures have by default: the output size times the render scale.
     pub fn render_size(&self) -> [u32; 2] {
-        self.look(Look::Render)
+        self.query(Query::Render)
     }
 
     /// How many frames have been submitted.
@@ -224,35 +249,19 @@ impl Resources {
         }
     }
 
-    /// Has a cached resource rebuilt before it is next read.
-    pub fn mark_dirty(&mut self, handle: impl Into<Handle>) {
-        self.change_contents(handle.into().id(), "mark_dirty", |contents| contents.clean = false);
-    }
-
-    /// Returns a history, persistent or cached resource to its clear value, as for a camera cut.
-    pub fn reset(&mut self, handle: impl Into<Handle>) {
-        self.change_contents(handle.into().id(), "reset", |contents| *contents = Contents::default());
-    }
-
-    /// Whether a history's `previous()` is what the last submitted frame wrote, at the present size.
-    pub fn history_valid(&self, handle: impl Into<Handle>) -> bool {
-        let id = handle.into().id();
-        self.entries.get(id).is_some_and(|entry| entry.contents.advanced_at == Some(self.frames)) && self.fits(id)
-    }
-
     /// The width and height of a texture, or of the handle's mip. Zeros for a stale handle.
     pub fn size(&self, handle: TextureHandle) -> [u32; 2] {
-        self.look(Look::Size(handle))
+        self.query(Query::Size(handle))
     }
 
     /// A buffer's size in bytes. 0 for a stale handle.
     pub fn buffer_size(&self, handle: BufferHandle) -> u64 {
-        bytemuck::cast(self.look(Look::Bytes(handle)))
+        bytemuck::cast(self.query(Query::Bytes(handle)))
     }
 
     /// How many mip levels a texture has at the present size. 0 for a stale handle.
     pub fn mip_count(&self, handle: TextureHandle) -> u32 {
-        self.look(Look::Mips(handle))[0]
+        self.query(Query::Mips(handle))[0]
     }
 
     /// The format that a handle's views have.
@@ -274,23 +283,13 @@ impl Resources {
     /// A pass that calls this declares again when the usage changes, but not when the size does.
     pub fn texture_info(&self, handle: TextureHandle) -> Option<TextureInfo> {
         let (entry, (shape, _)) = (self.entries.get(handle.id)?, self.shape(handle.id)?);
-        let usage = wgpu::TextureUsages::from_bits_retain(self.look(Look::Usage(handle))[0]);
+        let usage = wgpu::TextureUsages::from_bits_retain(self.query(Query::Usage(handle))[0]);
         Some(TextureInfo { shape: shape.texture()?.clone(), clear: entry.clear(), usage })
     }
 
     /// A resource's name.
     pub fn name(&self, handle: impl Into<Handle>) -> Option<&str> {
         self.entries.get(handle.into().id()).map(|entry| &*entry.name)
-    }
-
-    /// What a persistent, cached or history texture holds now, once a frame has used it. It can be copied from.
-    pub fn texture_contents(&self, handle: TextureHandle) -> Option<&wgpu::Texture> {
-        self.entries.get(handle.id)?.contents.kept.as_ref()?.texture()
-    }
-
-    /// What a persistent, cached or history buffer holds now, once a frame has used it. It can be copied from.
-    pub fn buffer_contents(&self, handle: BufferHandle) -> Option<&wgpu::Buffer> {
-        self.entries.get(handle.id)?.contents.kept.as_ref()?.buffer()
     }
 }
 

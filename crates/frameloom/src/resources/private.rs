@@ -12,11 +12,11 @@ use crate::slots::Id;
 pub(crate) type Private = FxHashMap<(usize, Name), Vec<Id>>;
 
 pub(crate) struct Declaring {
-    owner: Id,
+    pub(super) owner: Id,
     pub layer: usize,
     earlier: Private,
     named: Private,
-    looks: Mutex<Vec<(Look, [u32; 2])>>,
+    queries: Mutex<Vec<(Query, Answer)>>,
 }
 
 impl Declaring {
@@ -33,7 +33,7 @@ impl Declaring {
 
 /// A size or usage that a declaration may depend on.
 #[derive(Clone, Copy)]
-pub(crate) enum Look {
+pub(crate) enum Query {
     Output,
     Render,
     Size(TextureHandle),
@@ -42,19 +42,21 @@ pub(crate) enum Look {
     Bytes(BufferHandle),
 }
 
+pub(crate) type Answer = [u32; 2];
+
 impl Resources {
-    pub(crate) fn look(&self, look: Look) -> [u32; 2] {
+    pub(crate) fn query(&self, query: Query) -> Answer {
         let shape = |handle: TextureHandle| self.shape(handle.id).and_then(|(shape, _)| shape.texture().cloned());
-        let seen = match look {
-            Look::Output => self.output_size,
-            Look::Render => self.scaled_output(),
-            Look::Size(handle) => shape(handle).map_or([0; 2], |shape| {
+        let answer = match query {
+            Query::Output => self.output_size,
+            Query::Render => self.scaled_output(),
+            Query::Size(handle) => shape(handle).map_or([0; 2], |shape| {
                 let size = shape.mip_size(handle.first_mip().min(31));
                 [size.width, size.height]
             }),
-            Look::Mips(handle) => [shape(handle).map_or(0, |shape| shape.mips); 2],
-            Look::Bytes(handle) => bytemuck::cast(self.shape(handle.id).map_or(0, |(shape, _)| shape.bytes())),
-            Look::Usage(handle) => {
+            Query::Mips(handle) => [shape(handle).map_or(0, |shape| shape.mips); 2],
+            Query::Bytes(handle) => bytemuck::cast(self.shape(handle.id).map_or(0, |(shape, _)| shape.bytes())),
+            Query::Usage(handle) => {
                 let usage = match self.entries.get(handle.id).map(|entry| &entry.kind) {
                     Some(Kind::Import(object)) => object.usage().texture,
                     Some(Kind::Output(Output { info: Some(info), .. })) => info.usage,
@@ -63,29 +65,37 @@ impl Resources {
                 [usage.bits(); 2]
             }
         };
-        if let Some(mut looks) = self.declaring.as_ref().and_then(|declaring| declaring.looks.lock().ok()) {
-            looks.push((look, seen));
+        if let Some(mut queries) = self.declaring.as_ref().and_then(|declaring| declaring.queries.lock().ok()) {
+            queries.push((query, answer));
         }
-        seen
+        answer
     }
 
     pub(crate) fn begin_declaring(&mut self, owner: Id) {
+        self.transaction.forget_declared_resets_of(owner);
         let earlier = self.private.remove(&owner).unwrap_or_default();
         self.declaring =
-            Some(Declaring { owner, layer: 0, earlier, named: Private::default(), looks: Mutex::default() });
+            Some(Declaring { owner, layer: 0, earlier, named: Private::default(), queries: Mutex::default() });
     }
 
-    /// After a `complete` declaration, what the pass no longer names is removed. A failed one loses nothing.
-    pub(crate) fn end_declaring(&mut self, complete: bool) -> Vec<(Look, [u32; 2])> {
-        let Some(Declaring { owner, earlier, mut named, looks, .. }) = self.declaring.take() else { return Vec::new() };
+    /// After a `complete` declaration, what the pass no longer names is removed, or if it has contents, once a
+    /// frame is submitted. A failed one loses nothing.
+    pub(crate) fn end_declaring(&mut self, complete: bool) -> Vec<(Query, Answer)> {
+        let Some(Declaring { owner, earlier, mut named, queries, .. }) = self.declaring.take() else {
+            return Vec::new();
+        };
         for (key, ids) in earlier {
             for (position, id) in ids.into_iter().enumerate() {
                 if named.get(&key).and_then(|ids| ids.get(position)) == Some(&id) {
                     continue;
                 }
-                if complete {
+                let Some(entry) = self.entries.get(id) else { continue };
+                if complete && entry.contents.kept.is_none() {
                     self.remove(id);
                 } else {
+                    if complete {
+                        self.transaction.set_undeclared(id, true);
+                    }
                     named.entry(key.clone()).or_default().push(id);
                 }
             }
@@ -93,12 +103,14 @@ impl Resources {
         if !named.is_empty() {
             self.private.insert(owner, named);
         }
-        looks.into_inner().unwrap_or_default()
+        queries.into_inner().unwrap_or_default()
     }
 
     /// Removes all that a pass created.
     pub(crate) fn remove_owned_by(&mut self, owner: Id) {
-        self.begin_declaring(owner);
-        self.end_declaring(true);
+        self.transaction.forget_resets_of(owner);
+        for id in self.private.remove(&owner).into_iter().flat_map(Private::into_values).flatten() {
+            self.remove(id);
+        }
     }
 }

@@ -236,7 +236,7 @@ fn runs(rig: &Rig, node: &str) -> bool {
 fn a_cached_texture_is_drawn_only_when_dirty_and_comes_back_after_eviction() {
     each_variant(|rig| {
         rig.settings_mut().evict_after = 3;
-        let (out, lut) = (rig.out, rig.texture("lut", color().size(4, 1).cached()));
+        let (out, lut) = (rig.out, rig.texture("lut", color().size(4, 1).cached_until_marked()));
         let kept = rig.texture("kept", color().persistent());
         let once = rig.add_pass(fill("once", BLUE).to(kept));
         let writer = rig.add_pass(fill("lut", RED).to(lut));

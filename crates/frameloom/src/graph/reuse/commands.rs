@@ -1,0 +1,174 @@
+//! Runs a draw's code without drawing, to see whether it records what it did before.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::inputs::Inputs;
+use crate::{BufferHandle, BufferSource, Material, device::Object, pass::DrawCommands};
+
+/// A sequence that is compared while it is written again, so that an unchanged one costs no clone.
+pub(super) struct Tape<T> {
+    items: Vec<T>,
+    cursor: usize,
+    differs: bool,
+}
+
+impl<T> Default for Tape<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), cursor: 0, differs: false }
+    }
+}
+
+impl<T: PartialEq + Clone> Tape<T> {
+    #[inline]
+    fn put(&mut self, item: &T) {
+        if self.items.get(self.cursor) != Some(item) {
+            self.items.truncate(self.cursor);
+            self.items.push(item.clone());
+            self.differs = true;
+        }
+        self.cursor += 1;
+    }
+
+    fn rewind(&mut self) {
+        self.cursor = 0;
+    }
+
+    /// Ends a recording, and says whether it differs from the last one that was ended.
+    fn finish(&mut self) -> bool {
+        let is_shorter = self.cursor < self.items.len();
+        self.items.truncate(self.cursor);
+        std::mem::take(&mut self.differs) || is_shorter
+    }
+}
+
+/// A command without the asset that it names, which follows on another tape. Floats are kept as bits.
+#[derive(Clone, PartialEq)]
+enum Command {
+    Pipeline(usize),
+    Material { group: u32, stamp: u64 },
+    VertexBuffer { slot: u32, buffer: Option<BufferHandle>, offset: u64 },
+    IndexBuffer { buffer: Option<BufferHandle>, offset: u64, format: wgpu::IndexFormat },
+    Viewport([u32; 6]),
+    Scissor([u32; 4]),
+    StencilReference(u32),
+    BlendConstant([u64; 4]),
+    Draw { elements: Range<u32>, base_vertex: Option<i32>, instances: Range<u32> },
+    DrawIndirect { buffer: Option<BufferHandle>, offset: u64, count: u32, indexed: bool },
+}
+
+/// What a draw's code last recorded.
+#[derive(Default)]
+pub(super) struct Commands {
+    size: [u32; 2],
+    commands: Tape<Command>,
+    buffers: Tape<wgpu::Buffer>,
+    /// The materials of this recording, by stamp.
+    materials: FxHashSet<u64>,
+    /// What its materials and buffers bring with them.
+    pub inputs: Inputs,
+    /// How many vertices it draws.
+    pub vertices: u64,
+}
+
+/// What an indirect draw is taken to draw.
+const INDIRECT_VERTICES: u64 = 1 << 18;
+
+impl Commands {
+    pub fn begin(&mut self, size: [u32; 2]) {
+        (self.size, self.vertices) = (size, 0);
+        self.commands.rewind();
+        self.buffers.rewind();
+        self.materials.clear();
+        self.inputs.clear();
+    }
+
+    /// Says whether the commands have changed.
+    pub fn finish(&mut self) -> bool {
+        self.commands.finish() | self.buffers.finish()
+    }
+
+    #[inline]
+    fn buffer(&mut self, source: BufferSource) -> Option<BufferHandle> {
+        match source {
+            BufferSource::Graph(handle) => Some(handle),
+            BufferSource::Asset(buffer) => {
+                self.buffers.put(buffer);
+                self.inputs.add_asset(Object::Buffer(buffer.clone()));
+                None
+            }
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, elements: Range<u32>, base_vertex: Option<i32>, instances: Range<u32>) {
+        self.vertices = self.vertices.saturating_add(elements.len() as u64 * instances.len() as u64);
+        self.commands.put(&Command::Draw { elements, base_vertex, instances });
+    }
+
+    fn indirect(&mut self, buffer: BufferSource, offset: u64, count: u32, indexed: bool) {
+        let buffer = self.buffer(buffer);
+        self.vertices = self.vertices.saturating_add(INDIRECT_VERTICES);
+        self.commands.put(&Command::DrawIndirect { buffer, offset, count, indexed });
+    }
+}
+
+impl DrawCommands for Commands {
+    fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    fn set_pipeline(&mut self, index: usize) {
+        self.commands.put(&Command::Pipeline(index));
+    }
+
+    fn set_material(&mut self, group: u32, material: &Material) {
+        self.commands.put(&Command::Material { group, stamp: material.stamp() });
+        if self.materials.insert(material.stamp()) {
+            material.sources().for_each(|source| self.inputs.add(source));
+        }
+    }
+
+    fn set_vertex_buffer(&mut self, slot: u32, buffer: BufferSource, offset: u64) {
+        let buffer = self.buffer(buffer);
+        self.commands.put(&Command::VertexBuffer { slot, buffer, offset });
+    }
+
+    fn set_index_buffer(&mut self, buffer: BufferSource, offset: u64, format: wgpu::IndexFormat) {
+        let buffer = self.buffer(buffer);
+        self.commands.put(&Command::IndexBuffer { buffer, offset, format });
+    }
+
+    fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>) {
+        self.commands.put(&Command::Viewport([x, y, width, height, depth.start, depth.end].map(f32::to_bits)));
+    }
+
+    fn set_scissor(&mut self, x: u32, y: u32, width: u32, height: u32) {
+        self.commands.put(&Command::Scissor([x, y, width, height]));
+    }
+
+    fn set_stencil_reference(&mut self, reference: u32) {
+        self.commands.put(&Command::StencilReference(reference));
+    }
+
+    fn set_blend_constant(&mut self, color: wgpu::Color) {
+        self.commands.put(&Command::BlendConstant([color.r, color.g, color.b, color.a].map(f64::to_bits)));
+    }
+
+    fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
+        self.count(vertices, None, instances);
+    }
+
+    fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
+        self.count(indices, Some(base_vertex), instances);
+    }
+
+    fn draw_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32) {
+        self.indirect(buffer, offset, count, false);
+    }
+
+    fn draw_indexed_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32) {
+        self.indirect(buffer, offset, count, true);
+    }
+}

@@ -1,0 +1,73 @@
+//! A node's inputs other than the graph's textures and buffers.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::Cause;
+use crate::{
+    Resources,
+    device::Object,
+    nodes::{Extent, Node, Source, Work},
+    resources::Stamps,
+    slots::Id,
+};
+
+/// The resources and uniforms that a node's declaration names.
+pub(in crate::graph) fn named_by(node: &Node) -> impl Iterator<Item = Id> {
+    let sized_by = match &node.work {
+        Work::Dispatch { extent: Extent::Over(texture), .. } => Some(texture.id),
+        _ => None,
+    };
+    node.uses.iter().map(|used| used.handle.id()).chain(Inputs::of(node).uniforms).chain(sized_by)
+}
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    uniforms: Vec<Id>,
+    assets: IndexSet<Object, FxBuildHasher>,
+}
+
+impl Inputs {
+    /// What a node binds itself.
+    pub fn of(node: &Node) -> Self {
+        let mut inputs = Self::default();
+        node.slots().for_each(|slot| inputs.add(&slot.source));
+        inputs.uniforms.dedup();
+        inputs
+    }
+
+    pub fn clear(&mut self) {
+        self.uniforms.clear();
+        self.assets.clear();
+    }
+
+    /// Whatever can change what a shader reads has to be seen here, or the picture goes stale.
+    pub fn add(&mut self, source: &Source) {
+        match source {
+            Source::Uniform(id) => self.uniforms.push(*id),
+            Source::View(view) => self.add_asset(Object::Texture(view.texture().clone())),
+            Source::Buffer(buffer) => self.add_asset(Object::Buffer(buffer.clone())),
+            // The dataflow has the graph's resources, and the commands have the materials.
+            Source::Use(_) | Source::Material | Source::Sampler(_) => {}
+        }
+    }
+
+    #[inline]
+    pub fn add_asset(&mut self, asset: Object) {
+        self.assets.insert(asset);
+    }
+
+    /// Hands over when each input last changed.
+    #[inline]
+    pub fn visit<'a>(&'a self, resources: &Resources, now: u64, visit: &mut impl FnMut(Cause<'a>, Stamps)) {
+        for &id in &self.uniforms {
+            visit(Cause::Changed(id), resources.changed(id));
+        }
+        for asset in &self.assets {
+            match resources.announced(asset) {
+                Some(stamps) => visit(Cause::Asset(asset), stamps),
+                None => visit(Cause::UntrackedAsset(asset), Stamps::unknown(now)),
+            }
+        }
+    }
+}

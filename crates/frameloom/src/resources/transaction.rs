@@ -1,0 +1,122 @@
+//! What a frame does to kept contents before it is submitted, so that a frame that fails can put them back.
+
+use rustc_hash::FxHashSet;
+
+use super::{Contents, Handle, Resources};
+use crate::slots::Id;
+
+#[derive(Default)]
+pub(crate) struct Transaction {
+    /// The contents that allocations and resets replaced, oldest first.
+    displaced: Vec<(Id, Contents)>,
+    /// The resets that passes asked for, each with the pass and the phase.
+    resets: Vec<(Id, Phase, Handle)>,
+    /// Private resources with contents that their pass no longer declares.
+    undeclared: FxHashSet<Id>,
+    /// Resources whose contents may not suit their new description.
+    redescribed: FxHashSet<Id>,
+}
+
+/// Which of a pass's methods is running.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Declare,
+    Prepare,
+}
+
+impl Transaction {
+    pub(super) fn displace(&mut self, id: Id, contents: Contents) {
+        self.displaced.push((id, contents));
+    }
+
+    pub fn has_displaced(&self) -> bool {
+        !self.displaced.is_empty()
+    }
+
+    /// The contents that a resource would return to.
+    pub(super) fn displaced_mut(&mut self, id: Id) -> impl Iterator<Item = &mut Contents> {
+        self.displaced.iter_mut().filter(move |(displaced, _)| *displaced == id).map(|(_, contents)| contents)
+    }
+
+    pub(super) fn note_reset(&mut self, pass: Id, phase: Phase, handle: Handle) {
+        if !self.resets.contains(&(pass, phase, handle)) {
+            self.resets.push((pass, phase, handle));
+        }
+    }
+
+    /// A pass that declares again or is left out takes back its resets.
+    pub fn forget_resets_of(&mut self, pass: Id) {
+        self.resets.retain(|&(by, ..)| by != pass);
+    }
+
+    pub(super) fn forget_declared_resets_of(&mut self, pass: Id) {
+        self.resets.retain(|&(by, phase, _)| (by, phase) != (pass, Phase::Declare));
+    }
+
+    /// The next frame prepares again. It need not declare again, so those resets still stand.
+    pub fn forget_prepared_resets(&mut self) {
+        self.resets.retain(|&(_, phase, _)| phase == Phase::Declare);
+    }
+
+    pub(super) fn set_undeclared(&mut self, id: Id, undeclared: bool) {
+        if undeclared {
+            self.undeclared.insert(id);
+        } else {
+            self.undeclared.remove(&id);
+        }
+    }
+
+    /// Whether a resource stays only in case the frame fails.
+    pub(super) fn is_undeclared(&self, id: Id) -> bool {
+        self.undeclared.contains(&id)
+    }
+
+    pub(super) fn note_redescribed(&mut self, id: Id) {
+        self.redescribed.insert(id);
+    }
+}
+
+impl Resources {
+    /// Starts an attempt at a frame, with the resets that earlier attempts have left standing.
+    pub(crate) fn begin_attempt(&mut self) {
+        self.roll_back();
+        for index in 0..self.transaction.resets.len() {
+            let (.., handle) = self.transaction.resets[index];
+            if self.entries.get(handle.id()).is_some() {
+                self.reset_contents(handle, true);
+            }
+        }
+    }
+
+    /// Brings back the contents that an unsubmitted frame displaced.
+    pub(crate) fn roll_back(&mut self) {
+        self.preparing = None;
+        while let Some((id, contents)) = self.transaction.displaced.pop() {
+            if let Some(entry) = self.entries.get_mut(id) {
+                entry.contents = contents;
+            }
+            self.changes.configuration_changed();
+        }
+    }
+
+    /// Makes final what a submitted frame did.
+    pub(crate) fn commit(&mut self) {
+        self.transaction.displaced.clear();
+        self.transaction.resets.clear();
+        if !(self.transaction.undeclared.is_empty() && self.transaction.redescribed.is_empty()) {
+            self.drop_superseded();
+        }
+        self.uniforms.forget_changes();
+        self.frames += 1;
+    }
+
+    /// Frees the contents that only an earlier declaration could use.
+    pub(crate) fn drop_superseded(&mut self) {
+        for id in std::mem::take(&mut self.transaction.undeclared) {
+            self.remove(id);
+        }
+        for id in std::mem::take(&mut self.transaction.redescribed) {
+            self.drop_unsuitable_contents(id);
+        }
+    }
+}
