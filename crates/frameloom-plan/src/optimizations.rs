@@ -77,6 +77,7 @@ optimizations! {
     Ops, ops: "Drops loads and stores that nothing needs.";
     Memoryless, memoryless: "Gives no memory to what lives inside one render pass.";
     Alias, alias: "Shares memory between resources that are not alive together.";
+    Immediates, immediates: "Sends a small per-draw uniform as immediate data, where the device has that.";
     Reuse, reuse: "Leaves out nodes whose inputs have not changed, and keeps their results.";
 }
 

@@ -130,6 +130,7 @@ impl Error {
     pub(crate) fn in_pass(self, pass: &str) -> Self {
         match self {
             Self::Gpu { pass: None, cause } => Self::Gpu { pass: Some(pass.into()), cause },
+            Self::Misuse { pass: user, problem } if user == Self::UNNAMED => Self::misuse(pass, problem),
             Self::StaleHandle { user } if user == Self::UNNAMED => Self::stale(pass),
             Self::Undeclared { pass: user, resource } if user == Self::UNNAMED => {
                 Self::Undeclared { pass: pass.into(), resource }

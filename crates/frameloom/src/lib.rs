@@ -80,14 +80,17 @@ pub use crate::{
     error::{Error, PassResult},
     exec::{JobTiming, StepTiming, Timings},
     graph::{Graph, Inspection, Outcome, PassInfo, Recorded},
-    nodes::{Binding, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline, Pixel, Raw, Transfer},
+    nodes::{
+        Binding, BindingArray, BufferRange, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline, Pixel, Raw,
+        ResourceRegion, Transfer,
+    },
     pass::{
         BufferSource, Declare, FnPass, Frame, FrameData, Pass, PassHandle, PassId, Prepare, Readback, ReadbackData,
         Recorder,
     },
     resources::{
-        Asset, Buffer, BufferHandle, GrowableBuffer, Handle, Resources, Texture, TextureHandle, TextureInfo, Tracked,
-        Uniform, Value,
+        Asset, Buffer, BufferHandle, GrowableBuffer, Handle, Resources, ShaderData, Texture, TextureHandle,
+        TextureInfo, Tracked, Uniform, Value,
     },
     settings::Settings,
     shaders::Shader,

@@ -182,7 +182,7 @@ impl SpecPass {
                 if let Some(blend) = state::blend(spec, pass) {
                     node = node.blend(blend);
                 }
-                if pass.stateful {
+                if pass.stateful && pass.accesses.iter().all(|access| access.load != super::Load::Clear) {
                     node = node.scissor(2, 1, 9, 7);
                 }
                 d.pixel(attach!(self, node, to))

@@ -32,6 +32,9 @@ pub(super) fn discards(spec: &Spec, pass: &PassSpec) -> bool {
 }
 
 pub(super) fn depth_compare(pass: &PassSpec) -> CompareFunction {
+    if !pass.has(Role::Depth) && !pass.has(Role::DepthRead) {
+        return CompareFunction::Always;
+    }
     if overwrites(pass) { CompareFunction::Always } else { CompareFunction::LessEqual }
 }
 

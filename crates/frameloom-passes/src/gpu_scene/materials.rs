@@ -167,6 +167,7 @@ fn sampler(Sampler { wrap: [u, v], magnify, minify, mipmap }: Sampler, anisotrop
         mip: if mipmap == Some(FilterMode::Linear) { MipmapFilterMode::Linear } else { MipmapFilterMode::Nearest },
         compare: None,
         anisotropy: if is_smooth { anisotropy.max(1) } else { 1 },
+        ..frameloom::Sampler::NEAREST
     }
 }
 

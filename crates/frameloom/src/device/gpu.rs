@@ -6,7 +6,7 @@ use frameloom_plan::{Aspect, Part};
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Cache, Layout, LayoutKey, Sampler, blank::Blanks, catch, compat, wgpu_aspect};
+use super::{Asset, Cache, Layout, LayoutKey, Sampler, blank::Blanks, catch, compat, wgpu_aspect};
 use crate::Error;
 
 /// wgpu passes the usage on to a browser, and one that does not know it refuses the texture.
@@ -73,6 +73,7 @@ pub(crate) struct Gpu {
     formats: Cache<TextureFormat, Option<TextureFormatFeatures>>,
     samplers: Cache<Sampler, wgpu::Sampler>,
     sizes: Cache<[u32; 2], wgpu::Buffer>,
+    placeholders: Cache<wgpu::BindingType, Option<Asset>>,
     layouts: Cache<LayoutKey, Layout>,
     views: Cache<(wgpu::Texture, ViewShape), wgpu::TextureView>,
     groups: Cache<(wgpu::BindGroupLayout, SmallVec<[Identity; 32]>), wgpu::BindGroup>,
@@ -91,6 +92,7 @@ impl Gpu {
             blanks: Blanks::default(),
             formats: Cache::default(),
             samplers,
+            placeholders: Cache::default(),
             sizes,
             layouts,
             views,
@@ -146,6 +148,11 @@ impl Gpu {
         let create =
             |_: &_| catch(&self.device, || wgpu::util::DeviceExt::create_buffer_init(&self.device, &descriptor));
         Ok((*self.sizes.get(size, 0, create)?).clone())
+    }
+
+    /// What stands in an array where nothing is set, and reads as zeros. `None` for storage that needs a real resource.
+    pub fn placeholder(&self, ty: &wgpu::BindingType) -> Result<Arc<Option<Asset>>, Error> {
+        self.placeholders.get(*ty, 0, |ty| self.create_placeholder(ty))
     }
 
     pub fn layout(&self, key: LayoutKey) -> Result<Arc<Layout>, Error> {

@@ -1,5 +1,6 @@
 //! The wgpu device: what it can do, the caches of the objects made on it, and its error scopes.
 
+mod asset;
 mod blank;
 mod cache;
 mod canvas;
@@ -18,11 +19,12 @@ mod target;
 #[cfg(native_executor)]
 pub(crate) use self::object::{layer_view, texture_descriptor};
 pub(crate) use self::{
+    asset::{Asset, Elements, Span},
     blank::PassFormats,
     cache::Cache,
     compat::downlevel,
     gpu::{Gpu, ViewShape, has_transient_attachments},
-    layout::{Layout, LayoutKey},
+    layout::{Layout, LayoutKey, MaterialEntry},
     object::{Initial, Object, clear_view, copy_info, copy_to_buffer, wgpu_aspect, wgpu_color},
     recent::{RECENT_FRAMES, RecentGroups},
     scope::{Subject, about, catch},

@@ -8,7 +8,7 @@ use wgpu::BindingResource;
 use super::Bound;
 use crate::{
     Error,
-    device::{Gpu, Layout, LayoutKey},
+    device::{Asset, Gpu, Layout, LayoutKey},
     program::{Program, SetEntry, SetId},
     resources::uniform_binding,
 };
@@ -42,11 +42,11 @@ impl Bound {
             true => layout.clone(),
             false => {
                 let entries = visible.clone().map(|(_, slot)| *slot).collect();
-                gpu.layout(LayoutKey { entries, names: Vec::new() })?
+                gpu.layout(LayoutKey { entries, material: Vec::new() })?
             }
         };
         let samplers = visible.clone().map(|(entry, _)| match entry {
-            SetEntry::Sampler(sampler) => gpu.sampler(sampler).map(Some),
+            SetEntry::Asset(Asset::Sampler(sampler)) => gpu.sampler(sampler).map(Some),
             _ => Ok(None),
         });
         let samplers = samplers.collect::<Result<SmallVec<[_; 16]>, _>>()?;
@@ -63,11 +63,24 @@ impl Bound {
     fn resource<'a>(&'a self, entry: &'a SetEntry, sampler: Option<&'a wgpu::Sampler>) -> Option<BindingResource<'a>> {
         Some(match entry {
             SetEntry::View(view) | SetEntry::Input(view) => BindingResource::TextureView(self.try_view(*view)?),
-            SetEntry::Buffer(allocation) => self.buffer(*allocation).as_entire_binding(),
+            SetEntry::Buffer(allocation, span) => BindingResource::Buffer(span.of(self.buffer(*allocation))),
             SetEntry::Uniform(range) => BindingResource::Buffer(uniform_binding(self.uniforms()?, range)),
-            SetEntry::Sampler(_) => BindingResource::Sampler(sampler?),
-            SetEntry::AssetView(view) => BindingResource::TextureView(view),
-            SetEntry::AssetBuffer(buffer) => buffer.as_entire_binding(),
+            SetEntry::Asset(Asset::Sampler(_)) => BindingResource::Sampler(sampler?),
+            SetEntry::Asset(Asset::WgpuSampler(sampler)) => BindingResource::Sampler(sampler),
+            SetEntry::Asset(Asset::View(view)) => BindingResource::TextureView(view),
+            SetEntry::Asset(Asset::Buffer(buffer, span)) => BindingResource::Buffer(span.of(buffer)),
         })
+    }
+
+    /// The view or the range that an entry is in this frame.
+    pub(super) fn asset(&self, entry: &SetEntry) -> Option<Asset> {
+        if let SetEntry::Asset(asset) = entry {
+            return Some(asset.clone());
+        }
+        match self.resource(entry, None)? {
+            BindingResource::TextureView(view) => Some(Asset::View(view.clone())),
+            BindingResource::Buffer(binding) => Some(binding.into()),
+            _ => None,
+        }
     }
 }

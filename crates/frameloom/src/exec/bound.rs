@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use frameloom_plan::{AllocationId, Few, Usage};
 
-use super::{Executor, ExecutorProgram, Pool, WgpuExecutor, pool};
+use super::{Executor, ExecutorProgram, Pool, WgpuExecutor, dynamic::DynamicCaches, pool};
 use crate::{
     Resources, Settings,
     device::{Gpu, Object, RecentGroups, catch},
@@ -25,6 +25,8 @@ pub(crate) struct Bound {
     missing_sets: Vec<SetId>,
     /// By node.
     pub recent: Vec<RecentGroups>,
+    pub(super) dynamic: DynamicCaches,
+    evict_after: u64,
     /// Keeps the pool's objects alive.
     _pooled: Vec<Arc<Object>>,
     executor: Box<dyn ExecutorProgram>,
@@ -35,6 +37,8 @@ struct Replaceable {
     allocation: AllocationId,
     resource: Id,
     surface: bool,
+    /// Whether shaders bind it.
+    bound: bool,
     views: Few<ViewId>,
     sets: Few<SetId>,
 }
@@ -72,6 +76,8 @@ impl Bound {
             missing_views: program.views.ids().collect(),
             missing_sets: program.sets.ids().collect(),
             recent: program.nodes.iter().map(|_| RecentGroups::default()).collect(),
+            dynamic: DynamicCaches::new(program.nodes.len()),
+            evict_after: settings.evict_after,
             _pooled: pooled,
             executor,
         })
@@ -82,6 +88,7 @@ impl Bound {
     pub fn refresh(&mut self, gpu: &Gpu, resources: &mut Resources, program: &Program) -> Result<(), Failure> {
         self.refresh_uniforms(gpu, resources)?;
         self.refresh_objects(gpu, resources, program)?;
+        self.dynamic.refresh(self.evict_after);
         let now = resources.frames;
         while let Some(id) = self.missing_views.pop() {
             let view = &program.views[id];
@@ -154,6 +161,9 @@ impl Bound {
     pub fn release_surfaces(&mut self) {
         for position in 0..self.replaceable.len() {
             if self.replaceable[position].surface {
+                if self.replaceable[position].bound {
+                    self.dynamic.forget_groups();
+                }
                 self.replace(position, None);
             }
         }
@@ -215,7 +225,9 @@ fn find_replaceable(program: &Program) -> Vec<Replaceable> {
     let mut by_allocation: Vec<_> = (program.allocations.iter().enumerate())
         .map(|(id, allocation)| {
             let (resource, surface) = (allocation.origin.resource()?, allocation.is_surface());
-            Some(Replaceable { allocation: id, resource, surface, views: Few::new(), sets: Few::new() })
+            let bindings = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::STORAGE_BINDING;
+            let bound = allocation.usage.texture.intersects(bindings);
+            Some(Replaceable { allocation: id, resource, surface, bound, views: Few::new(), sets: Few::new() })
         })
         .collect();
     for (id, view) in program.views.iter() {

@@ -1,18 +1,21 @@
 //! What stands behind a [`Recorder`](crate::Recorder) while a frame is recorded.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use frameloom_plan::{AllocationId, Role};
 
 use super::{
     RecordContext,
+    dynamic::Binder,
     geometry::{self, Geometry},
-    sink::{AssetResult, BLEND, DrawBuffer, PassState, RenderSink, STENCIL, VIEWPORT},
+    sink::{AssetResult, BLEND, BindPoint, DrawBuffer, PassState, RenderSink, STENCIL, VIEWPORT},
 };
 use crate::{
     BufferHandle, BufferSource, Error, Material,
+    device::{Layout, Span},
+    nodes::DataType,
     pass::DrawCommands,
-    program::{Job, Linked},
+    program::{DynamicSet, Job, Linked},
 };
 
 /// Checks a draw node's commands as wgpu would, and hands them to an executor's pass.
@@ -25,6 +28,12 @@ pub(super) struct CheckedDraws<'a, S> {
     current: Option<&'a Linked>,
     /// Bits for the groups that the pipeline still needs a material for.
     missing_materials: u32,
+    /// The groups whose materials have another layout than the pipeline.
+    refitted: Vec<(u32, Arc<Layout>)>,
+    /// Made when it is first needed.
+    binder: Option<Box<Binder<'a>>>,
+    /// Whether the binder may have something new for the next draw.
+    needs_flush: bool,
     geometry: Geometry<'a>,
     /// The graph buffers that were last used as vertices, indices and arguments. Draws mostly use the same again.
     recent_buffers: [Option<(BufferHandle, AllocationId)>; 3],
@@ -49,6 +58,9 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
             pipelines,
             current,
             missing_materials,
+            refitted: Vec::new(),
+            binder: None,
+            needs_flush: false,
             geometry,
             recent_buffers,
             mistake,
@@ -60,6 +72,9 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
     }
 
     pub(super) fn finish(self) -> Result<(), Error> {
+        if let Some(binder) = self.binder {
+            binder.finish();
+        }
         self.mistake.map_or(Ok(()), |mistake| Err(*mistake))
     }
 
@@ -81,6 +96,69 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
     }
 
     #[inline]
+    fn binder(&mut self) -> &mut Binder<'a> {
+        self.needs_flush = true;
+        self.binder.get_or_insert_with(|| Box::new(Binder::new(self.context, self.job)))
+    }
+
+    #[inline]
+    fn flush(&mut self) {
+        self.needs_flush = false;
+        if let Some(dynamic) = self.current.and_then(|linked| linked.dynamic.as_deref()) {
+            let binder = self.binder.get_or_insert_with(|| Box::new(Binder::new(self.context, self.job)));
+            if let Err(error) = binder.flush(dynamic, self.sink, BindPoint::Render) {
+                self.note(error);
+            }
+        }
+    }
+
+    #[inline]
+    fn bind_material(&mut self, linked: &'a Linked, group: u32, material: &Material) -> AssetResult {
+        let (RecordContext { gpu, resources, .. }, label) = (self.context, &self.job.label);
+        let sets = linked.dynamic.iter().flat_map(|dynamic| dynamic.sets.iter().enumerate());
+        let Some((position, set)) = { sets }.find(|(_, set)| set.group == group && set.is_material) else {
+            return match linked.pipeline.key.layouts.get(group as usize) {
+                Some(Some(_)) => {
+                    let problem =
+                        format!("it sets a material for @group({group}): add `.material({group})` to the pipeline");
+                    Err(Error::misuse(label, problem).into())
+                }
+                _ => Ok(()),
+            };
+        };
+        let seen = material.for_layout(gpu, resources, &set.layout, label)?;
+        self.missing_materials &= !(1 << group);
+        match &seen.fixed {
+            Some(fixed) => {
+                if let Some(binder) = &mut self.binder {
+                    binder.set_fixed_material(position);
+                }
+                self.sink.material(group, fixed)?;
+                self.fit_pipeline(linked, set, &fixed.layout)
+            }
+            None => {
+                let layout = self.binder().set_material((position, set), material, &seen.held)?;
+                self.fit_pipeline(linked, set, &layout)
+            }
+        }
+    }
+
+    /// `layout` is that of the material which now fills the set.
+    #[inline]
+    fn fit_pipeline(&mut self, linked: &Linked, set: &DynamicSet, layout: &Arc<Layout>) -> AssetResult {
+        let earlier = self.refitted.iter().find(|(group, _)| *group == set.group).map(|(_, layout)| layout);
+        if Arc::ptr_eq(earlier.unwrap_or(&set.layout), layout) {
+            return Ok(());
+        }
+        self.refitted.retain(|(group, _)| *group != set.group);
+        if !Arc::ptr_eq(&set.layout, layout) {
+            self.refitted.push((set.group, layout.clone()));
+        }
+        self.state.pipeline = None;
+        self.sink.fit_pipeline(self.context, self.job, linked, &self.refitted)
+    }
+
+    #[inline]
     fn graph_buffer(&mut self, handle: BufferHandle, role: &Role) -> Option<AllocationId> {
         let slot = match role {
             Role::Vertex => 0,
@@ -95,7 +173,8 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         self.recent_buffers[slot].map(|(_, allocation)| allocation)
     }
 
-    /// The buffer and the bytes that it has from `offset` on, if it may be used in this role and those are `least` or more.
+    /// The buffer, the place in it that `offset` means, and the bytes that the source has from there on, if it may be
+    /// used in this role and those are `least` or more.
     #[inline]
     fn buffer<'b>(
         &mut self,
@@ -104,13 +183,16 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         offset: u64,
         alignment: u64,
         least: u64,
-    ) -> Option<(DrawBuffer<'b>, u64)> {
-        let buffer = match source {
-            BufferSource::Asset(buffer) => DrawBuffer::Asset(buffer),
-            BufferSource::Graph(handle) => DrawBuffer::Graph(self.graph_buffer(handle, &role)?),
+    ) -> Option<(DrawBuffer<'b>, u64, u64)> {
+        let (buffer, span) = match source {
+            BufferSource::Asset(buffer) => (DrawBuffer::Asset(buffer), Span::default()),
+            BufferSource::Slice(slice) => (DrawBuffer::Asset(slice.buffer()), slice.into()),
+            BufferSource::Graph(handle) => (DrawBuffer::Graph(self.graph_buffer(handle, &role)?), Span::default()),
+            BufferSource::Range(range) => (DrawBuffer::Graph(self.graph_buffer(range.buffer, &role)?), range.span),
         };
-        let bytes = geometry::bytes_from(buffer.get(self.context.bound), &role, offset, alignment, least);
-        Some((buffer, bytes.map_err(|problem| self.refuse(problem)).ok()?))
+        let (offset, end) = (span.offset.saturating_add(offset), span.size.map(|size| span.offset + size));
+        let bytes = geometry::bytes_from((buffer.get(self.context.bound), end), &role, offset, alignment, least);
+        Some((buffer, offset, bytes.map_err(|problem| self.refuse(problem)).ok()?))
     }
 
     /// Whether this node itself has set all that a draw needs, whatever an earlier one left bound, and that is enough
@@ -127,6 +209,9 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         } else if let Err(problem) = self.geometry.check(indexed, elements, instances) {
             problem
         } else {
+            if self.needs_flush && self.mistake.is_none() {
+                self.flush();
+            }
             return self.mistake.is_none();
         };
         self.refuse(problem);
@@ -139,7 +224,8 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         } else {
             size_of::<wgpu::util::DrawIndirectArgs>()
         };
-        if let Some((buffer, _)) = self.buffer(source, Role::Indirect, offset, 4, stride as u64 * u64::from(count))
+        if let Some((buffer, offset, _)) =
+            self.buffer(source, Role::Indirect, offset, 4, stride as u64 * u64::from(count))
             && self.ready(indexed, 0, 0)
             && count > 0
         {
@@ -162,34 +248,43 @@ impl<S: RenderSink> DrawCommands for CheckedDraws<'_, S> {
         if self.current.replace(linked).is_none_or(|current| !std::ptr::eq(current, linked)) {
             self.state.bind(self.sink, linked);
             self.missing_materials = linked.materials;
+            self.refitted.clear();
+            self.needs_flush = linked.dynamic.as_ref().is_some_and(|dynamic| dynamic.is_more_than_materials());
+            if let Some(binder) = &mut self.binder {
+                binder.switch_pipeline();
+            }
             self.geometry.set_pipeline(linked.pipeline.render_stages());
         }
     }
 
     fn set_material(&mut self, group: u32, material: &Material) {
-        let Some(linked) = self.current else { return };
-        let Some(Some(layout)) = linked.pipeline.key.layouts.get(group as usize) else { return };
-        if linked.materials & (1 << group) == 0 {
-            return self
-                .refuse(format!("it sets a material for @group({group}): add `.material({group})` to the pipeline"));
+        if let Some(linked) = self.current
+            && let Err(error) = self.bind_material(linked, group, material)
+        {
+            self.note(*error);
         }
-        match material.set(self.context.gpu, layout, &self.job.label) {
-            Ok(set) => {
-                let result = self.sink.material(group, material, set);
-                self.check(result);
-            }
-            Err(error) => return self.note(error),
+    }
+
+    #[inline]
+    fn set(&mut self, name: &str, value: &[u8], ty: DataType) {
+        let dynamic = self.current.and_then(|linked| linked.dynamic.as_deref());
+        if let Err(error) = self.binder().set(dynamic, name, value, ty) {
+            self.note(error);
         }
-        self.missing_materials &= !(1 << group);
-        if let Some(bound) = self.state.sets.get_mut(group as usize) {
-            *bound = None;
+    }
+
+    fn set_offset(&mut self, name: &str, offset: u32) {
+        if let Err(error) = self.binder().set_offset(name, offset) {
+            self.note(error);
         }
     }
 
     fn set_vertex_buffer(&mut self, slot: u32, buffer: BufferSource, offset: u64) {
         if slot >= self.context.gpu.limits.max_vertex_buffers.min(Geometry::SLOTS as u32) {
             self.refuse(format!("the device has no vertex buffer slot {slot}"));
-        } else if let Some((buffer, bytes)) = self.buffer(buffer, Role::Vertex, offset, wgpu::VERTEX_ALIGNMENT, 1) {
+        } else if let Some((buffer, offset, bytes)) =
+            self.buffer(buffer, Role::Vertex, offset, wgpu::VERTEX_ALIGNMENT, 1)
+        {
             self.geometry.set_vertices(slot, bytes);
             let result = self.sink.vertex_buffer(slot, buffer, offset);
             self.check(result);
@@ -197,7 +292,7 @@ impl<S: RenderSink> DrawCommands for CheckedDraws<'_, S> {
     }
 
     fn set_index_buffer(&mut self, buffer: BufferSource, offset: u64, format: wgpu::IndexFormat) {
-        if let Some((buffer, bytes)) = self.buffer(buffer, Role::Index, offset, format.byte_size().into(), 1) {
+        if let Some((buffer, offset, bytes)) = self.buffer(buffer, Role::Index, offset, format.byte_size().into(), 1) {
             self.geometry.set_indices(format, bytes);
             let result = self.sink.index_buffer(buffer, offset, format);
             self.check(result);

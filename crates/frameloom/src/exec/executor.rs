@@ -26,6 +26,11 @@ pub(crate) trait Executor: Any + WasmNotSendSync {
         false
     }
 
+    /// Whether a recording has failed on a node that it leaves to wgpu from now on, so that the frame needs a new plan.
+    fn take_new_refusals(&self) -> bool {
+        false
+    }
+
     /// The bytes of memory that it has allocated past wgpu.
     fn allocated_bytes(&self) -> u64 {
         0

@@ -45,6 +45,9 @@ impl<'a> Geometry<'a> {
         for (slot, (layout, &bytes)) in
             self.stages.iter().flat_map(|it| &it.vertex_buffers).zip(&self.bytes).enumerate()
         {
+            if layout.attributes.is_empty() {
+                continue;
+            }
             if bytes == 0 {
                 return Err(format!("it draws without vertex buffer {slot}: call `set_vertex_buffer`"));
             }
@@ -94,18 +97,20 @@ fn within(kind: &str, end: u32, most: u64) -> Result<(), String> {
     }
 }
 
-/// The bytes that a buffer has from `offset` on, which must be `least` or more.
+/// The bytes that a buffer has from `offset` on, up to the `end` of a range, which must be `least` or more.
 #[inline]
 pub(super) fn bytes_from(
-    buffer: &wgpu::Buffer,
+    (buffer, end): (&wgpu::Buffer, Option<u64>),
     role: &Role,
     offset: u64,
     alignment: u64,
     least: u64,
 ) -> Result<u64, String> {
-    let (size, usage) = (buffer.size(), role.usage().buffer);
+    let (size, usage) = (end.unwrap_or(buffer.size()), role.usage().buffer);
     if !buffer.usage().contains(usage) {
         Err(format!("its {role:?} buffer lacks a usage: create it with {usage:?}"))
+    } else if size > buffer.size() {
+        Err(format!("its {role:?} buffer has {} bytes, and its range ends at {size}: keep that inside", buffer.size()))
     } else if offset.saturating_add(least) > size {
         Err(format!("its {role:?} buffer has {size} bytes, too few for {least} at offset {offset}"))
     } else if offset & (alignment - 1) != 0 {

@@ -3,13 +3,14 @@
 use super::{
     RecordContext,
     draw::CheckedDraws,
-    sink::{ComputeSink, CopySink, JobSink, PassState, RenderSink},
+    dynamic::Binder,
+    sink::{BindPoint, BindSink, ComputeSink, CopySink, JobSink, PassState, RenderSink},
 };
 use crate::{
     Error, Recorder,
     error::Failure,
     pass::Recording,
-    program::{Job, JobWork, ProgramStep, RenderPass, TimingId, Workgroups},
+    program::{Job, JobWork, Linked, ProgramStep, RenderPass, TimingId, Workgroups},
 };
 
 impl RecordContext<'_> {
@@ -92,8 +93,15 @@ impl RecordContext<'_> {
     #[inline]
     fn draw_job(&self, job: &Job, sink: &mut (impl RenderSink + JobSink), state: &mut PassState) -> Result<(), Error> {
         match &job.work {
-            JobWork::Pixel { linked, scissor, vertices } => {
+            JobWork::Pixel { linked, scissor, vertices, constants } => {
                 state.bind(sink, linked);
+                self.bind_dynamic(job, linked, sink, BindPoint::Render)?;
+                if let Some(range) = constants {
+                    state.pixel_constants(
+                        sink,
+                        bytemuck::pod_read_unaligned(self.resources.uniforms.read(range.clone())),
+                    );
+                }
                 if let Some(rect) = scissor {
                     state.scissor(sink, *rect);
                 }
@@ -120,6 +128,7 @@ impl RecordContext<'_> {
         for &(group, set) in &linked.sets {
             sink.compute_set(group, set);
         }
+        self.bind_dynamic(job, linked, sink, BindPoint::Compute)?;
         match workgroups {
             // Chromium would warn in its console.
             Workgroups::Direct(counts) if counts.contains(&0) => {}
@@ -127,6 +136,21 @@ impl RecordContext<'_> {
             Workgroups::Indirect(buffer, offset) => sink.dispatch_indirect(buffer, offset),
         }
         Ok(())
+    }
+
+    /// For a job without code, whose one pipeline is set.
+    #[inline]
+    fn bind_dynamic(
+        &self,
+        job: &Job,
+        linked: &Linked,
+        sink: &mut impl BindSink,
+        point: BindPoint,
+    ) -> Result<(), Error> {
+        match &linked.dynamic {
+            Some(dynamic) => Binder::new(self, job).flush(dynamic, sink, point),
+            None => Ok(()),
+        }
     }
 
     fn copy_job(&self, job: &Job, sink: &mut (impl CopySink + JobSink)) -> Result<(), Error> {

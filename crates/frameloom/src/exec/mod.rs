@@ -5,6 +5,7 @@
 //! | `executor` | the seam, with `wgpu/` and `vulkan/` behind it |
 //! | `bound`, `bind_groups`, `pool` | the textures, buffers, views and bind groups behind a program |
 //! | `context`, `jobs`, `draw`, `geometry` | recording that all executors share: skips, checks, labels and times |
+//! | `dynamic` | materials, binding arrays, per-draw data and dynamic offsets |
 //! | `sink` | the commands that this recording hands to an executor |
 //! | `timer`, `timings` | clocks and timestamps, and what users get of them |
 
@@ -12,6 +13,7 @@ mod bind_groups;
 mod bound;
 mod context;
 mod draw;
+mod dynamic;
 mod executor;
 mod geometry;
 mod jobs;

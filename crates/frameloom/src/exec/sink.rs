@@ -1,16 +1,16 @@
 //! The commands that an executor takes, and what they have left bound in a render pass.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use frameloom_plan::AllocationId;
 
-use super::{Bound, Timer};
+use super::{Bound, RecordContext, Timer, dynamic::DynamicGroup};
 use crate::{
-    Error, Material,
-    device::Gpu,
-    nodes::MaterialSet,
+    Error,
+    device::{Gpu, Layout},
+    nodes::{FixedSet, PixelConstants},
     pass::Recording,
-    program::{Copy, Linked, RenderPass, SetId},
+    program::{Copy, Job, Linked, RenderPass, SetId},
 };
 
 /// What goes around and between the jobs of any step.
@@ -31,8 +31,22 @@ pub(crate) trait JobSink {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum BindPoint {
+    Render,
+    Compute,
+}
+
+/// The [dynamic bindings](super::dynamic) of a render or compute pass, whose pipeline is set.
+pub(super) trait BindSink {
+    /// Brings the executor's object for a group up to date. It comes once a recording, before the group is bound.
+    fn prepare_group(&mut self, gpu: &Gpu, group: &mut DynamicGroup) -> Result<(), Error>;
+    fn dynamic_group(&mut self, point: BindPoint, index: u32, group: &DynamicGroup, offsets: &[u32]);
+    fn immediates(&mut self, point: BindPoint, bytes: &[u8]);
+}
+
 /// An executor's open compute pass. Sizes have been checked, and none is 0.
-pub(crate) trait ComputeSink {
+pub(super) trait ComputeSink: BindSink {
     fn compute_pipeline(&mut self, linked: &Linked);
     fn compute_set(&mut self, group: u32, set: SetId);
     fn dispatch(&mut self, workgroups: [u32; 3]);
@@ -71,10 +85,21 @@ pub(crate) type AssetResult = Result<(), Box<Error>>;
 
 /// An executor's open render pass. Every argument has been checked as wgpu would, and each draw has its pipeline, sets
 /// and buffers.
-pub(crate) trait RenderSink {
+pub(super) trait RenderSink: BindSink {
     fn pipeline(&mut self, linked: &Linked);
     fn set(&mut self, group: u32, set: SetId);
-    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> AssetResult;
+    fn material(&mut self, group: u32, set: &FixedSet) -> AssetResult;
+    /// The materials in these groups have other layouts than the pipeline, in which textures can be filtered. Only wgpu
+    /// tells the two apart.
+    fn fit_pipeline(
+        &mut self,
+        _context: &RecordContext,
+        _job: &Job,
+        _linked: &Linked,
+        _layouts: &[(u32, Arc<Layout>)],
+    ) -> AssetResult {
+        Ok(())
+    }
     fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> AssetResult;
     fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> AssetResult;
     fn viewport(&mut self, rect: [f32; 4], depth: Range<f32>);
@@ -95,7 +120,7 @@ pub(crate) trait RenderSink {
 pub(super) struct PassState {
     pub size: [u32; 2],
     /// The address of the pipeline.
-    pipeline: Option<usize>,
+    pub pipeline: Option<usize>,
     pub sets: [Option<SetId>; 8],
     /// Bits for the dynamic state that differs from a new pass's.
     pub changed: u8,
@@ -140,7 +165,7 @@ impl PassState {
 
     #[inline]
     pub fn bind(&mut self, sink: &mut (impl RenderSink + ?Sized), linked: &Linked) {
-        let address = std::sync::Arc::as_ptr(&linked.pipeline) as usize;
+        let address = Arc::as_ptr(&linked.pipeline) as usize;
         if self.pipeline.replace(address) != Some(address) {
             sink.pipeline(linked);
             // wgpu wants it set, and a node must not depend on whether an earlier one in its pass has done so.
@@ -153,6 +178,18 @@ impl PassState {
                 sink.set(group, set);
             }
         }
+        for set in linked.dynamic.iter().flat_map(|dynamic| &dynamic.sets) {
+            if let Some(bound) = self.sets.get_mut(set.group as usize) {
+                *bound = None;
+            }
+        }
+    }
+
+    pub fn pixel_constants(&mut self, sink: &mut impl RenderSink, [color @ .., reference]: PixelConstants) {
+        let [r, g, b, a] = color.map(|bits| f32::from_bits(bits).into());
+        sink.blend_constant(wgpu::Color { r, g, b, a });
+        sink.stencil_reference(reference);
+        self.changed |= BLEND | STENCIL;
     }
 
     /// Clips the rectangle to the target, where wgpu would refuse it.

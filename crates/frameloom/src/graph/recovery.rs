@@ -57,6 +57,11 @@ impl<D: FrameData> Graph<D> {
     pub(super) fn recover(&mut self, failure: Failure, evictions: &mut u32) -> Result<(), Error> {
         let others = self.passes.take_other_failures();
         self.undo_attempt();
+        if self.executor.take_new_refusals() {
+            self.programs.clear();
+            self.resources.changes.configuration_changed();
+            return Ok(());
+        }
         if matches!(failure.error, Error::OutOfMemory) && *evictions < MOST_EVICTIONS {
             *evictions += 1;
             self.evict_everything();

@@ -3,7 +3,8 @@ use frameloom_shader::{Entry, Stage};
 
 use super::{
     Context, Node, Work,
-    binding::{Bindings, Given, binding_methods, single_node_pass},
+    binding::{Bindings, Given, binding_methods, offset_method, single_node_pass},
+    link::{Interface, Request, link},
     outline::{Intent, Outline, flag_methods},
 };
 use crate::{BufferHandle, Error, Handle, Resources, Shader, TextureHandle};
@@ -63,6 +64,7 @@ impl Dispatch {
     }
 
     binding_methods!();
+    offset_method!();
     flag_methods!();
 
     /// Runs this many workgroups. [`Prepare::set_groups`](crate::Prepare::set_groups) changes that for free.
@@ -90,11 +92,19 @@ impl Dispatch {
         let stage = context.shaders.stage(&self.shader, Stage::Compute, self.entry.as_deref(), &outline.name)?;
         let mut uses = outline.uses(context.resources, false)?;
         bindings.declare(context.resources, &outline.name, std::iter::once(&stage))?;
-        let slots = bindings.link(context, &mut uses, &[&stage], &[], false)?;
+        let request = Request { stages: &[&stage], bindings: &[bindings], ..Request::default() };
+        let Interface { slots, immediate } = link(context, &mut uses, &request)?;
         if extent.is_none() {
             refuse_uncovered(stage.entry(), bindings, context.resources, &outline.name)?;
         }
-        Ok(outline.finish(uses, Work::Dispatch { stage, slots, extent: extent.unwrap_or(Extent::Groups([1; 3])) }))
+        let extent = extent.unwrap_or(Extent::Groups([1; 3]));
+        outline.finish(context.resources, uses, Work::Dispatch { stage, slots, immediate, extent })
+    }
+
+    /// Hands over the values that were [`set`](Self::set).
+    #[inline]
+    pub(crate) fn upload(&mut self, resources: &mut Resources) -> Result<(), Error> {
+        self.bindings.upload(resources, &self.outline.name)
     }
 }
 
@@ -103,7 +113,7 @@ single_node_pass!(Dispatch);
 /// With no size one workgroup runs, which would silently write only a corner of a larger texture.
 fn refuse_uncovered(entry: &Entry, bindings: &Bindings, resources: &Resources, node: &str) -> Result<(), Error> {
     for name in entry.bindings.iter().filter(|binding| binding.writes).map(|binding| &binding.name) {
-        if let Some(Given::Handle(Handle::Texture(texture))) = bindings.get(name)
+        if let Some(Given::Handle(Handle::Texture(texture), _)) = bindings.get(name)
             && resources.size(*texture).into_iter().zip(entry.workgroup_size).any(|(texels, threads)| texels > threads)
         {
             let problem =

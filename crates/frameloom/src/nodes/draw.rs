@@ -1,6 +1,6 @@
 use super::{
-    Context, Node, Pipeline, Work,
-    binding::{Bindings, binding_methods},
+    Context, Material, Node, Pipeline, Work,
+    binding::{Bindings, Given, GivenOffset, binding_methods, offset_method},
     outline::{Outline, attachment_methods, flag_methods, geometry_methods},
 };
 use crate::Error;
@@ -8,7 +8,8 @@ use crate::Error;
 /// Geometry drawn with described pipelines: a node for [`Graph::add_draw`](crate::Graph::add_draw) or
 /// [`Declare::draw`](crate::Declare::draw).
 ///
-/// Its bindings serve all its pipelines, by name. Since the graph builds the pipelines, it can merge the node with
+/// Its bindings serve all its pipelines, by name, except where a pipeline [binds](Pipeline::bind) a name itself.
+/// Since the graph builds the pipelines, it can merge the node with
 /// others that have different attachments, make it a subpass and record it natively.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -16,12 +17,18 @@ pub struct Draw {
     outline: Outline,
     bindings: Bindings,
     pipelines: Vec<Pipeline>,
+    materials: Vec<Bindings>,
 }
 
 impl Draw {
     /// A node with no attachments and no pipelines yet. Without pipelines it can still clear.
     pub fn new(name: &str) -> Self {
-        Self { outline: Outline::new(name), bindings: Bindings::default(), pipelines: Vec::new() }
+        Self {
+            outline: Outline::new(name),
+            bindings: Bindings::default(),
+            pipelines: Vec::new(),
+            materials: Vec::new(),
+        }
     }
 
     /// Adds a pipeline. The first is set when recording starts, and
@@ -36,7 +43,36 @@ impl Draw {
         self
     }
 
+    /// Takes the uniform of this name from [`Recorder::set`](crate::Recorder::set), which gives each draw a value of its
+    /// own. Immediate data that is not bound works so without this call.
+    pub fn per_draw(mut self, name: &str) -> Self {
+        self.bindings.bind(name, Given::PerDraw);
+        self
+    }
+
+    /// Lets [`Recorder::set_offset`](crate::Recorder::set_offset) move the range that the buffer binding of this name
+    /// shows, whether the node or a material binds it. A buffer that is bound without an end shows as much as the
+    /// shader's type takes.
+    pub fn dynamic_offset(mut self, name: &str) -> Self {
+        self.bindings.offsets.insert(0, (name.into(), GivenOffset::Recorder));
+        self
+    }
+
+    /// Declares the textures and buffers of the graph that these materials hold. Any material that the node sets may
+    /// then hold those, for the same kind of binding. Materials without such resources need no mention.
+    pub fn materials<'m>(mut self, materials: impl IntoIterator<Item = &'m Material>) -> Self {
+        let is_declared = |(_, given): &&(String, Given)| matches!(given, Given::Handle(..) | Given::Array(..));
+        for material in materials {
+            let list: Vec<_> = material.bindings.list.iter().filter(is_declared).cloned().collect();
+            if !list.is_empty() {
+                self.materials.push(Bindings::of(list));
+            }
+        }
+        self
+    }
+
     binding_methods!();
+    offset_method!();
     attachment_methods!(color);
     geometry_methods!();
     flag_methods!();
@@ -46,14 +82,24 @@ impl Draw {
     }
 
     pub(crate) fn resolve(&mut self, context: &mut Context) -> Result<Node, Error> {
-        let Self { outline, bindings, pipelines } = self;
+        let Self { outline, bindings, pipelines, materials } = self;
         let stages = pipelines.iter().map(|pipeline| pipeline.stages(context, &outline.name));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
         let mut uses = outline.uses(context.resources, false)?;
-        bindings.declare(context.resources, &outline.name, stages.iter().map(|(vertex, _)| vertex))?;
-        let rasters = pipelines.iter().zip(stages);
-        let rasters = rasters.map(|(pipeline, stages)| pipeline.link(context, (outline, bindings, &mut uses), stages));
-        let rasters = rasters.collect::<Result<_, _>>()?;
-        Ok(outline.finish(uses, Work::Draw(rasters)))
+        // A pipeline that has a name of its own does not ask the node for it.
+        let askers = pipelines.iter().zip(&stages).map(|(pipeline, stages)| (stages.all(), &pipeline.bindings));
+        bindings.declare_for(context.resources, &outline.name, askers)?;
+        // Its code may set these even if no pipeline uses them.
+        for (name, _) in bindings.list.iter().filter(|(_, given)| matches!(given, Given::PerDraw)) {
+            uses.variable(name, false);
+        }
+        for (name, _) in bindings.offsets.iter().filter(|(_, given)| matches!(given, GivenOffset::Recorder)) {
+            uses.variable(name, true);
+        }
+        let mut rasters = Vec::new();
+        for (pipeline, stages) in pipelines.iter_mut().zip(stages) {
+            rasters.push(pipeline.link(context, (outline, bindings, materials), &mut uses, stages)?);
+        }
+        outline.finish(context.resources, uses, Work::Draw(rasters))
     }
 }

@@ -1,246 +1,448 @@
 //! Matches what a node binds by name with what its shaders use.
 
 use frameloom_plan::{Aspect, Reach, Role};
-use frameloom_shader::Stage;
+use frameloom_shader::DataLayout;
 use wgpu::{BindingType, BufferBindingType, SamplerBindingType, TextureSampleType};
 
 use super::{
-    Slot, Source,
-    binding::{Bindings, Given},
-    outline::{Context, Intent, Uses},
+    BindingArray, Immediate, ImmediateSource, Offset, ResourceRegion, Slot, Source, Window,
+    binding::{Bindings, Given, GivenOffset, Inline, refuse},
+    data::{check_value, dynamic_span},
+    features,
+    filtering::{Filtering, settle_filtering},
+    outline::{Context, Intent},
+    uses::Uses,
+    wanted::{Wanted, describe, is_writable, wanted_by},
 };
-use crate::{Error, Handle, resources::Kind, shaders::StageRef};
+use crate::{
+    Error, Handle, Resources,
+    device::{Asset, Gpu, MaterialEntry, Span},
+    shaders::StageRef,
+    slots::Id,
+};
 
-impl Bindings {
-    /// The bindings of one pipeline, in order of group and number. Binding a resource declares its use.
-    pub fn link(
-        &self,
-        context: &Context,
-        uses: &mut Uses,
-        stages: &[&StageRef],
-        material_groups: &[u32],
-        fullscreen: bool,
-    ) -> Result<Vec<Slot>, Error> {
-        let mut slots = Vec::new();
-        for wanted in wanted_by(stages, fullscreen) {
-            let name = &wanted.binding.name;
-            let (ty, source) = if material_groups.contains(&wanted.binding.group) {
-                wanted.check_static(&uses.node)?;
-                (wanted.binding.ty, Source::Material)
-            } else {
-                let unbound = || format!("its shader uses {name:?}, which is not bound: add `.bind({name:?}, ..)`");
-                let given = self.get(name).ok_or_else(|| Error::misuse(&uses.node, unbound()))?;
-                self.link_one(context, uses, &wanted, given)?
-            };
-            let layout = wgpu::BindGroupLayoutEntry {
-                binding: wanted.binding.binding,
-                visibility: wanted.stages,
-                ty,
-                count: None,
-            };
-            slots.push(Slot { name: name.clone(), group: wanted.binding.group, layout, source });
+/// One pipeline, with all that its bindings may come from.
+#[derive(Default)]
+pub(super) struct Request<'a> {
+    pub stages: &'a [&'a StageRef],
+    /// The first that has a name counts.
+    pub bindings: &'a [&'a Bindings],
+    pub material_groups: &'a [u32],
+    /// What the materials that the node was told of hold.
+    pub materials: &'a [Bindings],
+    pub fullscreen: bool,
+    /// Whether the node has code that can set per-draw data.
+    pub has_recorder: bool,
+}
+
+/// What a pipeline's shaders are given.
+#[derive(Clone, Debug)]
+pub(crate) struct Interface {
+    /// In order of group and number.
+    pub slots: Vec<Slot>,
+    pub immediate: Option<Immediate>,
+}
+
+/// Binding a resource declares its use. Names that nothing fills are noted in `uses`, to be refused all at once.
+pub(super) fn link(context: &Context, uses: &mut Uses, request: &Request) -> Result<Interface, Error> {
+    let mut linker = Linker { gpu: context.gpu, resources: context.resources, uses, request };
+    let mut wanted = wanted_by(request.stages, request.fullscreen);
+    linker.read_dynamic_groups_from_memory(&mut wanted);
+    let (mut slots, mut filtering) = (Vec::new(), Vec::new());
+    for wanted in &wanted {
+        let mut facts = Filtering { samplers: wanted.samplers.clone(), unfilterable: None };
+        if let Some(slot) = linker.slot(wanted, &mut facts)? {
+            slots.push(slot);
+            filtering.push(facts);
         }
-        Ok(slots)
+    }
+    settle_filtering(&mut slots, &filtering).map_err(|(name, problem)| linker.refuse(&name, &problem))?;
+    for slot in slots.iter().filter(|slot| slot.material.is_some()) {
+        if let Some(wanted) = wanted.iter().find(|wanted| slot.is_at(&wanted.binding)) {
+            linker.declare_materials(wanted, slot)?;
+        }
+    }
+    features::check_slots(context.gpu, &slots).map_err(|problem| Error::misuse(&linker.uses.node, problem))?;
+    Ok(Interface { slots, immediate: linker.immediate()? })
+}
+
+impl Slot {
+    fn is_at(&self, binding: &frameloom_shader::Binding) -> bool {
+        (self.group, self.layout.binding) == (binding.group, binding.binding)
+    }
+}
+
+struct Linker<'a> {
+    gpu: &'a Gpu,
+    resources: &'a Resources,
+    uses: &'a mut Uses,
+    request: &'a Request<'a>,
+}
+
+impl<'a> Linker<'a> {
+    fn refuse(&self, name: &str, problem: &str) -> Error {
+        refuse(&self.uses.node, name, problem)
     }
 
-    fn link_one(
-        &self,
-        context: &Context,
-        uses: &mut Uses,
+    /// What is bound under one of these names, with that name.
+    fn given<'n>(&self, names: &'n [String]) -> Option<(&'n str, &'a Given)> {
+        let find = |bindings: &&'a Bindings| names.iter().find_map(|name| Some((&**name, bindings.get(name)?)));
+        self.request.bindings.iter().find_map(find)
+    }
+
+    /// Bind groups that are made while a frame is recorded hold no subpass inputs.
+    fn read_dynamic_groups_from_memory(&self, all: &mut [Wanted]) {
+        for group in all.chunk_by_mut(|a, b| a.binding.group == b.binding.group) {
+            let varies = |wanted: &Wanted| {
+                self.given_offset(wanted).is_some()
+                    || matches!(self.given(&wanted.names), Some((_, Given::PerDraw | Given::Array(..))))
+            };
+            let is_dynamic = self.request.material_groups.contains(&group[0].binding.group) || group.iter().any(varies);
+            for wanted in group.iter_mut().filter(|wanted| is_dynamic && wanted.reach == Reach::OwnPixel) {
+                wanted.reach = Reach::Anywhere(Some("its group holds a material, an array or a dynamic offset".into()));
+            }
+        }
+    }
+
+    /// `None` if nothing fills it.
+    fn slot(&mut self, wanted: &Wanted, filtering: &mut Filtering) -> Result<Option<Slot>, Error> {
+        let frameloom_shader::Binding { name, group, binding, ty, count, layout: data, .. } = &wanted.binding;
+        let material = self.request.material_groups.contains(group).then(|| MaterialEntry {
+            names: wanted.names.clone(),
+            data: data.clone(),
+            samplers: Vec::new(),
+            is_per_draw: matches!(self.given(&wanted.names), Some((_, Given::PerDraw))),
+        });
+        let layout = wgpu::BindGroupLayoutEntry {
+            binding: *binding,
+            visibility: wanted.stages,
+            ty: *ty,
+            count: count.flatten(),
+        };
+        let mut slot = Slot { data: data.clone(), material, ..Slot::new(name, *group, layout, Source::Material) };
+        match self.given(&wanted.names) {
+            Some((bound_as, given)) => slot.source = self.source(wanted, bound_as, given, &mut slot, filtering)?,
+            None if slot.material.is_none() => {
+                self.uses.unbound.insert(name.clone());
+                return Ok(None);
+            }
+            None if *count == Some(None) => slot.layout.count = Some(self.material_capacity(wanted)?),
+            None => {}
+        }
+        self.add_offset(wanted, &mut slot)?;
+        Ok(Some(slot))
+    }
+
+    fn source(
+        &mut self,
         wanted: &Wanted,
+        name: &str,
         given: &Given,
-    ) -> Result<(BindingType, Source), Error> {
-        let (resources, node) = (&*context.resources, uses.node.clone());
-        let (name, mut ty) = (&wanted.binding.name, wanted.binding.ty);
-        let refuse = |problem: String| Err(Error::misuse(&node, format!("binding {name:?} {problem}")));
-        let source = match (given, &mut ty) {
-            (Given::Handle(handle), _) => {
-                let label = &resources.entry(handle.id(), &node)?.name;
-                let (handle, intent) = match self.use_of(context, wanted, *handle, &mut ty) {
-                    Ok(used) => used,
-                    Err(problem) => return refuse(format!("is given {label:?}, {problem}")),
-                };
-                Source::Use(uses.add(resources, handle, intent, false)?)
+        slot: &mut Slot,
+        filtering: &mut Filtering,
+    ) -> Result<Source, Error> {
+        let is_uniform = matches!(slot.layout.ty, BindingType::Buffer { ty: BufferBindingType::Uniform, .. });
+        match (given, &wanted.binding.layout) {
+            (Given::Array(array, overlay), _) => self.array(wanted, array, overlay, slot, filtering),
+            _ if wanted.binding.count.is_some() => {
+                Err(self.refuse(name, "is a binding array in the shader: bind a `BindingArray`, an array or a `Vec`"))
             }
-            (
-                Given::Inline(_, id, numbers) | Given::Uniform(id, numbers),
-                BindingType::Buffer { ty: BufferBindingType::Uniform, .. },
-            ) => {
-                if let Some(misfit) = numbers.misfit(wanted.binding.number) {
-                    return refuse(format!("is given {misfit}"));
-                }
-                let Kind::Uniform(range) = &resources.entry(*id, &node)?.kind else { return Err(Error::stale(&node)) };
-                let (has, needs) = (range.len() as u64, wanted.binding.data_bytes);
-                if has < needs {
-                    return refuse(format!(
-                        "needs {needs} bytes and its value has {has}: match WGSL's layout, padding included"
-                    ));
-                }
-                Source::Uniform(*id)
+            (&Given::Handle(handle, span), _) => {
+                slot.span = span;
+                Ok(Source::Use(self.handle(wanted, handle, span, filtering)?))
             }
-            (Given::Source(Source::Sampler(sampler)), BindingType::Sampler(kind)) => {
-                if sampler.compare.is_some() != (*kind == SamplerBindingType::Comparison) {
-                    return refuse(
-                        "must compare if and only if it is a `sampler_comparison`: see `Sampler::compare`".into(),
-                    );
-                }
-                if sampler.compare.is_none() && !sampler.filters() {
-                    *kind = SamplerBindingType::NonFiltering;
-                }
-                Source::Sampler(*sampler)
+            (Given::Asset(asset), _) => {
+                self.asset(wanted, asset, filtering)?;
+                Ok(Source::Asset(asset.clone()))
             }
-            (Given::Source(Source::View(view)), BindingType::Texture { sample_type, .. }) => {
-                if let Err(problem) = self.fit_sample_type(context, wanted, view.texture().format(), None, sample_type)
-                {
-                    return refuse(format!("is given a view {problem}"));
-                }
-                Source::View(view.clone())
+            (Given::PerDraw, _) if is_uniform => {
+                let variable = self.uses.variable(name, false);
+                slot.offset = Some(Offset::Variable(variable));
+                Ok(Source::PerDraw(variable))
             }
-            (Given::Source(source @ Source::View(_)), BindingType::StorageTexture { .. })
-            | (Given::Source(source @ Source::Buffer(_)), BindingType::Buffer { .. }) => {
-                wanted.check_static(&node)?;
-                source.clone()
+            (Given::Uniform { .. } | Given::Inline(_), Some(data)) if is_uniform => {
+                Ok(Source::Uniform(self.uniform(name, given, data)?))
             }
-            _ => return refuse(format!("is {} in the shader: bind one", describe(&ty))),
-        };
-        Ok((ty, source))
-    }
-
-    /// How a shader's binding uses a resource. An error continues "binding x is given y, ".
-    fn use_of(
-        &self,
-        context: &Context,
-        wanted: &Wanted,
-        handle: Handle,
-        ty: &mut BindingType,
-    ) -> Result<(Handle, Intent), String> {
-        let resources = &*context.resources;
-        let storage = |writes| match writes {
-            true => Intent::StorageWrite { reads: wanted.binding.reads },
-            false => Intent::Exactly(Role::StorageRead),
-        };
-        let texel = |texture| resources.format(texture).and_then(|format| Ok((format, resources.samples(texture)?)));
-        match (handle, ty) {
-            (Handle::Texture(mut texture), BindingType::Texture { sample_type, view_dimension, multisampled }) => {
-                let (format, samples) = texel(texture).map_err(|error| error.to_string())?;
-                if *multisampled && samples == 1 {
-                    return Err("which has one sample: declare a plain texture in the shader".into());
-                }
-                if format.is_combined_depth_stencil_format() {
-                    texture.aspect =
-                        Some(if *sample_type == TextureSampleType::Uint { Aspect::Stencil } else { Aspect::Depth });
-                }
-                self.fit_sample_type(context, wanted, format, texture.aspect, sample_type)?;
-                let intent = Intent::Sampled { multisampled: *multisampled, reach: wanted.reach.clone() };
-                Ok((texture.view_dimension(*view_dimension).into(), intent))
-            }
-            (Handle::Texture(texture), BindingType::StorageTexture { access, format: declared, view_dimension }) => {
-                let (format, _) = texel(texture).map_err(|error| error.to_string())?;
-                if format != *declared {
-                    return Err(format!("which is {format:?} where the shader says {declared:?}: make them equal"));
-                }
-                Ok((
-                    texture.view_dimension(*view_dimension).into(),
-                    storage(*access != wgpu::StorageTextureAccess::ReadOnly),
-                ))
-            }
-            (Handle::Buffer(_), BindingType::Buffer { ty, .. }) => Ok(match *ty {
-                BufferBindingType::Uniform => (handle, Intent::Exactly(Role::Uniform)),
-                BufferBindingType::Storage { read_only } => (handle, storage(!read_only)),
-            }),
-            (_, ty) => Err(format!("but is {} in the shader: bind one", describe(ty))),
+            _ => Err(self.refuse(name, &format!("is {} in the shader: bind one", describe(&slot.layout.ty)))),
         }
     }
 
-    /// Checks a format against a texture binding, and asks for filtering only where the format has it.
-    fn fit_sample_type(
-        &self,
-        context: &Context,
-        wanted: &Wanted,
-        format: wgpu::TextureFormat,
-        aspect: Option<Aspect>,
-        declared: &mut TextureSampleType,
-    ) -> Result<(), String> {
-        use TextureSampleType::{Depth, Float};
-        let aspect = aspect.map(crate::device::wgpu_aspect);
-        let Some(offered) = format.sample_type(aspect, Some(context.gpu.features)) else { return Ok(()) };
-        let filterable = match (offered, *declared) {
-            (Float { .. }, Float { .. }) => context
-                .gpu
-                .format_features(format)
-                .is_some_and(|features| features.flags.contains(wgpu::TextureFormatFeatureFlags::FILTERABLE)),
-            (Depth, Float { .. }) => false,
-            _ if offered == *declared => false,
-            _ => return Err(format!("whose format {format:?} reads as {offered:?}, not {declared:?}: change either")),
+    /// The uniform that holds a value, once that is found to fit.
+    fn uniform(&self, name: &str, given: &Given, data: &DataLayout) -> Result<Id, Error> {
+        let problem = match given {
+            &Given::Uniform { id, ty, prefix } => {
+                let bytes = self.resources.uniform_range(id, &self.uses.node)?.len();
+                return check_value(data, ty, bytes, prefix)
+                    .map(|()| id)
+                    .map_err(|problem| self.refuse(name, &problem));
+            }
+            Given::Inline(Inline { declared: Some((id, declared)), .. }) if declared.kind == data.kind => {
+                return Ok(*id);
+            }
+            Given::Inline(_) => {
+                "has another type in another stage or pipeline: give it with `Pipeline::uniform` or `bind_at`"
+            }
+            _ => "is immediate data in the shader: give it a value with `uniform`, or bind a `Uniform`",
         };
-        let filters = |name: &&String| matches!(self.get(name), Some(Given::Source(Source::Sampler(sampler))) if sampler.filters() && sampler.compare.is_none());
-        if !filterable && let Some(sampler) = wanted.binding.sampled_with.iter().find(filters) {
-            return Err(format!("whose format {format:?} cannot be filtered: bind `Sampler::NEAREST` to {sampler:?}"));
-        }
-        if let Float { filterable: asked } = declared {
-            *asked &= filterable;
+        Err(self.refuse(name, problem))
+    }
+
+    fn asset(&self, wanted: &Wanted, asset: &Asset, filtering: &mut Filtering) -> Result<(), Error> {
+        let (name, ty) = (&wanted.binding.name, &wanted.binding.ty);
+        check_asset(self.gpu, asset, ty).map_err(|problem| self.refuse(name, &problem))?;
+        if let Asset::View(view) = asset {
+            filtering.note(self.gpu, "a view", view.texture().format());
         }
         Ok(())
     }
-}
 
-/// A binding as all the stages of a pipeline use it.
-struct Wanted {
-    binding: frameloom_shader::Binding,
-    stages: wgpu::ShaderStages,
-    reach: Reach,
-}
+    /// Declares the use of a resource, and gives its position.
+    fn handle(
+        &mut self,
+        wanted: &Wanted,
+        handle: Handle,
+        span: Span,
+        filtering: &mut Filtering,
+    ) -> Result<usize, Error> {
+        let label = format!("{:?}", self.resources.entry(handle.id(), &self.uses.node)?.name);
+        let refuse = |problem: &str| self.refuse(&wanted.binding.name, &format!("is given {label}, {problem}"));
+        let is_whole = span == Span::default() && self.given_offset(wanted).is_none();
+        let region = ResourceRegion { handle, window: if is_whole { Window::All } else { Window::Bytes(span, None) } };
+        let handle = region.for_write().map_err(|problem| refuse(&format!("which {problem}")))?;
+        let (handle, intent) = self.use_of(wanted, handle).map_err(|problem| refuse(&problem))?;
+        if let Handle::Texture(texture) = handle {
+            filtering.note(self.gpu, &label, self.resources.format(texture)?);
+        }
+        let position = self.uses.add(self.resources, handle, intent, false)?;
+        self.uses.bind_in(position, wanted.stages);
+        Ok(position)
+    }
 
-impl Wanted {
-    fn check_static(&self, node: &str) -> Result<(), Error> {
-        let name = &self.binding.name;
-        let writable = match self.binding.ty {
-            BindingType::Buffer { ty, .. } => ty == BufferBindingType::Storage { read_only: false },
-            BindingType::StorageTexture { access, .. } => access != wgpu::StorageTextureAccess::ReadOnly,
-            _ => false,
+    /// How a shader's binding uses a resource. An error continues "binding x is given y, ".
+    fn use_of(&self, wanted: &Wanted, handle: Handle) -> Result<(Handle, Intent), String> {
+        let storage = match is_writable(&wanted.binding.ty) {
+            true => Intent::StorageWrite { reads: wanted.binding.reads },
+            false => Intent::Exactly(Role::StorageRead),
         };
-        match writable {
-            true => {
-                Err(Error::misuse(node, format!("binding {name:?} is writable, so the graph must see it: import it")))
+        let viewed = |texture: crate::TextureHandle, dimension| match texture.dimension {
+            Some(said) if said != dimension => {
+                Err(format!("viewed as {said:?} where the shader says {dimension:?}: remove `view_dimension`"))
             }
-            false => Ok(()),
-        }
-    }
-}
-
-fn wanted_by(stages: &[&StageRef], fullscreen: bool) -> Vec<Wanted> {
-    let mut all: Vec<Wanted> = Vec::new();
-    for entry in stages.iter().map(|stage| stage.entry()) {
-        let stages = entry.stage.to_wgpu();
-        for binding in &entry.bindings {
-            if let Some(shared) = all.iter_mut().find(|wanted| wanted.binding.name == binding.name) {
-                shared.stages |= stages;
-                shared.binding.reads |= binding.reads;
-                shared.binding.sampled_with.extend_from_slice(&binding.sampled_with);
-                if !binding.sampled_with.is_empty() {
-                    shared.binding.ty = binding.ty;
+            _ => Ok(Handle::from(texture.view_dimension(dimension))),
+        };
+        let format = |texture| self.resources.format(texture).map_err(|error| error.to_string());
+        match (handle, wanted.binding.ty) {
+            (Handle::Texture(mut texture), BindingType::Texture { sample_type, view_dimension, multisampled }) => {
+                let format = format(texture)?;
+                if multisampled && self.resources.samples(texture).is_ok_and(|samples| samples == 1) {
+                    return Err("which has one sample: declare a plain texture in the shader".into());
                 }
-                continue;
+                if format.is_combined_depth_stencil_format() {
+                    let is_stencil = sample_type == TextureSampleType::Uint;
+                    texture.aspect.get_or_insert(if is_stencil { Aspect::Stencil } else { Aspect::Depth });
+                }
+                check_sample_type(self.gpu, format, texture.aspect, sample_type)?;
+                Ok((viewed(texture, view_dimension)?, Intent::Sampled { multisampled, reach: wanted.reach.clone() }))
             }
-            let reach = match &binding.own_pixel {
-                _ if entry.stage != Stage::Fragment => Reach::Anywhere(None),
-                Ok(()) if fullscreen || binding.own_pixel_by_position => Reach::OwnPixel,
-                Ok(()) => Reach::Anywhere(Some("its coordinate does not come from the fragment's position".into())),
-                Err(why) => Reach::Anywhere(Some(why.as_str().into())),
-            };
-            all.push(Wanted { binding: binding.clone(), stages, reach });
+            (Handle::Texture(texture), BindingType::StorageTexture { format: declared, view_dimension, .. }) => {
+                match format(texture)? {
+                    format if format == declared => Ok((viewed(texture, view_dimension)?, storage)),
+                    format => Err(format!("which is {format:?} where the shader says {declared:?}: make them equal")),
+                }
+            }
+            (Handle::Buffer(_), BindingType::Buffer { ty: BufferBindingType::Uniform, .. }) => {
+                Ok((handle, Intent::Exactly(Role::Uniform)))
+            }
+            (Handle::Buffer(_), BindingType::Buffer { .. }) => Ok((handle, storage)),
+            (_, ty) => Err(format!("but is {} in the shader: bind one", describe(&ty))),
         }
     }
-    all.sort_by_key(|wanted| (wanted.binding.group, wanted.binding.binding));
-    all
+
+    fn array(
+        &mut self,
+        wanted: &Wanted,
+        array: &BindingArray,
+        overlay: &[(u32, Given)],
+        slot: &mut Slot,
+        filtering: &mut Filtering,
+    ) -> Result<Source, Error> {
+        let name = &wanted.binding.name;
+        let Some(declared) = wanted.binding.count else {
+            return Err(self.refuse(name, "is given an array, and the shader has no `binding_array`: bind one entry"));
+        };
+        let count = declared.or(std::num::NonZeroU32::new(array.capacity()));
+        let count = count.ok_or_else(|| self.refuse(name, "is given an empty array: give it an entry"))?;
+        slot.layout.count = Some(count);
+        for asset in array.table().entries.iter().flatten() {
+            self.asset(wanted, asset, filtering)?;
+        }
+        let mut resources = Vec::new();
+        for (index, given) in overlay {
+            let problem = match *given {
+                _ if *index >= count.get() => {
+                    format!("has {count} entries, and is given one at {index}: give it fewer")
+                }
+                Given::Handle(handle, span) => {
+                    resources.push((*index, self.handle(wanted, handle, span, filtering)?, span));
+                    continue;
+                }
+                _ => {
+                    format!("is given no texture or buffer of the graph at {index}: use `BindingArray::set` for assets")
+                }
+            };
+            return Err(self.refuse(name, &problem));
+        }
+        Ok(Source::Array(array.clone(), resources))
+    }
+
+    /// The length of an array that the shader leaves open and that materials fill.
+    fn material_capacity(&self, wanted: &Wanted) -> Result<std::num::NonZeroU32, Error> {
+        let capacities = self.held_by_materials(wanted).filter_map(|given| match given {
+            Given::Array(array, _) => std::num::NonZeroU32::new(array.capacity()),
+            _ => None,
+        });
+        let problem = "is an array without a length in a material's group: name a material that has it in `materials`";
+        capacities.max().ok_or_else(|| self.refuse(&wanted.binding.name, problem))
+    }
+
+    fn held_by_materials<'w>(&self, wanted: &'w Wanted) -> impl Iterator<Item = &'a Given> + use<'a, 'w> {
+        self.request.materials.iter().filter_map(|material| wanted.names.iter().find_map(|name| material.get(name)))
+    }
+
+    /// Declares the resources that the node's materials hold for a slot.
+    fn declare_materials(&mut self, wanted: &Wanted, slot: &Slot) -> Result<(), Error> {
+        for given in self.held_by_materials(wanted) {
+            let handles: Vec<_> = match given {
+                Given::Array(_, overlay) => overlay.iter().map(|(_, given)| given).collect(),
+                single => vec![single],
+            };
+            for given in handles {
+                if let &Given::Handle(handle, span) = given {
+                    let position = self.handle(wanted, handle, span, &mut Filtering::default())?;
+                    self.uses.of_materials.insert((handle, slot.layout.ty), position);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn given_offset(&self, wanted: &Wanted) -> Option<&'a (String, GivenOffset)> {
+        let mut offsets = self.request.bindings.iter().flat_map(|bindings| &bindings.offsets);
+        offsets.find(|(name, _)| wanted.names.contains(name))
+    }
+
+    fn add_offset(&mut self, wanted: &Wanted, slot: &mut Slot) -> Result<(), Error> {
+        if let Some((name, given)) = self.given_offset(wanted) {
+            let is_buffer = matches!(slot.layout.ty, BindingType::Buffer { .. }) && slot.layout.count.is_none();
+            if !is_buffer || matches!(slot.source, Source::Uniform(_) | Source::PerDraw(_)) {
+                return Err(self.refuse(name, "has a dynamic offset: bind one buffer or a range of one to it"));
+            }
+            if let (Source::Use(_), Some(data), span) | (Source::Asset(Asset::Buffer(_, span)), Some(data), _) =
+                (&mut slot.source, &slot.data, &mut slot.span)
+            {
+                *span = dynamic_span(*span, data).map_err(|problem| self.refuse(name, &problem))?;
+            }
+            slot.offset = Some(match *given {
+                GivenOffset::Recorder => Offset::Variable(self.uses.variable(name, true)),
+                GivenOffset::Uniform(id) => {
+                    self.resources.uniform_range(id, &self.uses.node)?;
+                    self.uses.parameters.push(id);
+                    Offset::Uniform(id)
+                }
+            });
+        }
+        if let BindingType::Buffer { has_dynamic_offset, .. } = &mut slot.layout.ty {
+            *has_dynamic_offset = slot.offset.is_some();
+        }
+        Ok(())
+    }
+
+    fn immediate(&mut self) -> Result<Option<Immediate>, Error> {
+        let used = || self.request.stages.iter().filter_map(|stage| stage.entry().immediate.as_ref());
+        let Some(largest) = used().max_by_key(|immediate| immediate.layout.size) else { return Ok(None) };
+        let (names, data): (Vec<_>, _) = (used().map(|used| used.name.clone()).collect(), largest.layout.clone());
+        features::check_immediate(self.gpu, &data).map_err(|problem| self.refuse(&largest.name, &problem))?;
+        let (name, given) = self.given(&names).map_or((&*largest.name, None), |(name, given)| (name, Some(given)));
+        let source = match given {
+            None | Some(Given::PerDraw) if self.request.has_recorder => {
+                ImmediateSource::PerDraw(self.uses.variable(name, false))
+            }
+            Some(given) => {
+                let id = self.uniform(name, given, &data)?;
+                self.uses.parameters.push(id);
+                ImmediateSource::Uniform(id)
+            }
+            None => {
+                self.uses.unbound.insert(name.into());
+                return Ok(None);
+            }
+        };
+        Ok(Some(Immediate { data, source }))
+    }
 }
 
-pub(super) fn describe(ty: &BindingType) -> &'static str {
+/// Whether a binding of this type can take a static asset. An error follows the binding's name.
+pub(super) fn check_asset(gpu: &Gpu, asset: &Asset, ty: &BindingType) -> Result<(), String> {
+    if !asset.suits(ty) {
+        return Err(format!("is {} in the shader: bind one", describe(ty)));
+    }
+    if is_writable(ty) {
+        return Err("is writable, so the graph must see it: import it".into());
+    }
+    match (asset, *ty) {
+        (Asset::View(view), BindingType::Texture { sample_type, .. }) => {
+            check_sample_type(gpu, view.texture().format(), None, sample_type)
+                .map_err(|problem| format!("is given a view {problem}"))
+        }
+        (Asset::Buffer(buffer, span), _) => {
+            check_span(gpu, *span, buffer.size(), ty).map_err(|problem| format!("is given a buffer that {problem}"))
+        }
+        (Asset::Sampler(sampler), BindingType::Sampler(kind)) => {
+            if sampler.compare.is_some() != (kind == SamplerBindingType::Comparison) {
+                return Err("must compare if and only if it is a `sampler_comparison`: see `Sampler::compare`".into());
+            }
+            features::check_sampler(gpu, sampler)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What the offset of a buffer binding must be a multiple of.
+#[inline]
+pub(crate) fn offset_alignment(limits: &wgpu::Limits, ty: &BindingType) -> u32 {
     match ty {
-        BindingType::Buffer { ty: BufferBindingType::Uniform, .. } => "a uniform",
-        BindingType::Buffer { .. } => "a storage buffer",
-        BindingType::Sampler(_) => "a sampler",
-        BindingType::Texture { .. } | BindingType::StorageTexture { .. } => "a texture",
-        _ => "something that only a raw node can bind",
+        BindingType::Buffer { ty: BufferBindingType::Uniform, .. } => limits.min_uniform_buffer_offset_alignment,
+        _ => limits.min_storage_buffer_offset_alignment,
+    }
+}
+
+/// Whether a range of a buffer of `bytes` can be bound. An error follows the buffer's name.
+pub(crate) fn check_span(gpu: &Gpu, span: Span, bytes: u64, ty: &BindingType) -> Result<(), String> {
+    let (length, alignment) = (span.length_in(bytes)?, offset_alignment(&gpu.limits, ty));
+    match ty {
+        _ if !span.offset.is_multiple_of(alignment.into()) => {
+            Err(format!("has a range that starts at {}: start at a multiple of {alignment}", span.offset))
+        }
+        BindingType::Buffer { min_binding_size: Some(least), .. } if length < least.get() => {
+            Err(format!("shows {length} bytes, and the shader needs {least}: give it more"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_sample_type(
+    gpu: &Gpu,
+    format: wgpu::TextureFormat,
+    aspect: Option<Aspect>,
+    declared: TextureSampleType,
+) -> Result<(), String> {
+    use TextureSampleType::{Depth, Float};
+    let aspect = aspect.filter(|_| format.is_combined_depth_stencil_format()).map(crate::device::wgpu_aspect);
+    match (format.sample_type(aspect, Some(gpu.features)), declared) {
+        (None, _) | (Some(Float { .. } | Depth), Float { .. }) => Ok(()),
+        (Some(offered), _) if offered == declared => Ok(()),
+        (Some(offered), _) => {
+            Err(format!("whose format {format:?} reads as {offered:?}, not {declared:?}: change either"))
+        }
     }
 }

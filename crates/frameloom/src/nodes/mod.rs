@@ -1,33 +1,57 @@
 //! The kinds of node: what users describe, and what the graph keeps of it once it is matched with its shaders.
 
+mod array;
 mod binding;
+mod data;
 mod dispatch;
 mod draw;
+mod features;
+mod filtering;
 mod link;
 mod material;
-mod numbers;
 mod outline;
+mod parameters;
 mod pipeline;
 mod pixel;
 mod pixel_vertex;
+mod raster;
 mod raw;
+mod region;
+mod slot;
 mod transfer;
+mod uses;
+mod wanted;
 
 use frameloom_plan::{Name, NodeKind, Role};
+use rustc_hash::FxHashMap;
 
 pub use self::{
-    binding::Binding, dispatch::Dispatch, draw::Draw, material::Material, pipeline::Pipeline, pixel::Pixel, raw::Raw,
+    array::BindingArray,
+    binding::Binding,
+    dispatch::Dispatch,
+    draw::Draw,
+    material::Material,
+    pipeline::Pipeline,
+    pixel::Pixel,
+    raw::Raw,
+    region::{BufferRange, ResourceRegion},
     transfer::Transfer,
 };
 pub(crate) use self::{
-    binding::{Slot, Source},
+    array::Table,
+    data::{DataType, check_value, split_path, write_field},
     dispatch::Extent,
-    material::MaterialSet,
+    link::{check_span, offset_alignment},
+    material::{FixedSet, Held, Revision},
     outline::Context,
-    pipeline::{Raster, State, VertexLayout},
-    transfer::Operation,
+    pixel::PixelConstants,
+    raster::{Raster, State, VertexLayout},
+    region::{Texels, Window},
+    slot::{Immediate, ImmediateSource, Offset, Slot, Source, Variable},
+    transfer::{End, Operation},
+    wanted::{describe, is_writable},
 };
-use crate::{Handle, TextureHandle, shaders::StageRef};
+use crate::{Handle, TextureHandle, shaders::StageRef, slots::Id};
 
 /// Names a node within the pass that declared it, until that pass declares again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +93,12 @@ impl NodeInfo {
 pub(crate) struct Node {
     pub name: Name,
     pub uses: Vec<Use>,
+    /// What its code sets by name.
+    pub variables: Vec<Variable>,
+    /// The uniforms that are read while it is recorded: immediate data, dynamic offsets and a pixel node's constants.
+    pub parameters: Vec<Id>,
+    /// The use behind each handle that a material may give a binding of some type.
+    pub of_materials: FxHashMap<(Handle, wgpu::BindingType), usize>,
     pub work: Work,
     pub flags: Flags,
 }
@@ -86,12 +116,14 @@ pub(crate) struct Flags {
 pub(crate) struct Use {
     pub handle: Handle,
     pub role: Role,
+    /// The stages whose described shaders bind it.
+    pub stages: wgpu::ShaderStages,
 }
 
 pub(crate) enum Work {
     Pixel { raster: Box<Raster>, scissor: Option<[u32; 4]>, vertices: u32 },
     Draw(Vec<Raster>),
-    Dispatch { stage: StageRef, slots: Vec<Slot>, extent: Extent },
+    Dispatch { stage: StageRef, slots: Vec<Slot>, immediate: Option<Immediate>, extent: Extent },
     Transfer(Vec<Operation>),
     Raw(NodeKind),
 }

@@ -2,8 +2,8 @@
 
 use frameloom_plan::{Aspect, Name, Reach, Role};
 
-use super::{Flags, Node, Use, Work};
-use crate::{Error, Handle, Resources, TextureHandle, device::Gpu, resources::Start, shaders::ShaderCache};
+use super::{Flags, Node, Work, uses::Uses};
+use crate::{Error, Handle, Resources, TextureHandle, device::Gpu, shaders::ShaderCache};
 
 /// What turning a description into a [`Node`] needs.
 pub(crate) struct Context<'a> {
@@ -17,6 +17,9 @@ pub(super) struct Outline {
     pub name: Name,
     pub flags: Flags,
     pub intents: Vec<(Handle, Intent)>,
+    /// The `@location` of the next colour attachment.
+    pub next_color: u32,
+    pub begins_own_passes: bool,
 }
 
 /// A role, short of what only the resources can tell.
@@ -32,16 +35,24 @@ pub(super) enum Intent {
 
 impl Outline {
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), flags: Flags::default(), intents: Vec::new() }
+        Self {
+            name: name.into(),
+            flags: Flags::default(),
+            intents: Vec::new(),
+            next_color: 0,
+            begins_own_passes: false,
+        }
     }
 
-    pub fn colors(&self) -> impl Iterator<Item = TextureHandle> {
-        let colors = self.intents.iter().filter(|(_, intent)| matches!(intent, Intent::Color(_)));
-        colors.filter_map(|(handle, _)| handle.texture().copied())
+    pub fn colors(&self) -> impl Iterator<Item = (u32, TextureHandle)> {
+        self.intents.iter().filter_map(|(handle, intent)| match *intent {
+            Intent::Color(slot) => Some((slot, *handle.texture()?)),
+            _ => None,
+        })
     }
 
-    pub fn color_count(&self) -> u32 {
-        self.colors().count() as u32
+    pub fn color(&self, slot: u32) -> Option<TextureHandle> {
+        self.colors().find(|&(attached, _)| attached == slot).map(|(_, texture)| texture)
     }
 
     /// Whether the node attaches this aspect, and if so whether it writes it.
@@ -54,10 +65,10 @@ impl Outline {
 
     /// Starts the node's list of uses. `covered` is whether it provably writes every pixel of its colour attachments.
     pub fn uses(&self, resources: &Resources, covered: bool) -> Result<Uses, Error> {
-        let mut uses = Uses { node: self.name.clone(), list: Vec::new() };
+        let mut uses = Uses::new(self.name.clone(), !self.begins_own_passes);
         for (handle, intent) in &self.intents {
             // What a skipped node clears is still cleared.
-            let clears_anyway = self.flags.skippable && matches!(handle.start(), Start::Clear(_));
+            let clears_anyway = self.flags.skippable && handle.start().clears();
             uses.add(
                 resources,
                 *handle,
@@ -68,76 +79,8 @@ impl Outline {
         Ok(uses)
     }
 
-    pub fn finish(&self, uses: Uses, work: Work) -> Node {
-        Node { name: self.name.clone(), uses: uses.list, work, flags: self.flags }
-    }
-}
-
-pub(super) struct Uses {
-    pub node: Name,
-    list: Vec<Use>,
-}
-
-impl Uses {
-    /// Adds a use unless the node has it already, and gives its position.
-    pub fn add(
-        &mut self,
-        resources: &Resources,
-        mut handle: Handle,
-        intent: Intent,
-        covered: bool,
-    ) -> Result<usize, Error> {
-        let entry = resources.entry(handle.id(), &self.node)?;
-        let write = handle.start().write(entry.clear(), covered);
-        if let (Handle::Texture(texture), Some((format, _))) = (&mut handle, entry.texel()) {
-            self.narrow(texture, format, &intent, &entry.name)?;
-        }
-        let role = match intent {
-            Intent::Color(slot) => Role::Color { slot, write },
-            Intent::DepthStencil { writes: true, .. } => Role::DepthStencil(write),
-            Intent::DepthStencil { writes: false, .. } => Role::DepthStencilRead,
-            Intent::Sampled { multisampled, reach } => Role::Sampled { multisampled, reach },
-            Intent::StorageWrite { reads } => Role::StorageWrite { write, reads },
-            Intent::CopyDestination => Role::CopyDestination(write),
-            Intent::Exactly(role) => role,
-        };
-        let used = Use { handle, role };
-        Ok(self.list.iter().position(|other| *other == used).unwrap_or_else(|| {
-            self.list.push(used);
-            self.list.len() - 1
-        }))
-    }
-
-    /// Fills in the mip and the aspect that a use means when its handle names none.
-    fn narrow(
-        &self,
-        texture: &mut TextureHandle,
-        format: wgpu::TextureFormat,
-        intent: &Intent,
-        name: &str,
-    ) -> Result<(), Error> {
-        let combined = format.is_combined_depth_stencil_format();
-        match *intent {
-            Intent::Sampled { .. } => {
-                texture.aspect = combined.then(|| texture.aspect.unwrap_or(Aspect::Depth));
-                return Ok(());
-            }
-            Intent::DepthStencil { aspect, .. } => {
-                let (has, wanted) = match aspect {
-                    Aspect::Stencil => (format.has_stencil_aspect(), "stencil"),
-                    _ => (format.has_depth_aspect(), "depth"),
-                };
-                if !has {
-                    let problem =
-                        format!("{name:?} is attached as {wanted}, which {format:?} lacks: give it a {wanted} format");
-                    return Err(Error::misuse(&self.node, problem));
-                }
-                texture.aspect = combined.then_some(aspect);
-            }
-            _ => texture.aspect = texture.aspect.filter(|_| combined),
-        }
-        texture.mips.get_or_insert((0, 1));
-        Ok(())
+    pub fn finish(&self, resources: &Resources, uses: Uses, work: Work) -> Result<Node, Error> {
+        uses.finish(resources, work, self.flags)
     }
 }
 
@@ -169,13 +112,19 @@ macro_rules! attachment_methods {
     ($color:ident) => {
         /// Draws to this colour texture, at the next `@location`.
         pub fn $color(self, texture: crate::TextureHandle) -> Self {
-            let slot = self.outline.color_count();
-            self.with(texture, super::outline::Intent::Color(slot))
+            let slot = self.outline.next_color;
+            self.no_color().with(texture, super::outline::Intent::Color(slot))
+        }
+
+        /// Leaves the next `@location` without a texture.
+        pub fn no_color(mut self) -> Self {
+            self.outline.next_color += 1;
+            self
         }
 
         /// Resolves the colour texture attached last into this one.
         pub fn resolve_to(self, texture: crate::TextureHandle) -> Self {
-            let slot = self.outline.color_count().saturating_sub(1);
+            let slot = self.outline.next_color.saturating_sub(1);
             self.with(texture, super::outline::Intent::Exactly(frameloom_plan::Role::Resolve { slot }))
         }
 

@@ -80,6 +80,7 @@ impl Raw {
     }
 
     pub(crate) fn resolve(&self, context: &mut Context, kind: NodeKind) -> Result<Node, Error> {
-        Ok(self.outline.finish(self.outline.uses(context.resources, false)?, Work::Raw(kind)))
+        let outline = Outline { begins_own_passes: matches!(kind, NodeKind::RawEncoder), ..self.outline.clone() };
+        outline.finish(context.resources, outline.uses(context.resources, false)?, Work::Raw(kind))
     }
 }

@@ -3,7 +3,10 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::{Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Prepare, Raw, device::wgpu_aspect};
+use crate::{
+    Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Prepare, Raw, ResourceRegion, Resources,
+    device::wgpu_aspect, nodes::Texels,
+};
 
 /// A pass that copies a texture or buffer to the CPU.
 ///
@@ -29,7 +32,9 @@ use crate::{Declare, Error, FrameData, Handle, NodeHandle, Pass, PassResult, Pre
 /// ```
 #[derive(Debug)]
 pub struct Readback {
-    source: Handle,
+    source: ResourceRegion,
+    /// The handle that its node was declared with.
+    declared: Option<Handle>,
     every_frame: bool,
     requested: bool,
     /// Whether the latest copy has yet to be mapped, because a host had yet to submit it.
@@ -71,6 +76,9 @@ struct Copied {
 
 #[derive(Clone, Copy, Debug)]
 struct Rows {
+    /// Where they start in a buffer, or in a texture.
+    offset: u64,
+    origin: wgpu::Origin3d,
     size: [u32; 3],
     bytes: u64,
     padded: u64,
@@ -85,12 +93,13 @@ impl Readback {
     /// While this many results wait to be taken, no more are made.
     const MOST_WAITING: usize = 64;
 
-    /// Reads a buffer, or one mip of a texture, in each frame after a [`request`](Self::request).
+    /// Reads a buffer, one mip of a texture, or a range or region of one, in each frame after a [`request`](Self::request).
     /// A multisampled colour texture is resolved, and of a depth-stencil texture the handle's aspect is read.
-    pub fn new(source: impl Into<Handle>) -> Self {
+    pub fn new(source: impl Into<ResourceRegion>) -> Self {
         let (node, staged, in_flight, spare, device) = Default::default();
         Self {
             source: source.into(),
+            declared: None,
             every_frame: false,
             requested: false,
             unmapped: false,
@@ -111,6 +120,22 @@ impl Readback {
     /// Asks for a result from the next frame that is submitted.
     pub fn request(&mut self) {
         self.requested = true;
+    }
+
+    /// Reads this from now on. Another range or region of the same handle, as for picking, needs no planning.
+    pub fn set_source(&mut self, source: impl Into<ResourceRegion>) {
+        self.source = source.into();
+    }
+
+    /// Of a depth-stencil texture, a handle that names no aspect means the depth.
+    fn handle(&self, resources: &Resources) -> Result<Handle, Error> {
+        let mut handle = self.source.handle;
+        if let Handle::Texture(texture) = &mut handle
+            && resources.format(*texture)?.is_combined_depth_stencil_format()
+        {
+            texture.aspect.get_or_insert(frameloom_plan::Aspect::Depth);
+        }
+        Ok(handle)
     }
 
     /// The oldest result, if it has arrived.
@@ -156,56 +181,63 @@ impl Readback {
     }
 
     fn rows(&self, prepare: &Prepare) -> Result<Rows, Error> {
-        let (shape, _) = prepare.shape(self.source.id()).ok_or_else(|| Error::stale("readback"))?;
-        let refuse = |problem| {
-            Error::misuse("readback", format!("{:?} {problem}", prepare.name(self.source).unwrap_or_default()))
-        };
-        let (Some(handle), Some(texture)) = (self.source.texture(), shape.texture()) else {
-            let bytes = shape.bytes();
+        let (source, window) = (self.handle(prepare)?, self.source.window);
+        let (shape, _) = prepare.shape(source.id()).ok_or_else(|| Error::stale("readback"))?;
+        let refuse =
+            |problem| Error::misuse("readback", format!("{:?} {problem}", prepare.name(source).unwrap_or_default()));
+        let (Some(handle), Some(texture)) = (source.texture(), shape.texture()) else {
+            let (offset, bytes) = window.bytes(shape.bytes()).map_err(refuse)?;
             if bytes == 0 || !bytes.is_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT) {
                 return Err(refuse(format!(
                     "has {bytes} bytes, and copies take whole words: give it a multiple of 4 above 0"
                 )));
             }
-            return Ok(Rows { size: [bytes.try_into().unwrap_or(u32::MAX), 1, 1], bytes, padded: bytes, count: 1 });
+            let (origin, size) = (wgpu::Origin3d::ZERO, [bytes.try_into().unwrap_or(u32::MAX), 1, 1]);
+            return Ok(Rows { offset, origin, size, bytes, padded: bytes, count: 1 });
         };
         let (format, part) = (texture.format, handle.part(&shape));
         let block = format.block_copy_size(Some(wgpu_aspect(part.aspect)));
         let block = block.ok_or_else(|| refuse(format!("is {format:?}, which cannot be copied: use Depth32Float")))?;
-        let size = texture.mip_size(handle.first_mip().min(31)).physical_size(format);
-        let depth = if texture.dimension == wgpu::TextureDimension::D3 {
-            size.depth_or_array_layers
-        } else {
-            part.layers.len() as u32
-        };
+        let Texels { origin, size } = window.texels(texture, &part).map_err(refuse)?;
+        if self.source.has_several_mips() {
+            return Err(refuse("is read one mip at a time: choose one".into()));
+        }
+        if format.is_depth_stencil_format() && size != Texels::whole(texture, &part).size {
+            return Err(refuse("is depth or stencil, which is copied only whole: drop the region".into()));
+        }
         let (block_width, block_height) = format.block_dimensions();
         let bytes = u64::from(size.width / block_width) * u64::from(block);
-        let count = u64::from(size.height / block_height) * u64::from(depth);
+        let count = u64::from(size.height / block_height) * u64::from(size.depth_or_array_layers);
         let padded = bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
-        Ok(Rows { size: [size.width, size.height, depth], bytes, padded, count })
+        Ok(Rows {
+            offset: 0,
+            origin,
+            size: [size.width, size.height, size.depth_or_array_layers],
+            bytes,
+            padded,
+            count,
+        })
     }
 }
 
 impl<D: FrameData> Pass<D> for Readback {
     fn declare(&mut self, declare: &mut Declare<Self, D>) -> PassResult {
-        if let Handle::Texture(texture) = &mut self.source
-            && declare.format(*texture)?.is_combined_depth_stencil_format()
-        {
-            texture.aspect.get_or_insert(frameloom_plan::Aspect::Depth);
-        }
+        let source = *self.declared.insert(self.handle(declare)?);
         self.device = Some(declare.device().clone());
-        let name = format!("readback of {}", declare.name(self.source).unwrap_or_default());
+        let name = format!("readback of {}", declare.name(source).unwrap_or_default());
         self.node = declare.raw_encoder(
-            Raw::new(&name).copy_from(self.source).skippable().side_effect(),
-            |this, encoder, frame| {
+            Raw::new(&name).copy_from(source).skippable().side_effect(),
+            move |this, encoder, frame| {
                 let Some(Copied { buffer, layout, .. }) = &this.staged else { return Ok(()) };
                 encoder.clear_buffer(buffer, buffer.size() - SEAL.len() as u64, None);
-                match this.source {
+                match source {
                     Handle::Buffer(source) => {
-                        encoder.copy_buffer_to_buffer(frame.buffer(source)?, 0, buffer, 0, layout.bytes)
+                        encoder.copy_buffer_to_buffer(frame.buffer(source)?, layout.offset, buffer, 0, layout.bytes)
                     }
                     Handle::Texture(source) => {
                         let [width, height, depth_or_array_layers] = layout.size;
+                        let mut from = frame.texture(source)?;
+                        from.origin = wgpu::Origin3d { z: from.origin.z + layout.origin.z, ..layout.origin };
                         let layout = wgpu::TexelCopyBufferLayout {
                             offset: 0,
                             bytes_per_row: Some(layout.padded as u32),
@@ -214,7 +246,7 @@ impl<D: FrameData> Pass<D> for Readback {
                         let size = wgpu::Extent3d { width, height, depth_or_array_layers };
                         crate::device::copy_to_buffer(
                             encoder,
-                            frame.texture(source)?,
+                            from,
                             wgpu::TexelCopyBufferInfo { buffer, layout },
                             size,
                         );
@@ -229,6 +261,10 @@ impl<D: FrameData> Pass<D> for Readback {
     fn prepare(&mut self, prepare: &mut Prepare, _: &D::Data<'_>) -> PassResult {
         self.map_latest();
         self.spare.extend(self.staged.take().map(|unsubmitted| unsubmitted.buffer));
+        if self.declared != Some(self.handle(prepare)?) {
+            prepare.declare_again();
+            return Ok(());
+        }
         if !(self.every_frame || self.requested) || self.in_flight.len() >= Self::MOST_WAITING {
             self.spare.truncate(usize::from(self.every_frame));
             prepare.skip(self.node);

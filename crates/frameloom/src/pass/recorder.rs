@@ -2,15 +2,33 @@
 
 use std::ops::Range;
 
-use crate::{BufferHandle, Material};
+use crate::{BufferHandle, BufferRange, Material, ShaderData, nodes::DataType};
 
-/// A buffer to draw from: a static asset as `&wgpu::Buffer`, or a [`BufferHandle`] that the node declared.
+/// A buffer to draw from: a static asset as `&wgpu::Buffer`, a [`BufferHandle`] that the node declared, or a part of
+/// either. Offsets count from the start of that part.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum BufferSource<'a> {
     /// A static asset.
     Asset(&'a wgpu::Buffer),
     /// A buffer of the graph.
     Graph(BufferHandle),
+    /// A part of a static asset.
+    Slice(wgpu::BufferSlice<'a>),
+    /// A part of a buffer of the graph.
+    Range(BufferRange),
+}
+
+impl<'a> From<wgpu::BufferSlice<'a>> for BufferSource<'a> {
+    fn from(slice: wgpu::BufferSlice<'a>) -> Self {
+        Self::Slice(slice)
+    }
+}
+
+impl From<BufferRange> for BufferSource<'_> {
+    fn from(range: BufferRange) -> Self {
+        Self::Range(range)
+    }
 }
 
 impl<'a> From<&'a wgpu::Buffer> for BufferSource<'a> {
@@ -30,6 +48,8 @@ pub(crate) trait DrawCommands {
     fn size(&self) -> [u32; 2];
     fn set_pipeline(&mut self, index: usize);
     fn set_material(&mut self, group: u32, material: &Material);
+    fn set(&mut self, name: &str, value: &[u8], ty: DataType);
+    fn set_offset(&mut self, name: &str, offset: u32);
     fn set_vertex_buffer(&mut self, slot: u32, buffer: BufferSource, offset: u64);
     fn set_index_buffer(&mut self, buffer: BufferSource, offset: u64, format: wgpu::IndexFormat);
     fn set_viewport(&mut self, x: f32, y: f32, width: f32, height: f32, depth: Range<f32>);
@@ -68,6 +88,21 @@ impl Recorder<'_> {
     #[inline]
     pub fn set_material(&mut self, group: u32, material: &Material) {
         self.commands.set_material(group, material);
+    }
+
+    /// Gives the draws that follow their own value of a `var<immediate>`, or of a `var<uniform>` that the node takes
+    /// [`per_draw`](crate::Draw::per_draw). It stays when the pipeline changes. A name such as `"object.color"` sets one
+    /// field and keeps the others.
+    #[inline]
+    pub fn set<T: ShaderData>(&mut self, name: &str, value: T) {
+        value.with_bytes(|bytes| self.commands.set(name, bytes, DataType::of::<T>()));
+    }
+
+    /// Sets a [dynamic offset](crate::Draw::dynamic_offset) in bytes, for the draws that follow. It starts at 0, and must
+    /// be a multiple of the device's offset alignment.
+    #[inline]
+    pub fn set_offset(&mut self, name: &str, offset: u32) {
+        self.commands.set_offset(name, offset);
     }
 
     /// Sets a vertex or instance buffer, from `offset` to its end.

@@ -4,12 +4,11 @@ use std::{ops::Range, sync::Arc};
 
 use frameloom_plan::{AllocationId, Few, Location, NodeId, Place};
 
-use super::{LinkId, Pipeline, PipelineKey, SetId, Stages, ViewId, ids::Position, lower::Lowering};
+use super::{DynamicBindings, LinkId, Pipeline, PipelineKey, SetId, Stages, ViewId, ids::Position, lower::Lowering};
 use crate::{
-    Error, Handle, Sampler,
-    device::{Layout, LayoutKey, ViewShape},
-    nodes::{Slot, Source},
-    resources::Kind,
+    Error, Handle,
+    device::{Asset, Layout, LayoutKey, Span, ViewShape},
+    nodes::{Immediate, Slot, Source, check_span},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -31,12 +30,10 @@ pub(crate) enum SetEntry {
     View(ViewId),
     /// The view of an input attachment.
     Input(ViewId),
-    Buffer(AllocationId),
+    Buffer(AllocationId, Span),
     /// Bytes of the graph's uniform buffer.
     Uniform(Range<usize>),
-    Sampler(Sampler),
-    AssetView(wgpu::TextureView),
-    AssetBuffer(wgpu::Buffer),
+    Asset(Asset),
 }
 
 /// A pipeline with its bindings.
@@ -47,6 +44,8 @@ pub(crate) struct Linked {
     pub sets: Few<(u32, SetId)>,
     /// A bit for each group that a material fills.
     pub materials: u32,
+    /// Those groups, and all else that is settled only while recording.
+    pub dynamic: Option<Box<DynamicBindings>>,
 }
 
 /// A binding of a pipeline, with the node that fills it. In a fused shader those are several.
@@ -78,20 +77,27 @@ impl Lowering<'_> {
     }
 
     /// Makes the sets and the pipeline for bindings that come sorted by group.
-    pub fn link(&mut self, node: NodeId, stages: Stages, slots: Vec<NodeSlot>) -> Result<Linked, Error> {
+    pub fn link(
+        &mut self,
+        node: NodeId,
+        stages: Stages,
+        slots: Vec<NodeSlot>,
+        immediate: Option<&Immediate>,
+    ) -> Result<Linked, Error> {
         let (mut layouts, mut sets, mut materials) = (Vec::new(), Few::new(), 0);
+        let mut dynamic = DynamicBindings::default();
         for slots in slots.chunk_by(|a, b| a.0.group == b.0.group) {
             let (group, most) = (slots[0].0.group, self.gpu.limits.max_bind_groups.min(32));
             if group >= most {
                 let problem = format!("it uses @group({group}) and the device has {most}: use a lower one");
                 return Err(Error::misuse(self.name(node), problem));
             }
-            let is_material = matches!(slots[0].0.source, Source::Material);
-            let names = slots.iter().filter(|_| is_material).map(|(slot, _)| slot.name.clone()).collect();
+            let material: Vec<_> = slots.iter().filter_map(|(slot, _)| slot.material.clone()).collect();
+            materials |= u32::from(!material.is_empty()) << group;
             let entries = slots.iter().map(|(slot, _)| slot.layout).collect();
-            let layout = self.gpu.layout(LayoutKey { entries, names })?;
-            if is_material {
-                materials |= 1 << group;
+            let layout = self.gpu.layout(LayoutKey { entries, material })?;
+            if slots.iter().any(|(slot, _)| slot.is_dynamic()) {
+                self.add_dynamic_set(&mut dynamic, &layout, slots)?;
             } else {
                 let entries = slots.iter().map(|(slot, owner)| self.entry(slot, *owner)).collect::<Result<_, _>>()?;
                 let (index, _) = self.sets.insert_full(Set { layout: layout.clone(), entries });
@@ -100,34 +106,44 @@ impl Lowering<'_> {
             layouts.resize(group as usize, None);
             layouts.push(Some(layout));
         }
+        if let Some(immediate) = immediate {
+            self.add_immediate(&mut dynamic, node, immediate)?;
+        }
+        let immediate_size = dynamic.immediate.as_ref().map_or(0, |&(_, bytes)| bytes as u32);
         let id = LinkId::new(self.links.len());
-        let pipeline = self.pipeline_cache.get(PipelineKey { stages, layouts });
+        let pipeline = self.pipeline_cache.get(PipelineKey { stages, layouts, immediate_size });
         self.links.push((pipeline.clone(), node));
-        Ok(Linked { id, pipeline, sets, materials })
+        let dynamic = (immediate.is_some() || !dynamic.sets.is_empty()).then(|| Box::new(dynamic));
+        Ok(Linked { id, pipeline, sets, materials, dynamic })
     }
 
-    fn entry(&mut self, slot: &Slot, node: NodeId) -> Result<SetEntry, Error> {
+    pub(super) fn entry(&mut self, slot: &Slot, node: NodeId) -> Result<SetEntry, Error> {
         Ok(match &slot.source {
-            &Source::Use(used) => self.entry_of_use(slot, node, used)?,
-            &Source::Uniform(id) => match &self.resources.entry(id, self.name(node))?.kind {
-                Kind::Uniform(range) => SetEntry::Uniform(range.clone()),
-                _ => return Err(Error::internal("a uniform's id names something else")),
-            },
-            Source::Sampler(sampler) => SetEntry::Sampler(*sampler),
-            Source::View(view) => SetEntry::AssetView(view.clone()),
-            Source::Buffer(buffer) => SetEntry::AssetBuffer(buffer.clone()),
-            Source::Material => return Err(Error::internal("a group is only partly a material's")),
+            &Source::Use(used) => self.entry_of_use(&slot.name, node, used, slot.span, &slot.layout.ty)?,
+            &Source::Uniform(id) => SetEntry::Uniform(self.resources.uniform_range(id, self.name(node))?),
+            Source::Asset(asset) => SetEntry::Asset(asset.clone()),
+            Source::Array(..) | Source::PerDraw(_) | Source::Material => {
+                return Err(Error::internal("a dynamic binding is in a set that is not"));
+            }
         })
     }
 
-    fn entry_of_use(&mut self, slot: &Slot, node: NodeId, used: usize) -> Result<SetEntry, Error> {
+    /// `name` and `ty` are the binding's.
+    pub(super) fn entry_of_use(
+        &mut self,
+        name: &str,
+        node: NodeId,
+        used: usize,
+        span: Span,
+        ty: &wgpu::BindingType,
+    ) -> Result<SetEntry, Error> {
         let declared = &self.described.members[node].node;
         let location = self.location(node, used).ok_or_else(|| Error::internal("a fused input is still bound"))?;
         if let Handle::Texture(texture) = declared.uses[used].handle
             && texture.dimension == Some(wgpu::TextureViewDimension::D2)
             && location.part.layers.len() > 1
         {
-            let (name, resource) = (&slot.name, self.resources.name(texture).unwrap_or_default());
+            let resource = self.resources.name(texture).unwrap_or_default();
             let problem =
                 format!("binding {name:?} takes one layer and {resource:?} has several: pick one with `.layer(n)`");
             return Err(Error::misuse(&declared.name, problem));
@@ -135,7 +151,13 @@ impl Lowering<'_> {
         Ok(match (self.view_of_use(node, used, &location), &self.described.plan.places[node][used]) {
             (Some(view), Place::Input { .. }) => SetEntry::Input(view),
             (Some(view), _) => SetEntry::View(view),
-            (None, _) => SetEntry::Buffer(location.allocation),
+            (None, _) => {
+                check_span(self.gpu, span, self.shape(location.allocation).bytes(), ty).map_err(|problem| {
+                    let resource = self.resources.name(declared.uses[used].handle).unwrap_or_default();
+                    Error::misuse(&declared.name, format!("binding {name:?} is given {resource:?}, which {problem}"))
+                })?;
+                SetEntry::Buffer(location.allocation, span)
+            }
         })
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     Error, Handle, Resources, Settings,
     device::Gpu,
     error::Failure,
-    nodes::{Node, Operation, Work},
+    nodes::{End, Node, Operation, Work},
     pass::NodeKey,
     shaders::Declined,
     slots::Id,
@@ -53,6 +53,8 @@ pub(crate) struct Described {
     pub frame: plan::Frame,
     pub plan: Plan,
     pub ids: Vec<Id>,
+    /// The most bytes of a per-draw uniform that becomes immediate data. 0 if none does.
+    pub immediate_room: u32,
     /// Only with a native executor.
     pub native: Option<BarrierOptions>,
 }
@@ -89,6 +91,7 @@ impl Description {
             features::check_multiview(gpu, &planned).map_err(|error| error.blame(*pass))?;
             frame.nodes.push(planned);
         }
+        super::wipes::check_scissored_clears(&frame, &members)?;
         frame.absent_outputs = (0..ids.len()).filter(|&resource| resources.is_absent_output(ids[resource])).collect();
         let mut description = Self { members, frame, ids };
         // A cache without writers can be read for as long as it has contents.
@@ -123,6 +126,11 @@ impl Described {
         is_optional: impl Fn(Id) -> bool,
     ) -> Result<Self, Vec<Failure>> {
         super::declined::apply(declined, &members, &mut frame);
+        // GL makes uniforms of immediate data again.
+        let has_immediates =
+            gpu.features.contains(wgpu::Features::IMMEDIATES) && gpu.device.adapter_info().backend != wgpu::Backend::Gl;
+        let immediate_room =
+            if settings.optimizations.immediates && has_immediates { gpu.limits.max_immediate_size } else { 0 };
         let barrier_options = native.map(|native| BarrierOptions {
             store_none: native.limits().store_none,
             steps_per_submit: settings.max_passes_per_submit.max(1),
@@ -156,7 +164,7 @@ impl Described {
             native,
         };
         match plan::plan(&frame, settings.optimizations, &capabilities) {
-            Ok(plan) => Ok(Self { members, frame, plan, ids, native: barrier_options }),
+            Ok(plan) => Ok(Self { members, frame, plan, ids, immediate_room, native: barrier_options }),
             Err(first) => {
                 let droppable: Vec<bool> = members.iter().map(|member| is_optional(member.pass)).collect();
                 let others = match first.node() {
@@ -218,8 +226,10 @@ fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan:
 fn prove_copies(frame: &plan::Frame, operations: &[Operation], accesses: &mut [Access]) {
     for operation in operations {
         let &Operation::Copy { from, to } = operation else { continue };
-        let end = |access: &Access| (&frame.resources[access.resource].shape, access.part.clone());
-        let fills = copies::fills(end(&accesses[from]), end(&accesses[to]));
+        let side = |End { used, window }| {
+            (&frame.resources[accesses[used].resource].shape, accesses[used].part.clone(), window)
+        };
+        let (fills, to) = (copies::fills(side(from), side(to)), to.used);
         let clear = frame.resources[accesses[to].resource].clear;
         match &mut accesses[to].role {
             Role::CopyDestination(write) if fills => *write = Write::Overwrite { proven: true },

@@ -16,7 +16,7 @@ use crate::{
     Error, Resources,
     device::Gpu,
     error::Failure,
-    nodes::{Extent, Operation, Work},
+    nodes::{Extent, Operation, Window, Work},
     pass::NodeKey,
     shaders::ShaderCache,
 };
@@ -58,7 +58,7 @@ impl Program {
             timing_count: 0,
         };
         let steps = described.plan.steps.iter().map(|step| lowering.step(step)).collect::<Result<_, _>>()?;
-        let nodes = (0..described.members.len()).map(|node| lowering.node(node)).collect();
+        let nodes = (0..described.members.len()).map(|node| lowering.node(node)).collect::<Result<_, _>>()?;
         let Lowering { allocations, views, sets, mut links, timing_count, .. } = lowering;
 
         let link_count = links.len();
@@ -186,8 +186,8 @@ impl<'a> Lowering<'a> {
         for transfer in planned {
             let mut copies = Vec::new();
             let added = match transfer {
-                plan::Transfer::Clear(location, value) => self.fill(location, *value, &mut copies),
-                plan::Transfer::Copy { from, to } => self.copy(from, to, &mut copies),
+                plan::Transfer::Clear(location, value) => self.fill((location, Window::All), *value, &mut copies),
+                plan::Transfer::Copy { from, to } => self.copy((from, Window::All), (to, Window::All), &mut copies),
             };
             added.map_err(Error::Setup)?;
             transfers.push(copies);
@@ -222,16 +222,18 @@ impl<'a> Lowering<'a> {
                 linked: self.pixel(render, group, raster, label)?,
                 scissor: *scissor,
                 vertices: *vertices,
+                constants: raster.constants.map(|id| self.resources.uniform_range(id, label)).transpose()?,
             },
             (Work::Draw(rasters), StepKind::Render(render)) => {
                 let linked = rasters.iter().map(|raster| self.draw(render, group, raster));
                 JobWork::Draw(linked.collect::<Result<_, _>>()?)
             }
             (Work::Pixel { .. } | Work::Draw(_), _) => return Err(Error::internal("a draw is outside a render pass")),
-            (Work::Dispatch { stage, slots, extent }, _) => {
+            (Work::Dispatch { stage, slots, immediate, extent }, _) => {
                 let workgroups = self.workgroups(node, *extent, stage.entry().workgroup_size)?;
                 let slots = slots.iter().map(|slot| (slot.clone(), node)).collect();
-                JobWork::Dispatch { linked: self.link(node, Stages::Compute(stage.clone()), slots)?, workgroups }
+                let linked = self.link(node, Stages::Compute(stage.clone()), slots, immediate.as_ref())?;
+                JobWork::Dispatch { linked, workgroups }
             }
             (Work::Transfer(operations), _) => {
                 JobWork::Copy(self.operations(node, operations).map_err(|problem| Error::misuse(label, problem))?)
@@ -246,16 +248,19 @@ impl<'a> Lowering<'a> {
         for operation in operations {
             match *operation {
                 Operation::Copy { from, to } => {
-                    if let Some((from, to)) = self.location(node, from).zip(self.location(node, to)) {
-                        self.copy(&from, &to, &mut copies)?;
+                    if let Some((source, target)) = self.location(node, from.used).zip(self.location(node, to.used)) {
+                        self.copy((&source, from.window), (&target, to.window), &mut copies)?;
                     }
                 }
                 Operation::Clear(to, value) => {
-                    if let Some(to) = self.location(node, to) {
-                        self.fill(&to, value, &mut copies)?;
+                    if let Some(target) = self.location(node, to.used) {
+                        self.fill((&target, to.window), value, &mut copies)?;
                     }
                 }
             }
+        }
+        if super::copies::any_overlap(&copies) {
+            return Err("two of its operations write the same place: put the second in a later `Transfer`".into());
         }
         Ok(copies)
     }

@@ -7,14 +7,17 @@ mod bindings;
 mod copies;
 mod declined;
 mod describe;
+mod dynamic;
 mod features;
 mod ids;
+mod immediates;
 mod lower;
 mod native;
 mod node;
 mod pipeline;
 mod raster;
 mod step;
+mod wipes;
 
 use std::sync::Arc;
 
@@ -23,8 +26,9 @@ use frameloom_plan::{self as plan, AllocationId, NodeId, Plan, sync};
 pub(crate) use self::{
     allocation::{Allocation, Constant, Origin},
     bindings::{Linked, Set, SetEntry, View},
-    copies::{Copy, copy_extent},
+    copies::{Copy, Corner, copy_extent},
     describe::{Described, Description, Member},
+    dynamic::{DynamicBindings, DynamicEntry, DynamicSet, Value},
     ids::{IdVec, LinkId, SetId, TimingId, ViewId},
     native::{NativeLimits, NativeSupport},
     node::{ProgramNode, Reachable},
@@ -67,7 +71,7 @@ impl Program {
     pub fn allocations_in(&self, set: SetId) -> impl Iterator<Item = AllocationId> {
         self.sets[set].entries.iter().filter_map(|entry| match *entry {
             SetEntry::View(view) | SetEntry::Input(view) => Some(self.views[view].allocation),
-            SetEntry::Buffer(allocation) => Some(allocation),
+            SetEntry::Buffer(allocation, _) => Some(allocation),
             _ => None,
         })
     }

@@ -5,7 +5,7 @@ use frameloom_plan::{MemoryRequirements, NodeId, TextureShape, Usage, sync};
 use super::Program;
 use crate::{
     Settings,
-    nodes::{Node, Source, Work},
+    nodes::{Node, Work},
     slots::Id,
 };
 
@@ -58,9 +58,5 @@ impl Program {
 }
 
 fn is_bound_before_fragments(node: &Node, access: usize) -> bool {
-    let Work::Draw(rasters) = &node.work else { return false };
-    rasters.iter().flat_map(|raster| &raster.slots).any(|slot| {
-        matches!(slot.source, Source::Use(used) if used == access)
-            && slot.layout.visibility != wgpu::ShaderStages::FRAGMENT
-    })
+    matches!(node.work, Work::Draw(_)) && !wgpu::ShaderStages::FRAGMENT.contains(node.uses[access].stages)
 }

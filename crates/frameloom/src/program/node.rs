@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use frameloom_plan::{Aspect, Location, Name, NodeId, Role};
+use rustc_hash::FxHashMap;
 
-use super::{ViewId, lower::Lowering};
+use super::{SetEntry, ViewId, lower::Lowering};
 use crate::{
     Handle,
-    nodes::{Node, Work},
+    device::Span,
+    error::Failure,
+    nodes::{Node, Variable, Work},
     pass::NodeKey,
     slots::Id,
 };
@@ -20,8 +23,12 @@ pub(crate) struct ProgramNode {
     /// Its [`NodeHandle`](crate::NodeHandle).
     pub index: usize,
     pub tool: bool,
-    /// Empty unless it has code.
+    /// In order of resource. Empty unless it has code.
     pub reachable: Vec<Reachable>,
+    /// What its code sets by name.
+    pub variables: Vec<Variable>,
+    /// What each handle is that a material may give a binding of some type. A buffer's range is the material's.
+    pub of_materials: FxHashMap<(Handle, wgpu::BindingType), SetEntry>,
 }
 
 /// A declared use that the node's code can ask for by its handle.
@@ -41,7 +48,8 @@ impl ProgramNode {
 
     /// The use that a handle means, among those whose role suits.
     pub fn find_use(&self, handle: Handle, suits: impl Fn(&Role) -> bool) -> Option<&Reachable> {
-        let same_resource = self.reachable.iter().filter(|used| used.handle.id() == handle.id());
+        let first = self.reachable.partition_point(|used| used.handle.id().stamp() < handle.id().stamp());
+        let same_resource = self.reachable[first..].iter().take_while(|used| used.handle.id() == handle.id());
         let matching = same_resource.filter(|used| suits(&used.role) && handle.selects(&used.handle));
         // Of a ping-pong's two uses, the handle that says how it writes is the write.
         let mismatch = |used: &&Reachable| (used.handle.start() != handle.start(), used.handle != handle);
@@ -50,18 +58,28 @@ impl ProgramNode {
 }
 
 impl Lowering<'_> {
-    pub fn node(&mut self, id: NodeId) -> ProgramNode {
+    pub fn node(&mut self, id: NodeId) -> Result<ProgramNode, Failure> {
         let member = &self.described.members[id];
         let has_code = matches!(member.node.work, Work::Draw(_) | Work::Raw(_));
         let uses = if has_code { 0..member.node.uses.len() } else { 0..0 };
-        ProgramNode {
+        let mut reachable: Vec<_> = uses.filter_map(|used| self.reachable(id, used)).collect();
+        reachable.sort_by_key(|used| used.handle.id().stamp());
+        let mut of_materials = FxHashMap::default();
+        // A node that is culled has no memory.
+        for (&(handle, ty), &used) in member.node.of_materials.iter().filter(|_| !reachable.is_empty()) {
+            let entry = self.entry_of_use("of a material", id, used, Span::default(), &ty);
+            of_materials.insert((handle, ty), entry.map_err(|error| error.blame(member.pass))?);
+        }
+        Ok(ProgramNode {
             node: member.node.clone(),
             name: member.node.name.clone(),
             pass: member.pass,
             index: member.index,
             tool: member.tool,
-            reachable: uses.filter_map(|used| self.reachable(id, used)).collect(),
-        }
+            reachable,
+            variables: member.node.variables.clone(),
+            of_materials,
+        })
     }
 
     fn reachable(&mut self, id: NodeId, position: usize) -> Option<Reachable> {

@@ -36,6 +36,7 @@ pub(crate) struct PipelineKey {
     pub stages: Stages,
     /// By group.
     pub layouts: Vec<Option<Arc<Layout>>>,
+    pub immediate_size: u32,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,6 +66,8 @@ pub(crate) struct Pipeline {
     pub uses_blend_constant: bool,
     render: OnceLock<wgpu::RenderPipeline>,
     compute: OnceLock<wgpu::ComputePipeline>,
+    /// By the groups whose layouts differ.
+    variants: Cache<Vec<(u32, Arc<Layout>)>, Pipeline>,
 }
 
 /// wgpu takes a pipeline's colour formats from its fragment stage, so one that has none borrows this in a merged pass.
@@ -76,7 +79,24 @@ impl Pipeline {
             let mut blends = stages.targets.iter().flatten().filter_map(|target| target.blend);
             blends.any(|blend| blend.color.uses_constant() || blend.alpha.uses_constant())
         });
-        Self { key, uses_blend_constant, render: OnceLock::new(), compute: OnceLock::new() }
+        Self { key, uses_blend_constant, render: OnceLock::new(), compute: OnceLock::new(), variants: Cache::default() }
+    }
+
+    /// The same pipeline, built, for materials that need other layouts in some groups.
+    pub fn variant(
+        &self,
+        context: (&wgpu::Device, Option<&wgpu::PipelineCache>, &str),
+        layouts: &[(u32, Arc<Layout>)],
+    ) -> Result<Arc<Self>, Error> {
+        let (device, cache, label) = context;
+        self.variants.get(layouts.to_vec(), 0, |layouts| {
+            let mut key = self.key.clone();
+            for (group, layout) in layouts {
+                key.layouts[*group as usize] = Some(layout.clone());
+            }
+            let variant = Self::new(key);
+            variant.build(device, cache, label).map(|()| variant)
+        })
     }
 
     pub fn is_built(&self) -> bool {
@@ -104,7 +124,11 @@ impl Pipeline {
     pub fn build(&self, device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>, label: &str) -> Result<(), Error> {
         profiling::scope!("frameloom::compile", label);
         let groups: Vec<_> = self.key.layouts.iter().map(|layout| layout.as_ref().map(|layout| &layout.gpu)).collect();
-        let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts: &groups, immediate_size: 0 };
+        let layout = wgpu::PipelineLayoutDescriptor {
+            label: None,
+            bind_group_layouts: &groups,
+            immediate_size: self.key.immediate_size,
+        };
         let layout = catch(device, || device.create_pipeline_layout(&layout))?;
         let (label, layout) = (Some(label), Some(&layout));
         match &self.key.stages {
@@ -122,7 +146,9 @@ impl Pipeline {
             Stages::Render(stages) => {
                 let buffers =
                     stages.vertex_buffers.iter().map(|VertexLayout { stride, step_mode, attributes, .. }| {
-                        Some(wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes })
+                        let layout =
+                            wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes };
+                        (!attributes.is_empty()).then_some(layout)
                     });
                 let nothing = (stages.fragment.is_none() && !stages.targets.is_empty()).then(|| {
                     device.create_shader_module(wgpu::ShaderModuleDescriptor {

@@ -6,6 +6,7 @@ use frameloom_shader::{Origin, Stage};
 use super::{Linked, RenderStages, Stages, bindings::NodeSlot, lower::Lowering};
 use crate::{
     Error,
+    device::{Asset, Span},
     nodes::{Raster, Slot, Source, Work},
     shaders::{FusedStage, StageRef},
 };
@@ -13,8 +14,10 @@ use crate::{
 impl Lowering<'_> {
     pub fn draw(&mut self, step: &RenderStep, group: &Group, raster: &Raster) -> Result<Linked, Error> {
         let node = group.nodes[0];
+        let optimized = self.with_uniform_as_immediate(node, raster);
+        let raster = optimized.as_ref().unwrap_or(raster);
         let slots = raster.slots.iter().map(|slot| (slot.clone(), node)).collect();
-        self.link(node, fit(step, group, raster, raster.fragment.clone()), slots)
+        self.link(node, fit(step, group, raster, raster.fragment.clone()), slots, raster.immediate.as_ref())
     }
 
     /// `last` is the pipeline of the group's last node.
@@ -47,15 +50,15 @@ impl Lowering<'_> {
                 _ => {
                     let visibility = wgpu::ShaderStages::FRAGMENT;
                     let layout = wgpu::BindGroupLayoutEntry { binding: 0, visibility, ty: binding.ty, count: None };
-                    let source = Source::Buffer(self.gpu.size_uniform(step.size)?);
-                    (Slot { name: binding.name.clone(), group: 0, layout, source }, node)
+                    let source = Source::Asset(Asset::Buffer(self.gpu.size_uniform(step.size)?, Span::default()));
+                    (Slot::new(&binding.name, 0, layout, source), node)
                 }
             };
             (slot.group, slot.layout.binding) = (binding.group, binding.binding);
             slots.push((slot, owner));
         }
         let last = &Raster { vertex: fused.vertex.clone().unwrap_or_else(|| last.vertex.clone()), ..last.clone() };
-        self.link(node, fit(step, group, last, Some(fused.stage.clone())), slots)
+        self.link(node, fit(step, group, last, Some(fused.stage.clone())), slots, None)
     }
 
     fn fused_stage(&self, group: &Group, node: NodeId, raster: &Raster) -> Option<FusedStage> {
@@ -79,11 +82,8 @@ fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<Stage
     let (subpass, state) = (&step.subpasses[group.subpass], &raster.state);
     let outputs = fragment.as_ref().map_or(&[][..], |fragment| &fragment.entry().outputs);
     let targets = (0..).zip(&subpass.colors).map(|(slot, attachment)| {
-        let (blend, write_mask) = match state.targets.iter().find(|(special, ..)| *special == slot) {
-            _ if !outputs.contains(&slot) => (None, wgpu::ColorWrites::empty()),
-            Some(&(_, blend, channels)) => (blend, channels),
-            None => (state.blend, wgpu::ColorWrites::ALL),
-        };
+        let (blend, write_mask) =
+            if outputs.contains(&slot) { state.target(slot) } else { (None, wgpu::ColorWrites::empty()) };
         attachment.map(|attachment| wgpu::ColorTargetState {
             format: step.attachments[attachment].format,
             blend,
@@ -108,7 +108,7 @@ fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<Stage
         depth_stencil,
         multisample: wgpu::MultisampleState {
             count: subpass.samples,
-            mask: !0,
+            mask: !state.masked_samples,
             alpha_to_coverage_enabled: state.alpha_to_coverage,
         },
         targets: targets.collect(),

@@ -64,6 +64,8 @@ pub(crate) enum JobWork {
         vertices: u32,
         linked: Linked,
         scissor: Option<[u32; 4]>,
+        /// Where its [`PixelConstants`](crate::nodes::PixelConstants) lie among the uniforms.
+        constants: Option<Range<usize>>,
     },
     Draw(Vec<Linked>),
     Dispatch {

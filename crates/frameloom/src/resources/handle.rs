@@ -34,7 +34,11 @@ pub struct TextureHandle {
 pub(crate) enum Start {
     #[default]
     Keep,
-    Clear(Option<ClearValue>),
+    /// To the resource's own value.
+    Clear,
+    ClearColor([f32; 4]),
+    /// With the stencil.
+    ClearDepth(f32, u32),
     Overwrite,
 }
 
@@ -64,20 +68,28 @@ equal_by_key!(TextureHandle, |it| {
     (id, previous, mips, layers, aspect, format, dimension, start, fallback.map(|color| color.map(f32::to_bits)))
 });
 
-equal_by_key!(Start, |it| match *it {
-    Self::Clear(Some(ClearValue { color, depth, stencil })) => {
-        (std::mem::discriminant(it), Some((color.map(f32::to_bits), depth.to_bits(), stencil)))
-    }
-    _ => (std::mem::discriminant(it), None),
+equal_by_key!(Start, |it| {
+    let bits = match *it {
+        Self::ClearColor(color) => color.map(f32::to_bits),
+        Self::ClearDepth(depth, stencil) => [depth.to_bits(), stencil, 0, 0],
+        Self::Keep | Self::Clear | Self::Overwrite => [0; 4],
+    };
+    (std::mem::discriminant(it), bits)
 });
 
 impl Start {
+    pub fn clears(self) -> bool {
+        !matches!(self, Self::Keep | Self::Overwrite)
+    }
+
     /// `covered` is whether the node provably writes every texel.
     pub fn write(self, clear: ClearValue, covered: bool) -> Write {
         match self {
             _ if covered => Write::Overwrite { proven: true },
             Self::Keep => Write::Keep,
-            Self::Clear(value) => Write::Clear(value.unwrap_or(clear)),
+            Self::Clear => Write::Clear(clear),
+            Self::ClearColor(color) => Write::Clear(ClearValue { color, ..ClearValue::default() }),
+            Self::ClearDepth(depth, stencil) => Write::Clear(ClearValue { depth, stencil, ..ClearValue::default() }),
             Self::Overwrite => Write::Overwrite { proven: false },
         }
     }
@@ -135,17 +147,17 @@ impl TextureHandle {
 
     /// A write that starts from the texture's clear value.
     pub fn clear(self) -> Self {
-        Self { start: Start::Clear(None), ..self }
+        Self { start: Start::Clear, ..self }
     }
 
     /// A write that starts from this colour.
     pub fn clear_to(self, color: [f32; 4]) -> Self {
-        Self { start: Start::Clear(Some(ClearValue { color, ..Default::default() })), ..self }
+        Self { start: Start::ClearColor(color), ..self }
     }
 
     /// A write that starts from this depth and stencil.
     pub fn clear_depth_to(self, depth: f32, stencil: u32) -> Self {
-        Self { start: Start::Clear(Some(ClearValue { depth, stencil, ..Default::default() })), ..self }
+        Self { start: Start::ClearDepth(depth, stencil), ..self }
     }
 
     /// A write that promises to replace every texel.
@@ -205,7 +217,7 @@ impl BufferHandle {
 
     /// A write that starts from zeros.
     pub fn clear(self) -> Self {
-        Self { start: Start::Clear(None), ..self }
+        Self { start: Start::Clear, ..self }
     }
 
     /// A write that promises to replace every byte that is read later.

@@ -1,6 +1,7 @@
 //! The resources of a graph, and the handles that name them.
 
 mod changes;
+mod data;
 mod describe;
 mod distrust;
 mod entry;
@@ -35,6 +36,7 @@ pub(crate) use self::{
     uniforms::{UniformArena, uniform_binding},
 };
 pub use self::{
+    data::ShaderData,
     describe::{Buffer, Texture, TextureInfo},
     growable::GrowableBuffer,
     handle::{BufferHandle, Handle, TextureHandle, Uniform, Value},

@@ -115,13 +115,11 @@ impl ShaderCache {
     }
 
     /// A fragment stage with only the colour outputs whose locations have their bit in `keep`.
-    #[expect(dead_code)]
     pub fn without_outputs(&mut self, fragment: &StageRef, keep: u32, pass: &str) -> Result<StageRef, Error> {
         self.variant(fragment, Variant::Outputs(keep)).map_err(|error| Error::misuse(pass, error.message))
     }
 
     /// A stage with one of its uniforms as immediate data, if it can be.
-    #[expect(dead_code)]
     pub fn uniform_as_immediate(&mut self, stage: &StageRef, group: u32, binding: u32) -> Option<StageRef> {
         self.variant(stage, Variant::Immediate(group, binding)).ok()
     }

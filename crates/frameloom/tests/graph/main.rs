@@ -4,11 +4,13 @@
 extern crate wgpu_30 as wgpu;
 
 mod across_frames;
+mod arrays;
 mod back_ends;
 mod buffers;
 mod failure;
 mod fallback;
 mod fusion;
+mod honoured;
 mod hosted;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
@@ -16,14 +18,18 @@ mod hot_reload;
 mod lazy_clears;
 #[cfg(target_os = "linux")]
 mod lost_surface;
+mod materials;
 mod mistakes;
 mod newcomer;
 mod ops;
 mod optimiser;
 mod ordering;
 mod own_vertex;
+mod parameters;
 mod passes;
+mod per_draw;
 mod raw;
+mod regions;
 mod steady;
 mod support;
 mod surfaces;

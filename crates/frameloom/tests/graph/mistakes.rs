@@ -2,17 +2,6 @@
 
 use crate::support::*;
 
-/// Adds a faulty pass, expects its error, and renders again without it.
-#[track_caller]
-fn refused<P: Pass>(rig: &mut Rig, pass: P, words: &[&str]) -> Error {
-    let pass = rig.add_pass(pass);
-    let error = rig.expect_error(words);
-    rig.expect_error(words);
-    rig.remove_pass(pass);
-    rig.frame();
-    error
-}
-
 #[test]
 fn a_consumer_before_its_producer_names_both() {
     each_variant(|rig| {
@@ -109,11 +98,6 @@ fn attachments_must_suit_each_other_the_shader_and_the_device() {
         refused(rig, fill("floats", RED).to(ids), &["floats", "ids", "R32Uint"]);
         refused(rig, fill("aimless", RED), &["aimless", ".to("]);
         refused(rig, fill("beyond", RED).to(out.mip(3)), &["beyond", "output"]);
-        refused(
-            rig,
-            paint(Draw::new("extra").color(out)).with(|pipeline| pipeline.fragment("two")),
-            &["extra", "@location(1)"],
-        );
     });
 }
 
@@ -132,7 +116,7 @@ fn a_recorder_refuses_a_draw_that_lacks_something() {
         refused(rig, paint().with(|pipeline| pipeline.material(0)), &["mesh", "set_material"]);
         let empty = paint()
             .with(|pipeline| pipeline.material(0))
-            .before(|recorder| recorder.set_material(0, &Material::new("bare")));
+            .before(|recorder| recorder.set_material(0, &Material::new("bare").bind("quad", Sampler::LINEAR)));
         refused(rig, empty, &["mesh", "bare", "quad"]);
         refused(rig, paint().before(|recorder| recorder.set_viewport(0.0, 0.0, 4.0, 2.0, 0.0..7.0)), &["mesh"]);
     });

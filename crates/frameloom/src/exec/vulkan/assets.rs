@@ -9,17 +9,19 @@ use std::{
 };
 
 use ash::vk;
+use frameloom_plan::sync::ImageLayout;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     commands::Commands,
     descriptors::{Descriptor, Set},
+    dynamic::UsedGroup,
 };
 use crate::{
-    Error, Material,
-    device::Object,
+    Error,
+    device::{Asset, Object},
     exec::sink::DrawBuffer,
-    nodes::{MaterialSet, Source},
+    nodes::FixedSet,
     slots::unique,
 };
 
@@ -30,7 +32,7 @@ pub(super) struct NativeMaterial {
     /// The number of the command buffer that used it last.
     last_user: AtomicU64,
     zeroed: AtomicBool,
-    _views: Vec<wgpu::TextureView>,
+    _held: Vec<Asset>,
 }
 
 impl NativeMaterial {
@@ -52,13 +54,16 @@ pub(super) struct Assets<'a> {
     pub busy: &'a Busy,
     number: u64,
     pub materials: Vec<Arc<NativeMaterial>>,
-    pub buffers: Vec<Object>,
+    pub groups: Vec<UsedGroup>,
+    /// Buffers to draw from, and what is new in the groups. wgpu may not have zeroed these yet.
+    pub loose: Vec<Object>,
     raw_buffers: FxHashMap<wgpu::Buffer, vk::Buffer>,
 }
 
 impl<'a> Assets<'a> {
     pub fn new(busy: &'a Busy) -> Self {
-        Self { busy, number: unique(), materials: Vec::new(), buffers: Vec::new(), raw_buffers: FxHashMap::default() }
+        let (materials, groups, loose, raw_buffers) = Default::default();
+        Self { busy, number: unique(), materials, groups, loose, raw_buffers }
     }
 
     /// The run has no barrier for an asset, since the planner does not know of it.
@@ -71,18 +76,19 @@ impl<'a> Assets<'a> {
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Object> + Clone {
-        self.materials.iter().flat_map(|material| &material.assets).chain(&self.buffers)
+        let groups = self.groups.iter().flat_map(|group| &group.set.watched);
+        self.materials.iter().flat_map(|material| &material.assets).chain(groups).chain(&self.loose)
     }
 }
 
 impl Commands<'_> {
     /// A material's descriptor set. Its assets join those of this command buffer.
     #[inline]
-    pub fn material_set(&mut self, material: &Material, set: &MaterialSet) -> Result<vk::DescriptorSet, Box<Error>> {
+    pub fn material_set(&mut self, set: &FixedSet) -> Result<vk::DescriptorSet, Box<Error>> {
         let held = match set.native.get() {
             Some(held) => held,
             None => {
-                let built = self.build_material(material, set)?;
+                let built = self.build_material(set)?;
                 set.native.get_or_init(|| built)
             }
         };
@@ -106,25 +112,13 @@ impl Commands<'_> {
     }
 
     #[cold]
-    fn build_material(&self, material: &Material, set: &MaterialSet) -> Result<Arc<NativeMaterial>, Error> {
+    fn build_material(&self, fixed: &FixedSet) -> Result<Arc<NativeMaterial>, Error> {
         let (device, descriptors) = (&self.vulkan.device, &self.vulkan.descriptors);
-        let (mut assets, mut views) = (Vec::new(), Vec::new());
-        let contents = material.assets(&set.layout).map(|(_, source)| match source {
-            Some(Source::View(view)) => {
-                assets.push(Object::Texture(view.texture().clone()));
-                views.push(view.clone());
-                Descriptor::asset_view(device, view)
-            }
-            Some(Source::Buffer(buffer)) => {
-                assets.push(Object::Buffer(buffer.clone()));
-                Descriptor::buffer(device, buffer.as_entire_buffer_binding())
-            }
-            Some(Source::Sampler(sampler)) => Ok(Descriptor::Sampler(*sampler)),
-            _ => Err(Error::internal("wgpu accepted a material that lacks an asset")),
-        });
-        let layout = descriptors.layout(device, Some(&set.layout), Default::default())?;
+        let contents = fixed.assets.iter().map(|asset| Descriptor::of_asset(device, asset, ImageLayout::ReadOnly));
+        let layout = descriptors.layout(device, Some(&fixed.layout), Default::default())?;
         let set = descriptors.set(device, layout, contents)?;
-        Ok(Arc::new(NativeMaterial { set, assets, last_user: 0.into(), zeroed: false.into(), _views: views }))
+        let (assets, _held) = (fixed.assets.iter().filter_map(Asset::object).collect(), fixed.assets.clone());
+        Ok(Arc::new(NativeMaterial { set, assets, last_user: 0.into(), zeroed: false.into(), _held }))
     }
 
     /// A buffer to draw from. An asset joins those of this command buffer.
@@ -141,7 +135,7 @@ impl Commands<'_> {
         let asset = Object::Buffer(buffer.clone());
         self.assets.check_idle(&asset)?;
         self.assets.raw_buffers.insert(buffer.clone(), raw);
-        self.assets.buffers.push(asset);
+        self.assets.loose.push(asset);
         Ok(raw)
     }
 }

@@ -127,13 +127,35 @@ impl<'a> Commands<'a> {
         }
     }
 
-    /// Binds the sets that the pipeline lacks, neighbours in one command.
+    /// Like [`want_set`](Self::want_set). A set with dynamic offsets is bound at once, so they need not be kept.
+    #[inline]
+    pub fn want_set_at(&mut self, point: vk::PipelineBindPoint, group: u32, set: vk::DescriptorSet, offsets: &[u32]) {
+        self.want_set(point, group, set);
+        let bindings = &mut self.bindings[point.as_raw() as usize];
+        if let (Some(pipeline), false) = (bindings.pipeline, offsets.is_empty()) {
+            bindings.bound |= 1 << group;
+            // Binding a lower set later must not disturb this one, as it would if that set had another layout now.
+            self.bind_sets_of(point, (1 << group) - 1);
+            // SAFETY: the set has the layout of this group, the frame holds it, and each offset has been checked.
+            unsafe {
+                self.device.cmd_bind_descriptor_sets(self.raw, point, pipeline.layout.raw, group, &[set], offsets)
+            };
+        }
+    }
+
+    /// Binds the sets that the pipeline lacks.
     #[inline]
     pub fn bind_sets(&mut self, point: vk::PipelineBindPoint) {
+        self.bind_sets_of(point, u32::MAX);
+    }
+
+    /// `groups` has a bit for each to consider. Neighbours go in one command.
+    #[inline]
+    fn bind_sets_of(&mut self, point: vk::PipelineBindPoint, groups: u32) {
         let Bindings { pipeline: Some(pipeline), sets, bound } = &mut self.bindings[point.as_raw() as usize] else {
             return;
         };
-        let mut missing = pipeline.groups & !*bound;
+        let mut missing = pipeline.groups & groups & !*bound;
         *bound |= missing;
         while missing != 0 {
             let first = missing.trailing_zeros();
@@ -142,6 +164,16 @@ impl<'a> Commands<'a> {
             // SAFETY: each group of the pipeline has been given a set of its layout, which the frame holds.
             unsafe { self.device.cmd_bind_descriptor_sets(self.raw, point, pipeline.layout.raw, first, sets, &[]) };
             missing &= u32::MAX << end;
+        }
+    }
+
+    #[inline]
+    pub fn push_constants(&mut self, point: vk::PipelineBindPoint, bytes: &[u8]) {
+        if let Some(pipeline) = self.bindings[point.as_raw() as usize].pipeline {
+            // SAFETY: every layout has one range for all stages, as long as wgpu allows immediate data to be.
+            unsafe {
+                self.device.cmd_push_constants(self.raw, pipeline.layout.raw, vk::ShaderStageFlags::ALL, 0, bytes)
+            }
         }
     }
 }

@@ -7,13 +7,14 @@ use super::{barrier, commands::Commands, device::conv, pass::clear_value};
 use crate::{
     device::wgpu_aspect,
     exec::{sink::CopySink, wgpu::GARBAGE},
-    program::{Copy, Origin},
+    program::{Copy, Corner, Origin},
 };
 
 /// One end of a copy.
 struct Texels {
     image: vk::Image,
     layers: vk::ImageSubresourceLayers,
+    offset: vk::Offset3D,
     extent: vk::Extent3D,
     format: wgpu::TextureFormat,
 }
@@ -27,20 +28,27 @@ impl Texels {
             .buffer_row_length(layout.bytes_per_row.unwrap_or(0) / block * width)
             .buffer_image_height(layout.rows_per_image.unwrap_or(0) * height)
             .image_subresource(self.layers)
+            .image_offset(self.offset)
             .image_extent(self.extent)]
     }
 }
 
 impl Commands<'_> {
     /// `None` if the copy is empty.
-    fn texels(&self, Location { allocation, part }: &Location, size: wgpu::Extent3d) -> Option<Texels> {
+    fn texels(&self, Corner { location, origin }: &Corner, size: wgpu::Extent3d) -> Option<Texels> {
+        let Location { allocation, part } = location;
         let texture = self.handles.object(*allocation).texture()?;
         let (format, deep) = (texture.format(), size.depth_or_array_layers);
         let (depth, layer_count) =
             if texture.dimension() == wgpu::TextureDimension::D3 { (deep, 1) } else { (1, deep) };
         // wgpu counts whole blocks, and Vulkan stops at the edge.
         let mip = texture.size().mip_level_size(part.mips.start, texture.dimension());
-        let extent = vk::Extent3D { width: size.width.min(mip.width), height: size.height.min(mip.height), depth };
+        let extent = vk::Extent3D {
+            width: size.width.min(mip.width - origin.x),
+            height: size.height.min(mip.height - origin.y),
+            depth,
+        };
+        let offset = vk::Offset3D { x: origin.x as i32, y: origin.y as i32, z: origin.z as i32 };
         let layers = vk::ImageSubresourceLayers {
             aspect_mask: conv::map_aspects(wgpu::hal::FormatAspects::new(format, wgpu_aspect(part.aspect))),
             mip_level: part.mips.start,
@@ -48,7 +56,7 @@ impl Commands<'_> {
             layer_count,
         };
         let image = self.handles.images[*allocation];
-        (![size.width, size.height, deep].contains(&0)).then_some(Texels { image, layers, extent, format })
+        (![size.width, size.height, deep].contains(&0)).then_some(Texels { image, layers, offset, extent, format })
     }
 }
 
@@ -60,10 +68,13 @@ impl CopySink for Commands<'_> {
         // SAFETY: wgpu has accepted the same copy, and the barrier before it gave these layouts.
         unsafe {
             match copy {
-                Copy::ClearBuffer(target) => device.cmd_fill_buffer(raw, buffer(target), 0, vk::WHOLE_SIZE, 0),
+                Copy::ClearBuffer { target, offset, bytes } => {
+                    device.cmd_fill_buffer(raw, buffer(target), *offset, bytes.unwrap_or(vk::WHOLE_SIZE), 0)
+                }
                 Copy::Buffer { bytes: 0, .. } => {}
                 Copy::Buffer { from, to, bytes } => {
-                    device.cmd_copy_buffer(raw, buffer(from), buffer(to), &[vk::BufferCopy::default().size(*bytes)]);
+                    let region = vk::BufferCopy { src_offset: from.1, dst_offset: to.1, size: *bytes };
+                    device.cmd_copy_buffer(raw, buffer(&from.0), buffer(&to.0), &[region]);
                 }
                 Copy::Texture { from, to, size } => {
                     let Some((from, to)) = self.texels(from, *size).zip(self.texels(to, *size)) else { return };
@@ -71,7 +82,8 @@ impl CopySink for Commands<'_> {
                         (from.extent.width.min(to.extent.width), from.extent.height.min(to.extent.height));
                     let extent = vk::Extent3D { width, height, depth: from.extent.depth.max(to.extent.depth) };
                     let region = vk::ImageCopy::default().src_subresource(from.layers).dst_subresource(to.layers);
-                    device.cmd_copy_image(raw, from.image, read, to.image, write, &[region.extent(extent)]);
+                    let region = region.src_offset(from.offset).dst_offset(to.offset).extent(extent);
+                    device.cmd_copy_image(raw, from.image, read, to.image, write, &[region]);
                 }
                 Copy::ToBuffer { from, to, layout, size } => {
                     let Some(texels) = self.texels(from, *size) else { return };
@@ -80,7 +92,7 @@ impl CopySink for Commands<'_> {
                         texels.image,
                         read,
                         buffer(to),
-                        &texels.rows(&from.part, layout),
+                        &texels.rows(&from.location.part, layout),
                     );
                 }
                 Copy::ToTexture { from, to, layout, size } => {
@@ -90,7 +102,7 @@ impl CopySink for Commands<'_> {
                         buffer(from),
                         texels.image,
                         write,
-                        &texels.rows(&to.part, layout),
+                        &texels.rows(&to.location.part, layout),
                     );
                 }
             }

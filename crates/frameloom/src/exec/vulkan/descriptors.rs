@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
-use frameloom_plan::Few;
+use frameloom_plan::{Few, sync::ImageLayout};
 
 use super::{
     barrier,
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Sampler,
-    device::{Cache, Layout},
+    device::{Asset, Cache, Layout},
 };
 
 /// A layout's entries, with the positions of those that are subpass inputs.
@@ -19,8 +19,9 @@ type SetLayoutKey = (Vec<wgpu::BindGroupLayoutEntry>, Few<usize>);
 
 pub(super) struct SetLayout {
     pub handle: Owned<vk::DescriptorSetLayout>,
-    /// Each entry's number and type.
-    bindings: Vec<(u32, vk::DescriptorType)>,
+    /// Each entry's number, type and count.
+    bindings: Vec<(u32, vk::DescriptorType, u32)>,
+    has_arrays: bool,
 }
 
 /// What fills one entry.
@@ -31,17 +32,28 @@ pub(super) enum Descriptor {
 }
 
 impl Descriptor {
-    pub fn asset_view(device: &Device, view: &wgpu::TextureView) -> Result<Self, Error> {
-        device.image(view.texture())?;
-        let layout = barrier::layout(frameloom_plan::sync::ImageLayout::ReadOnly, view.texture().format());
-        Ok(Self::Image(device.view(view)?, layout))
+    /// `layout` is the one that a texture will be in.
+    pub fn of_asset(device: &Device, asset: &Asset, layout: ImageLayout) -> Result<Self, Error> {
+        match asset {
+            Asset::View(view) => {
+                device.image(view.texture())?;
+                Ok(Self::Image(device.view(view)?, barrier::layout(layout, view.texture().format())))
+            }
+            Asset::Buffer(buffer, span) => Self::buffer(device, span.of(buffer)),
+            Asset::Sampler(sampler) => Ok(Self::Sampler(*sampler)),
+            Asset::WgpuSampler(_) => Err(super::fallback::met_wgpu_sampler()),
+        }
     }
 
     pub fn buffer(
         device: &Device,
         wgpu::BufferBinding { buffer, offset, size }: wgpu::BufferBinding,
     ) -> Result<Self, Error> {
-        Ok(Self::Buffer { buffer: device.buffer(buffer)?, offset, range: size.map_or(buffer.size(), u64::from) })
+        Ok(Self::Buffer {
+            buffer: device.buffer(buffer)?,
+            offset,
+            range: size.map_or(buffer.size() - offset, u64::from),
+        })
     }
 }
 
@@ -49,8 +61,8 @@ impl Descriptor {
 pub(super) struct Set {
     pub raw: vk::DescriptorSet,
     _pool: Arc<Owned<vk::DescriptorPool>>,
-    _layout: Arc<SetLayout>,
-    _samplers: Few<Arc<Owned<vk::Sampler>>>,
+    layout: Arc<SetLayout>,
+    samplers: Few<Arc<Owned<vk::Sampler>>>,
 }
 
 /// Sets are never freed one by one: a small pool is filled, and goes with its last set.
@@ -92,16 +104,30 @@ impl Descriptors {
                     } else {
                         conv::map_binding_type(entry.ty)
                     })
-                    .descriptor_count(1)
+                    .descriptor_count(entry.count.map_or(1, u32::from))
                     .stage_flags(conv::map_shader_stage(entry.visibility))
             };
             let bindings: Vec<_> = entries.iter().enumerate().map(binding).collect();
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            // wgpu's limits for arrays are those of descriptors that can be updated after binding.
+            let mut of_arrays = vk::DescriptorBindingFlags::UPDATE_AFTER_BIND;
+            if device.partially_bound {
+                of_arrays |= vk::DescriptorBindingFlags::PARTIALLY_BOUND;
+            }
+            let flags: Vec<_> =
+                entries.iter().map(|entry| entry.count.map_or(Default::default(), |_| of_arrays)).collect();
+            let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+            let mut info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let has_arrays = entries.iter().any(|entry| entry.count.is_some());
+            if has_arrays {
+                info = info.flags(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL).push_next(&mut flags);
+            }
             // SAFETY: wgpu has accepted these entries.
             let handle = unsafe {
                 device.own(device.create_descriptor_set_layout(&info, None), ash::Device::destroy_descriptor_set_layout)
             }?;
-            Ok(SetLayout { handle, bindings: bindings.iter().map(|one| (one.binding, one.descriptor_type)).collect() })
+            let bindings =
+                bindings.iter().map(|one| (one.binding, one.descriptor_type, one.descriptor_count)).collect();
+            Ok(SetLayout { handle, bindings, has_arrays })
         })
     }
 
@@ -116,7 +142,9 @@ impl Descriptors {
                 .address_mode_u(u)
                 .address_mode_v(v)
                 .address_mode_w(w)
-                .max_lod(sampler.descriptor().lod_max_clamp)
+                .min_lod(sampler.lod[0])
+                .max_lod(sampler.lod[1])
+                .border_color(sampler.border.map(conv::map_border_color).unwrap_or_default())
                 .compare_enable(sampler.compare.is_some())
                 .compare_op(sampler.compare.map(conv::map_comparison).unwrap_or_default())
                 .anisotropy_enable(anisotropic && sampler.anisotropy > 1)
@@ -126,39 +154,24 @@ impl Descriptors {
         })
     }
 
-    fn allocate(&self, device: &Arc<Device>, layout: Arc<SetLayout>) -> Result<Set, Error> {
-        use vk::DescriptorType as Type;
-        const SETS: u32 = 64;
-        let (needed, mut current) =
-            (layout.bindings.len() as u32, self.pool.lock().unwrap_or_else(PoisonError::into_inner));
-        current.take_if(|pool| pool.sets == 0 || pool.descriptors < needed);
-        let pool = match &mut *current {
-            Some(pool) => pool,
-            none => {
-                let descriptors = needed.max(4 * SETS);
-                let types = [
-                    Type::SAMPLER,
-                    Type::SAMPLED_IMAGE,
-                    Type::STORAGE_IMAGE,
-                    Type::INPUT_ATTACHMENT,
-                    Type::UNIFORM_BUFFER,
-                    Type::STORAGE_BUFFER,
-                ];
-                let sizes = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: descriptors });
-                let info = vk::DescriptorPoolCreateInfo::default().max_sets(SETS).pool_sizes(&sizes);
-                // SAFETY: no count is zero.
-                let handle = unsafe {
-                    device.own(device.create_descriptor_pool(&info, None), ash::Device::destroy_descriptor_pool)
-                }?;
-                none.insert(Pool { handle: Arc::new(handle), sets: SETS, descriptors })
+    /// The set has no contents yet.
+    pub fn allocate(&self, device: &Arc<Device>, layout: Arc<SetLayout>) -> Result<Set, Error> {
+        let mut shared = self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        let pool = match layout.has_arrays {
+            true => {
+                let sizes = layout
+                    .bindings
+                    .iter()
+                    .map(|&(_, ty, count)| vk::DescriptorPoolSize { ty, descriptor_count: count });
+                create_pool(device, 1, &sizes.collect::<Vec<_>>(), vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)?
             }
+            false => Pool::take_room(&mut shared, device, layout.bindings.len() as u32)?,
         };
-        (pool.sets, pool.descriptors) = (pool.sets - 1, pool.descriptors - needed);
         let layouts = [layout.handle.raw];
-        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.handle.raw).set_layouts(&layouts);
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts);
         // SAFETY: the pool is locked and has room.
         let raw = unsafe { device.allocate_descriptor_sets(&info) }.map_err(refused)?[0];
-        Ok(Set { raw, _pool: pool.handle.clone(), _layout: layout, _samplers: Few::new() })
+        Ok(Set { raw, _pool: pool, layout, samplers: Few::new() })
     }
 
     /// `contents` come beside the layout's entries, and wgpu must have accepted them for it.
@@ -168,24 +181,95 @@ impl Descriptors {
         layout: Arc<SetLayout>,
         contents: impl Iterator<Item = Result<Descriptor, Error>>,
     ) -> Result<Set, Error> {
-        let mut set = self.allocate(device, layout.clone())?;
-        for (&(binding, ty), descriptor) in layout.bindings.iter().zip(contents) {
-            let (mut image, mut buffer) = ([vk::DescriptorImageInfo::default()], [vk::DescriptorBufferInfo::default()]);
-            match descriptor? {
-                Descriptor::Image(view, layout) => image[0] = image[0].image_view(view).image_layout(layout),
-                Descriptor::Buffer { buffer: raw, offset, range } => {
-                    buffer[0] = buffer[0].buffer(raw).offset(offset).range(range)
-                }
-                Descriptor::Sampler(sampler) => {
-                    let sampler = self.sampler(device, sampler)?;
-                    image[0].sampler = sampler.raw;
-                    set._samplers.push(sampler);
-                }
-            }
-            let write = vk::WriteDescriptorSet::default().dst_set(set.raw).dst_binding(binding).descriptor_type(ty);
-            // SAFETY: nothing else has the set yet, and the type picks the one of the two that is filled in.
-            unsafe { device.update_descriptor_sets(&[write.image_info(&image).buffer_info(&buffer)], &[]) };
+        let mut set = self.allocate(device, layout)?;
+        for (position, descriptor) in contents.enumerate() {
+            // SAFETY: nothing else has the set yet.
+            unsafe { self.write(device, &mut set, position, 0, descriptor?) }?;
         }
         Ok(set)
     }
+
+    /// Writes one element of the layout's entry at `position`.
+    ///
+    /// # Safety
+    ///
+    /// No command buffer may use the set, and wgpu must have accepted the descriptor for that entry.
+    pub unsafe fn write(
+        &self,
+        device: &Arc<Device>,
+        set: &mut Set,
+        position: usize,
+        element: u32,
+        descriptor: Descriptor,
+    ) -> Result<(), Error> {
+        let (mut image, mut buffer) = ([vk::DescriptorImageInfo::default()], [vk::DescriptorBufferInfo::default()]);
+        match descriptor {
+            Descriptor::Image(view, layout) => image[0] = image[0].image_view(view).image_layout(layout),
+            Descriptor::Buffer { buffer: raw, offset, range } => {
+                buffer[0] = buffer[0].buffer(raw).offset(offset).range(range)
+            }
+            Descriptor::Sampler(sampler) => {
+                let sampler = self.sampler(device, sampler)?;
+                image[0].sampler = sampler.raw;
+                if !set.samplers.iter().any(|held| Arc::ptr_eq(held, &sampler)) {
+                    set.samplers.push(sampler);
+                }
+            }
+        }
+        let (binding, ty, _) = set.layout.bindings[position];
+        let write = vk::WriteDescriptorSet::default().dst_set(set.raw).dst_binding(binding).descriptor_type(ty);
+        let write = write.dst_array_element(element).image_info(&image).buffer_info(&buffer);
+        // SAFETY: see above. The type picks the one of the two that is filled in.
+        unsafe { device.update_descriptor_sets(&[write], &[]) };
+        Ok(())
+    }
+}
+
+impl Pool {
+    /// The pool for one more set of `needed` descriptors.
+    fn take_room(
+        current: &mut Option<Self>,
+        device: &Arc<Device>,
+        needed: u32,
+    ) -> Result<Arc<Owned<vk::DescriptorPool>>, Error> {
+        use vk::DescriptorType as Type;
+        const SETS: u32 = 64;
+        const TYPES: [Type; 8] = [
+            Type::SAMPLER,
+            Type::SAMPLED_IMAGE,
+            Type::STORAGE_IMAGE,
+            Type::INPUT_ATTACHMENT,
+            Type::UNIFORM_BUFFER,
+            Type::UNIFORM_BUFFER_DYNAMIC,
+            Type::STORAGE_BUFFER,
+            Type::STORAGE_BUFFER_DYNAMIC,
+        ];
+        current.take_if(|pool| pool.sets == 0 || pool.descriptors < needed);
+        let pool = match current {
+            Some(pool) => pool,
+            none => {
+                let descriptors = needed.max(4 * SETS);
+                let sizes = TYPES.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: descriptors });
+                none.insert(Self {
+                    handle: create_pool(device, SETS, &sizes, Default::default())?,
+                    sets: SETS,
+                    descriptors,
+                })
+            }
+        };
+        (pool.sets, pool.descriptors) = (pool.sets - 1, pool.descriptors - needed);
+        Ok(pool.handle.clone())
+    }
+}
+
+fn create_pool(
+    device: &Arc<Device>,
+    sets: u32,
+    sizes: &[vk::DescriptorPoolSize],
+    flags: vk::DescriptorPoolCreateFlags,
+) -> Result<Arc<Owned<vk::DescriptorPool>>, Error> {
+    let info = vk::DescriptorPoolCreateInfo::default().flags(flags).max_sets(sets).pool_sizes(sizes);
+    // SAFETY: no count is zero.
+    unsafe { device.own(device.create_descriptor_pool(&info, None), ash::Device::destroy_descriptor_pool) }
+        .map(Arc::new)
 }

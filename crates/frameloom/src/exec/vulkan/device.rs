@@ -30,6 +30,10 @@ pub(super) struct Device {
     pub compute_stages: vk::PipelineStageFlags,
     /// The most draws of one indirect command.
     pub indirect_draws: u32,
+    /// The bytes of push constants. Vulkan promises 128.
+    pub push_bytes: u32,
+    /// Whether binding arrays may be left partly unwritten.
+    pub partially_bound: bool,
     pub spirv: SpirvOptions<'static>,
     pub core: Core,
 }
@@ -104,6 +108,8 @@ impl Device {
             vertex_stages: vk::PipelineStageFlags::VERTEX_SHADER,
             compute_stages,
             indirect_draws: if several_draws { properties.limits.max_draw_indirect_count.max(1) } else { 1 },
+            push_bytes: device.limits().max_immediate_size.max(128),
+            partially_bound: device.features().contains(wgpu::Features::PARTIALLY_BOUND_BINDING_ARRAY),
             spirv: SpirvOptions {
                 inputs: &[],
                 array_sizes: &[],

@@ -6,9 +6,8 @@ use ash::vk;
 
 use super::{commands::Commands, device::conv};
 use crate::{
-    Material,
     exec::sink::{AssetResult, DrawBuffer, RenderSink},
-    nodes::MaterialSet,
+    nodes::FixedSet,
     program::{Linked, SetId},
 };
 
@@ -36,9 +35,7 @@ impl RenderSink for Commands<'_> {
     fn pipeline(&mut self, linked: &Linked) {
         let pipeline = self.bind_pipeline(GRAPHICS, linked);
         if let Some(size) = self.size.filter(|_| !pipeline.inputs.is_empty()) {
-            let (layout, stage) = (pipeline.layout.raw, vk::ShaderStageFlags::FRAGMENT);
-            // SAFETY: every layout has this range.
-            unsafe { self.device.cmd_push_constants(self.raw, layout, stage, 0, bytemuck::bytes_of(&size)) }
+            self.push_constants(GRAPHICS, bytemuck::bytes_of(&size));
         }
     }
 
@@ -47,8 +44,8 @@ impl RenderSink for Commands<'_> {
         self.want_set(GRAPHICS, group, self.handles.sets[set]);
     }
 
-    fn material(&mut self, group: u32, material: &Material, set: &MaterialSet) -> AssetResult {
-        let set = self.material_set(material, set)?;
+    fn material(&mut self, group: u32, set: &FixedSet) -> AssetResult {
+        let set = self.material_set(set)?;
         self.want_set(GRAPHICS, group, set);
         Ok(())
     }

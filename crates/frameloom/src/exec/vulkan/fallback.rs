@@ -1,33 +1,74 @@
 //! What this executor leaves to wgpu, and why.
 
+use std::sync::{
+    Arc, Mutex, PoisonError, Weak,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
 use smallvec::SmallVec;
 use wgpu::hal::vulkan::TextureMemory;
 
 use super::{device::Api, foreign::identity, zeroing};
 use crate::{
-    Resources,
-    device::Object,
-    nodes::{Node, Source, Work},
+    Error, Resources,
+    device::{Asset, Object},
+    error::Failure,
+    nodes::{Node, Slot, Source},
     plan::Role,
+    program::Program,
     resources::Kind,
     slots::Id,
 };
 
-/// Native steps find every texture that the planner cannot see in the layout for sampling.
-pub(crate) fn not_native(node: &Node) -> Option<&'static str> {
-    let mut slots = match &node.work {
-        Work::Pixel { raster, .. } => vec![&raster.slots],
-        Work::Draw(rasters) => rasters.iter().map(|raster| &raster.slots).collect(),
-        Work::Dispatch { slots, .. } => vec![slots],
-        Work::Transfer(_) | Work::Raw(_) => Vec::new(),
+const WGPU_SAMPLER: &str = "it binds a `wgpu::Sampler`, which has no Vulkan handle: bind `Sampler::from(&descriptor)`";
+
+pub(super) fn met_wgpu_sampler() -> Error {
+    Error::Gpu { pass: None, cause: WGPU_SAMPLER.into() }
+}
+
+/// The nodes whose materials or arrays have turned out, while they were recorded, to hold one of wgpu's samplers.
+#[derive(Default)]
+pub(super) struct LateRefusals {
+    nodes: Mutex<Vec<Weak<Node>>>,
+    has_grown: AtomicBool,
+}
+
+impl LateRefusals {
+    /// Notes the node behind a failure, if it is of that kind.
+    pub fn note(&self, program: &Program, failure: &Failure) {
+        let Error::Gpu { pass: Some(name), cause } = &failure.error else { return };
+        if cause == WGPU_SAMPLER {
+            let met = program.nodes.iter().filter(|node| Some(node.pass) == failure.pass && *node.name == **name);
+            let mut nodes = self.nodes.lock().unwrap_or_else(PoisonError::into_inner);
+            nodes.retain(|node| node.strong_count() > 0);
+            let before = nodes.len();
+            nodes.extend(met.map(|node| Arc::downgrade(&node.node)));
+            self.has_grown.fetch_or(nodes.len() > before, Relaxed);
+        }
     }
-    .into_iter()
-    .flatten();
+
+    pub fn take_has_grown(&self) -> bool {
+        self.has_grown.swap(false, Relaxed)
+    }
+
+    fn contains(&self, node: &Node) -> bool {
+        self.nodes.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|met| std::ptr::eq(met.as_ptr(), node))
+    }
+}
+
+pub(super) fn not_native(node: &Node, late: &LateRefusals) -> Option<&'static str> {
+    // Native steps find every texture that the planner cannot see in the layout for sampling.
+    let may_be_asset_storage = |slot: &Slot| {
+        matches!(slot.layout.ty, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::ReadOnly, .. })
+            && (slot.material.is_some() || !matches!(slot.source, Source::Use(_)))
+    };
     let mut optional = node.uses.iter().filter(|used| used.handle.texture().is_some_and(|it| it.fallback.is_some()));
-    if slots.any(|slot| {
-        matches!(slot.layout.ty, wgpu::BindingType::StorageTexture { .. }) && !matches!(slot.source, Source::Use(_))
-    }) {
+    if node.slots().any(may_be_asset_storage) {
         Some("it binds a static asset as a storage texture")
+    } else if node.slots().any(|slot| matches!(slot.source, Source::Asset(Asset::WgpuSampler(_))))
+        || late.contains(node)
+    {
+        Some(WGPU_SAMPLER)
     } else {
         let unsampled = optional.any(|used| matches!(used.role, Role::StorageRead | Role::CopySource));
         unsampled.then_some("it copies an optional texture, or binds one as storage")

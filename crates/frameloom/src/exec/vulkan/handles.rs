@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Error,
-    device::{Gpu, Layout, Object, catch},
+    device::{Asset, Gpu, Layout, Object, catch},
     error::Failure,
     exec::{Bound, wgpu::record_copy},
     program::{Copy, IdVec, JobWork, Program, SetEntry, SetId, View, ViewId},
@@ -77,7 +77,7 @@ impl Handles {
         let busy =
             translation.runs.iter().map(|run| Busy(run.busy.iter().map(|&id| bound.object(id).clone()).collect()));
         let assets = program.sets.values().flat_map(|set| &set.entries).filter_map(|entry| match entry {
-            SetEntry::AssetView(view) => Some(view.clone()),
+            SetEntry::Asset(Asset::View(view)) => Some(view.clone()),
             _ => None,
         });
         let mut this = Self {
@@ -219,7 +219,6 @@ impl Handles {
         let image = |view: ViewId, layout| {
             Descriptor::Image(self.view(view), barrier::layout(layout, program.views[view].shape.format))
         };
-        let whole = |buffer: &wgpu::Buffer| Descriptor::buffer(device, buffer.as_entire_buffer_binding());
         let no_buffer = || Error::internal("a set binds a buffer that the program lacks");
         let contents = entries.iter().zip(&layout.key.entries).map(|(entry, slot)| match entry {
             &SetEntry::View(view) if matches!(slot.ty, wgpu::BindingType::StorageTexture { .. }) => {
@@ -229,14 +228,14 @@ impl Handles {
                 Ok(image(view, program.allocations[program.views[view].allocation].sampled_layout))
             }
             &SetEntry::Input(view) => Ok(image(view, ImageLayout::ReadOnly)),
-            &SetEntry::Buffer(allocation) => whole(self.object(allocation).buffer().ok_or_else(no_buffer)?),
+            &SetEntry::Buffer(allocation, span) => {
+                Descriptor::buffer(device, span.of(self.object(allocation).buffer().ok_or_else(no_buffer)?))
+            }
             SetEntry::Uniform(range) => {
                 let buffer = self.uniforms.as_ref().and_then(Object::buffer).ok_or_else(no_buffer)?;
                 Descriptor::buffer(device, uniform_binding(buffer, range))
             }
-            &SetEntry::Sampler(sampler) => Ok(Descriptor::Sampler(sampler)),
-            SetEntry::AssetView(view) => Descriptor::asset_view(device, view),
-            SetEntry::AssetBuffer(buffer) => whole(buffer),
+            SetEntry::Asset(asset) => Descriptor::of_asset(device, asset, ImageLayout::ReadOnly),
         });
         vulkan.descriptors.set(device, set_layout, contents)
     }

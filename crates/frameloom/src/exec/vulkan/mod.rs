@@ -7,7 +7,7 @@
 //! | device | shaders, pipelines, render passes, layouts | `pipeline`, `pass`, `descriptors` |
 //! | program | heaps and their images, and the steps in Vulkan's terms | `memory`, `image`, `translation` |
 //! | combination of imports and history | descriptor sets, framebuffers, replays | `handles`, `replay` |
-//! | frame | commands | `record`, `steps`, `commands`, `draw`, `copy`, `timestamps` |
+//! | frame | commands | `record`, `steps`, `commands`, `draw`, `dynamic`, `copy`, `timestamps` |
 //!
 //! Every Vulkan handle here has an owner that a submitted frame holds until the GPU is done with it. Pipelines, binding
 //! sets and copies are also given to wgpu, which validates them. Safety comments rest on both.
@@ -20,6 +20,7 @@ mod copy;
 mod descriptors;
 mod device;
 mod draw;
+mod dynamic;
 mod fallback;
 mod foreign;
 mod handles;
@@ -74,6 +75,7 @@ struct Vulkan {
     pipelines: Pipelines,
     heaps: Heaps,
     zeroing: Zeroing,
+    late_refusals: fallback::LateRefusals,
     /// Made for the first timed frame.
     timestamps: Cache<(), Owned<vk::QueryPool>>,
 }
@@ -81,9 +83,10 @@ struct Vulkan {
 impl VulkanExecutor {
     /// `None` unless the device is a Vulkan 1.1 device.
     pub fn create(device: &wgpu::Device) -> Option<Box<dyn Executor>> {
-        let (passes, descriptors, pipelines, heaps, zeroing, timestamps) = Default::default();
+        let (passes, descriptors, pipelines, heaps, zeroing, late_refusals, timestamps) = Default::default();
         let device = Arc::new(Device::new(device)?);
-        let vulkan = Arc::new(Vulkan { device, passes, descriptors, pipelines, heaps, zeroing, timestamps });
+        let vulkan =
+            Arc::new(Vulkan { device, passes, descriptors, pipelines, heaps, zeroing, late_refusals, timestamps });
         Some(Box::new(Self { vulkan, wgpu_only: Vec::new() }))
     }
 }
@@ -99,7 +102,7 @@ impl NativeSupport for VulkanExecutor {
     }
 
     fn refusal(&self, node: &Node) -> Option<&'static str> {
-        fallback::not_native(node)
+        fallback::not_native(node, &self.vulkan.late_refusals)
     }
 
     fn wgpu_only(&self) -> &[(Id, &'static str)] {
@@ -119,6 +122,10 @@ impl Executor for VulkanExecutor {
     fn check_imports(&mut self, resources: &Resources) -> bool {
         let wgpu_only = fallback::wgpu_only(resources);
         std::mem::replace(&mut self.wgpu_only, wgpu_only) != self.wgpu_only
+    }
+
+    fn take_new_refusals(&self) -> bool {
+        self.vulkan.late_refusals.take_has_grown()
     }
 
     fn allocated_bytes(&self) -> u64 {

@@ -25,6 +25,9 @@ use crate::{
 /// The group, binding and index of each subpass input.
 pub(super) type Inputs = Few<(u32, u32, u32)>;
 
+/// The group, binding and length of each binding array.
+type ArraySizes = Vec<(u32, u32, u32)>;
+
 /// Where a render pipeline draws.
 #[derive(Clone)]
 pub(super) struct SubpassTarget {
@@ -32,10 +35,6 @@ pub(super) struct SubpassTarget {
     pub compatibility: Arc<PassKey>,
     pub index: u32,
 }
-
-/// Every layout has this range, for a target's size, so that it never sets two of them apart.
-const PUSHED: vk::PushConstantRange =
-    vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::FRAGMENT, offset: 0, size: 8 };
 
 pub(super) struct Pipeline {
     built: OnceLock<Owned<vk::Pipeline>>,
@@ -45,6 +44,7 @@ pub(super) struct Pipeline {
     /// A bit for each group that has bindings.
     pub groups: u32,
     pub inputs: Inputs,
+    array_sizes: ArraySizes,
     stages: Stages,
     subpass: Option<SubpassTarget>,
 }
@@ -54,7 +54,7 @@ type Key = (PipelineKey, Option<(Arc<PassKey>, u32)>, Inputs);
 
 #[derive(Default)]
 pub(super) struct Pipelines {
-    modules: Cache<(StageRef, Inputs), OnceLock<Owned<vk::ShaderModule>>>,
+    modules: Cache<(StageRef, Inputs, ArraySizes), OnceLock<Owned<vk::ShaderModule>>>,
     pipelines: Cache<Key, Pipeline>,
     /// The driver's own, if the user keeps one between runs. wgpu gives no handle to that of the settings.
     saved: Mutex<Option<Arc<Owned<vk::PipelineCache>>>>,
@@ -108,23 +108,39 @@ impl Vulkan {
             });
             let sets = sets.collect::<Result<Few<_>, _>>()?;
             let handles: Few<_> = sets.iter().map(|set| set.handle.raw).collect();
-            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&handles).push_constant_ranges(&[PUSHED]);
+            // Every layout has the same range, so that it never sets two of them apart.
+            let pushed =
+                [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(device.push_bytes)];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&handles).push_constant_ranges(&pushed);
             // SAFETY: wgpu has accepted these groups together.
             let layout = unsafe {
                 device.own(device.create_pipeline_layout(&info, None), ash::Device::destroy_pipeline_layout)
             }?;
             let groups = (0..).zip(&key.layouts).map(|(group, layout)| u32::from(layout.is_some()) << group).sum();
+            let entries = (0..).zip(&key.layouts).flat_map(|(group, layout)| {
+                layout.iter().flat_map(|layout| &layout.key.entries).map(move |entry| (group, entry))
+            });
+            let array_sizes =
+                entries.filter_map(|(group, entry)| Some((group, entry.binding, entry.count?.get()))).collect();
             let (inputs, stages) = (inputs.clone(), key.stages.clone());
-            Ok(Pipeline { built: OnceLock::new(), layout, sets, groups, inputs, stages, subpass })
+            Ok(Pipeline { built: OnceLock::new(), layout, sets, groups, inputs, array_sizes, stages, subpass })
         })
     }
 
-    fn shader(&self, stage: &StageRef, inputs: &Inputs, kind: vk::ShaderStageFlags) -> Result<Shader, Error> {
-        let module =
-            self.pipelines.modules.get((stage.clone(), inputs.clone()), 0, |_| Ok::<_, Error>(OnceLock::new()))?;
+    fn shader(
+        &self,
+        stage: &StageRef,
+        inputs: &Inputs,
+        array_sizes: &ArraySizes,
+        kind: vk::ShaderStageFlags,
+    ) -> Result<Shader, Error> {
+        let module = self
+            .pipelines
+            .modules
+            .get((stage.clone(), inputs.clone(), array_sizes.clone()), 0, |_| Ok::<_, Error>(OnceLock::new()))?;
         // Compiled outside the cache's lock, so that threads compile side by side.
         if module.get().is_none() {
-            let options = SpirvOptions { inputs, ..self.device.spirv };
+            let options = SpirvOptions { inputs, array_sizes, ..self.device.spirv };
             let words = frameloom_shader::spirv(&stage.compiled.module, stage.entry(), &options)
                 .map_err(|error| Error::Gpu { pass: None, cause: format!("{}: {error}", stage.compiled.label) })?;
             let (device, info) = (&self.device, vk::ShaderModuleCreateInfo::default().code(&words));
@@ -173,7 +189,7 @@ impl Pipeline {
         let created = match &self.stages {
             Stages::Render(stages) => self.graphics(vulkan, cache, stages)?,
             Stages::Compute(stage) => {
-                let shader = vulkan.shader(stage, &self.inputs, vk::ShaderStageFlags::COMPUTE)?;
+                let shader = vulkan.shader(stage, &self.inputs, &self.array_sizes, vk::ShaderStageFlags::COMPUTE)?;
                 let info = vk::ComputePipelineCreateInfo::default().stage(shader.info()).layout(self.layout.raw);
                 // SAFETY: wgpu has accepted this shader with this layout.
                 unsafe { device.create_compute_pipelines(cache, &[info], None) }.map_err(|(_, error)| error)
@@ -191,14 +207,15 @@ impl Pipeline {
         stages: &RenderStages,
     ) -> Result<ash::prelude::VkResult<Vec<vk::Pipeline>>, Error> {
         let RenderStages { primitive, multisample, depth_stencil, .. } = stages;
-        let mut shaders = vec![vulkan.shader(&stages.vertex, &Inputs::new(), vk::ShaderStageFlags::VERTEX)?];
+        let mut shaders =
+            vec![vulkan.shader(&stages.vertex, &Inputs::new(), &self.array_sizes, vk::ShaderStageFlags::VERTEX)?];
         if let Some(fragment) = &stages.fragment {
-            shaders.push(vulkan.shader(fragment, &self.inputs, vk::ShaderStageFlags::FRAGMENT)?);
+            shaders.push(vulkan.shader(fragment, &self.inputs, &self.array_sizes, vk::ShaderStageFlags::FRAGMENT)?);
         }
         let shaders: Vec<_> = shaders.iter().map(Shader::info).collect();
 
         let (mut buffers, mut attributes) = (Vec::new(), Vec::new());
-        for (binding, buffer) in (0..).zip(&stages.vertex_buffers) {
+        for (binding, buffer) in (0..).zip(&stages.vertex_buffers).filter(|(_, buffer)| !buffer.attributes.is_empty()) {
             let input_rate = match buffer.step_mode {
                 wgpu::VertexStepMode::Vertex => vk::VertexInputRate::VERTEX,
                 wgpu::VertexStepMode::Instance => vk::VertexInputRate::INSTANCE,
@@ -234,7 +251,9 @@ impl Pipeline {
         if primitive.conservative {
             rasterization = rasterization.push_next(&mut conservative);
         }
+        let mask = [multisample.mask as u32, (multisample.mask >> 32) as u32];
         let samples = vk::PipelineMultisampleStateCreateInfo::default()
+            .sample_mask(&mask)
             .rasterization_samples(vk::SampleCountFlags::from_raw(multisample.count))
             .alpha_to_coverage_enable(multisample.alpha_to_coverage_enabled);
         let tests = depth_stencil.as_ref().map(tests).unwrap_or_default();

@@ -46,7 +46,9 @@ impl ExecutorProgram for VulkanProgram {
         buffers: &mut CommandBuffers,
     ) -> Result<(), Failure> {
         let (handles, _) = self.handles.last().expect("a program is refreshed before it runs");
-        FrameRecorder::new(context, &self.vulkan, handles).record(steps, last, buffers)
+        FrameRecorder::new(context, &self.vulkan, handles)
+            .record(steps, last, buffers)
+            .inspect_err(|failure| self.vulkan.late_refusals.note(context.program, failure))
     }
 
     fn own_object(&self, allocation: AllocationId) -> Option<Object> {

@@ -7,6 +7,7 @@ use super::{
     assets::{Assets, NativeMaterial},
     commands::Commands,
     device::Api,
+    dynamic::UsedGroup,
     foreign::{READABLE, transition},
     handles::Handles,
     timestamps::Timestamps,
@@ -27,12 +28,12 @@ pub(super) struct FrameRecorder<'a> {
     handles: &'a Arc<Handles>,
     /// What the draws have used that wgpu may not have zeroed yet.
     new_materials: Vec<Arc<NativeMaterial>>,
-    asset_buffers: Vec<Object>,
+    loose_assets: Vec<Object>,
 }
 
 impl<'a> FrameRecorder<'a> {
     pub fn new(context: &'a RecordContext<'a>, vulkan: &'a Vulkan, handles: &'a Arc<Handles>) -> Self {
-        Self { context, vulkan, handles, new_materials: Vec::new(), asset_buffers: Vec::new() }
+        Self { context, vulkan, handles, new_materials: Vec::new(), loose_assets: Vec::new() }
     }
 
     /// The steps may begin and end in the middle of a native run, if the rest of it goes into the same submit.
@@ -89,10 +90,14 @@ impl<'a> FrameRecorder<'a> {
         let Commands { assets, replays, timestamps, .. } = commands;
         self.transition_for(run, &part, &assets, timestamps.as_ref(), front);
         self.new_materials.extend(assets.materials.iter().filter(|material| !material.is_zeroed()).cloned());
-        self.asset_buffers.extend(assets.buffers);
+        self.loose_assets.extend(assets.loose);
         // wgpu calls this when the GPU is done, and drops it with a command buffer that is never submitted.
         let held = (handles.clone(), assets.materials, replays, timestamps.map(|timestamps| timestamps.pool));
-        encoder.on_submitted_work_done(move || drop(held));
+        let groups = assets.groups;
+        encoder.on_submitted_work_done(move || {
+            groups.iter().for_each(UsedGroup::confirm);
+            drop(held);
+        });
         Ok(encoder.finish())
     }
 
@@ -132,10 +137,10 @@ impl<'a> FrameRecorder<'a> {
 
     /// One submit serves all of them, ahead of the frame's.
     fn zero_new_assets(&self) -> Result<(), Error> {
-        if self.new_materials.is_empty() && self.asset_buffers.is_empty() {
+        if self.new_materials.is_empty() && self.loose_assets.is_empty() {
             return Ok(());
         }
-        let assets = self.new_materials.iter().flat_map(|material| &material.assets).chain(&self.asset_buffers);
+        let assets = self.new_materials.iter().flat_map(|material| &material.assets).chain(&self.loose_assets);
         self.vulkan.zeroing.ensure(self.context.gpu, assets.map(|asset| (asset, false)))?;
         self.new_materials.iter().for_each(|material| material.set_zeroed());
         Ok(())

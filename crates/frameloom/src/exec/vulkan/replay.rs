@@ -37,7 +37,7 @@ impl Commands<'_> {
     pub fn replay(&mut self, index: usize) -> Result<bool, Failure> {
         let (context, handles) = (self.context, self.handles);
         let jobs = &context.program.steps[index].jobs;
-        if jobs.len() < FEWEST_JOBS || context.timer.is_some() {
+        if jobs.len() < FEWEST_JOBS || context.timer.is_some() || !handles.translation.steps[index].is_replayable {
             return Ok(false);
         }
         let mut slot = handles.replays[index].lock().unwrap_or_else(PoisonError::into_inner);

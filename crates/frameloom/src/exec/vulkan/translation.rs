@@ -63,6 +63,8 @@ pub(super) struct TranslatedStep {
     /// One before a render pass. Otherwise one before each transfer and job.
     pub barriers: Vec<Barrier>,
     pub pass: Option<TranslatedPass>,
+    /// Whether its dispatches bind the same in every frame.
+    pub is_replayable: bool,
 }
 
 pub(super) struct TranslatedPass {
@@ -136,7 +138,8 @@ impl Translation {
                     self.add_pipeline(vulkan.pipeline(&linked.pipeline.key, None, Inputs::new())?, linked, job.node);
                 }
             }
-            return Ok(TranslatedStep { barriers, pass: None });
+            let is_replayable = step.jobs.iter().flat_map(|job| job.work.linked()).all(|it| it.dynamic.is_none());
+            return Ok(TranslatedStep { barriers, pass: None, is_replayable });
         };
 
         let (key, clears) = PassKey::new(&vulkan.device, program, pass, &native.pass, poison)?;
@@ -153,7 +156,7 @@ impl Translation {
         }
         let when_skipped = self.barrier(vulkan, program, &layout_changes(&native.pass));
         let pass = TranslatedPass { handle, views: framebuffer_views(pass, &native.pass), clears, when_skipped };
-        Ok(TranslatedStep { barriers, pass: Some(pass) })
+        Ok(TranslatedStep { barriers, pass: Some(pass), is_replayable: false })
     }
 
     fn add_pipeline(&mut self, pipeline: Arc<Pipeline>, linked: &Linked, node: NodeId) {
@@ -239,8 +242,7 @@ fn static_assets(program: &Program, run: &sync::NativeRun) -> Vec<(Object, SetId
     let mut assets = FxHashMap::default();
     for set in jobs.flat_map(|job| job.work.sets()) {
         let bound = program.sets[set].entries.iter().filter_map(|entry| match entry {
-            SetEntry::AssetView(view) => Some(Object::Texture(view.texture().clone())),
-            SetEntry::AssetBuffer(buffer) => Some(Object::Buffer(buffer.clone())),
+            SetEntry::Asset(asset) => asset.object(),
             _ => None,
         });
         assets.extend(bound.map(|asset| (identity(&asset), (asset, set))));

@@ -1,19 +1,20 @@
 //! Hands a step's commands to wgpu.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
-use frameloom_plan::{AllocationId, Location};
+use frameloom_plan::AllocationId;
 
 use crate::{
-    Error, Material,
-    device::{Gpu, PassFormats, copy_info, copy_to_buffer},
+    Error,
+    device::{Gpu, Layout, PassFormats, copy_info, copy_to_buffer},
     exec::{
-        Bound, Timer,
-        sink::{AssetResult, ComputeSink, CopySink, DrawBuffer, JobSink, RenderSink},
+        Bound, RecordContext, Timer,
+        dynamic::DynamicGroup,
+        sink::{AssetResult, BindPoint, BindSink, ComputeSink, CopySink, DrawBuffer, JobSink, RenderSink},
     },
-    nodes::MaterialSet,
+    nodes::FixedSet,
     pass::Recording,
-    program::{Copy, Linked, RenderPass, SetId},
+    program::{Copy, Corner, Job, Linked, RenderPass, SetId},
 };
 
 /// `T` is one of wgpu's passes, or its encoder.
@@ -59,6 +60,28 @@ macro_rules! job_sink {
 
 job_sink!(wgpu::RenderPass<'static> => Render, wgpu::ComputePass<'static> => Compute, wgpu::CommandEncoder => Encoder);
 
+macro_rules! bind_sink {
+    ($($pass:ty),*) => {$(
+        impl BindSink for Sink<'_, $pass> {
+            fn prepare_group(&mut self, gpu: &Gpu, group: &mut DynamicGroup) -> Result<(), Error> {
+                group.prepare_wgpu(gpu)
+            }
+
+            #[inline]
+            fn dynamic_group(&mut self, _: BindPoint, index: u32, group: &DynamicGroup, offsets: &[u32]) {
+                self.target.set_bind_group(index, group.wgpu.as_ref().map(|(group, _)| group), offsets);
+            }
+
+            #[inline]
+            fn immediates(&mut self, _: BindPoint, bytes: &[u8]) {
+                self.target.set_immediates(0, bytes);
+            }
+        }
+    )*};
+}
+
+bind_sink!(wgpu::RenderPass<'static>, wgpu::ComputePass<'static>);
+
 // wgpu drops a pipeline or a bind group that is set already.
 impl ComputeSink for Sink<'_, wgpu::ComputePass<'static>> {
     #[inline]
@@ -94,10 +117,15 @@ impl CopySink for Sink<'_, wgpu::CommandEncoder> {
 pub(in crate::exec) fn record_copy(encoder: &mut wgpu::CommandEncoder, bound: &Bound, copy: &Copy) {
     let buffer = |allocation: &AllocationId| bound.buffer(*allocation);
     let rows = |allocation, layout: &_| wgpu::TexelCopyBufferInfo { buffer: buffer(allocation), layout: *layout };
-    let texels = |at: &Location| copy_info(bound.texture(at.allocation), &at.part);
+    let texels = |Corner { location, origin }: &Corner| {
+        let whole = copy_info(bound.texture(location.allocation), &location.part);
+        wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { z: whole.origin.z + origin.z, ..*origin }, ..whole }
+    };
     match copy {
-        Copy::ClearBuffer(target) => encoder.clear_buffer(buffer(target), 0, None),
-        Copy::Buffer { from, to, bytes } => encoder.copy_buffer_to_buffer(buffer(from), 0, buffer(to), 0, *bytes),
+        Copy::ClearBuffer { target, offset, bytes } => encoder.clear_buffer(buffer(target), *offset, *bytes),
+        Copy::Buffer { from, to, bytes } => {
+            encoder.copy_buffer_to_buffer(buffer(&from.0), from.1, buffer(&to.0), to.1, *bytes)
+        }
         Copy::Texture { from, to, size } => encoder.copy_texture_to_texture(texels(from), texels(to), *size),
         Copy::ToBuffer { from, to, layout, size } => copy_to_buffer(encoder, texels(from), rows(to, layout), *size),
         Copy::ToTexture { from, to, layout, size } => {
@@ -117,8 +145,24 @@ impl RenderSink for Sink<'_, wgpu::RenderPass<'static>> {
         self.target.set_bind_group(group, self.bound.group(set), &[]);
     }
 
-    fn material(&mut self, group: u32, _: &Material, set: &MaterialSet) -> AssetResult {
+    fn material(&mut self, group: u32, set: &FixedSet) -> AssetResult {
         self.target.set_bind_group(group, &set.group, &[]);
+        Ok(())
+    }
+
+    fn fit_pipeline(
+        &mut self,
+        context: &RecordContext,
+        job: &Job,
+        linked: &Linked,
+        layouts: &[(u32, Arc<Layout>)],
+    ) -> AssetResult {
+        if layouts.is_empty() {
+            self.pipeline(linked);
+        } else {
+            let building = (&context.gpu.device, context.settings.pipeline_cache.as_ref(), &*job.label);
+            self.target.set_pipeline(linked.pipeline.variant(building, layouts)?.render());
+        }
         Ok(())
     }
 

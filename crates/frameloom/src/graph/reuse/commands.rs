@@ -5,7 +5,12 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::inputs::Inputs;
-use crate::{BufferHandle, BufferSource, Material, device::Object, pass::DrawCommands};
+use crate::{
+    BufferHandle, BufferSource, Material,
+    device::{Object, Span},
+    nodes::DataType,
+    pass::DrawCommands,
+};
 
 /// A sequence that is compared while it is written again, so that an unchanged one costs no clone.
 pub(super) struct Tape<T> {
@@ -31,6 +36,17 @@ impl<T: PartialEq + Clone> Tape<T> {
         self.cursor += 1;
     }
 
+    #[inline]
+    fn put_all(&mut self, items: &[T]) {
+        let end = self.cursor + items.len();
+        if self.items.get(self.cursor..end) != Some(items) {
+            self.items.truncate(self.cursor);
+            self.items.extend_from_slice(items);
+            self.differs = true;
+        }
+        self.cursor = end;
+    }
+
     fn rewind(&mut self) {
         self.cursor = 0;
     }
@@ -47,15 +63,46 @@ impl<T: PartialEq + Clone> Tape<T> {
 #[derive(Clone, PartialEq)]
 enum Command {
     Pipeline(usize),
-    Material { group: u32, stamp: u64 },
-    VertexBuffer { slot: u32, buffer: Option<BufferHandle>, offset: u64 },
-    IndexBuffer { buffer: Option<BufferHandle>, offset: u64, format: wgpu::IndexFormat },
+    Material {
+        group: u32,
+        stamp: u64,
+    },
+    VertexBuffer {
+        slot: u32,
+        buffer: Option<BufferHandle>,
+        offset: u64,
+    },
+    IndexBuffer {
+        buffer: Option<BufferHandle>,
+        offset: u64,
+        format: wgpu::IndexFormat,
+    },
+    /// Comes before a command that names only this part of its buffer.
+    Part(Span),
+    /// The lengths of what follows on the tape of bytes.
+    Value {
+        name: usize,
+        value: usize,
+    },
+    DynamicOffset {
+        name: usize,
+        offset: u32,
+    },
     Viewport([u32; 6]),
     Scissor([u32; 4]),
     StencilReference(u32),
     BlendConstant([u64; 4]),
-    Draw { elements: Range<u32>, base_vertex: Option<i32>, instances: Range<u32> },
-    DrawIndirect { buffer: Option<BufferHandle>, offset: u64, count: u32, indexed: bool },
+    Draw {
+        elements: Range<u32>,
+        base_vertex: Option<i32>,
+        instances: Range<u32>,
+    },
+    DrawIndirect {
+        buffer: Option<BufferHandle>,
+        offset: u64,
+        count: u32,
+        indexed: bool,
+    },
 }
 
 /// What a draw's code last recorded.
@@ -64,6 +111,8 @@ pub(super) struct Commands {
     size: [u32; 2],
     commands: Tape<Command>,
     buffers: Tape<wgpu::Buffer>,
+    /// Names and per-draw data.
+    bytes: Tape<u8>,
     /// The materials of this recording, by stamp.
     materials: FxHashSet<u64>,
     /// What its materials and buffers bring with them.
@@ -80,19 +129,28 @@ impl Commands {
         (self.size, self.vertices) = (size, 0);
         self.commands.rewind();
         self.buffers.rewind();
+        self.bytes.rewind();
         self.materials.clear();
         self.inputs.clear();
     }
 
     /// Says whether the commands have changed.
     pub fn finish(&mut self) -> bool {
-        self.commands.finish() | self.buffers.finish()
+        self.commands.finish() | self.buffers.finish() | self.bytes.finish()
     }
 
     #[inline]
     fn buffer(&mut self, source: BufferSource) -> Option<BufferHandle> {
         match source {
             BufferSource::Graph(handle) => Some(handle),
+            BufferSource::Range(range) => {
+                self.commands.put(&Command::Part(range.span));
+                Some(range.buffer)
+            }
+            BufferSource::Slice(slice) => {
+                self.commands.put(&Command::Part(slice.into()));
+                self.buffer(slice.buffer().into())
+            }
             BufferSource::Asset(buffer) => {
                 self.buffers.put(buffer);
                 self.inputs.add_asset(Object::Buffer(buffer.clone()));
@@ -126,8 +184,20 @@ impl DrawCommands for Commands {
     fn set_material(&mut self, group: u32, material: &Material) {
         self.commands.put(&Command::Material { group, stamp: material.stamp() });
         if self.materials.insert(material.stamp()) {
-            material.sources().for_each(|source| self.inputs.add(source));
+            self.inputs.add_material(material);
         }
+    }
+
+    #[inline]
+    fn set(&mut self, name: &str, value: &[u8], _: DataType) {
+        self.commands.put(&Command::Value { name: name.len(), value: value.len() });
+        self.bytes.put_all(name.as_bytes());
+        self.bytes.put_all(value);
+    }
+
+    fn set_offset(&mut self, name: &str, offset: u32) {
+        self.commands.put(&Command::DynamicOffset { name: name.len(), offset });
+        self.bytes.put_all(name.as_bytes());
     }
 
     fn set_vertex_buffer(&mut self, slot: u32, buffer: BufferSource, offset: u64) {

@@ -180,7 +180,9 @@ impl<D: FrameData> Graph<D> {
             let behind = changes.iter().map(|&cause| match cause {
                 Cause::Rewritten { writer, .. } => blockers[writer].clone(),
                 Cause::Raw => Some(Blockers::from_elem((cause, Some(node)), 1)),
-                Cause::UntrackedAsset(_) | Cause::UntrackedImport(_) => Some(Blockers::from_elem((cause, None), 1)),
+                Cause::UntrackedAsset(_) | Cause::UntrackedImport(_) | Cause::UntrackedArray(_) => {
+                    Some(Blockers::from_elem((cause, None), 1))
+                }
                 Cause::NotCompared => Some(Blockers::new()),
                 _ => None,
             });
@@ -196,6 +198,9 @@ impl<D: FrameData> Graph<D> {
             let (node, nodes) = (&members[first].node.name, if count == 1 { "node" } else { "nodes" });
             let (what, mend) = match cause {
                 Cause::UntrackedImport(id) => (format!("`{}` is not tracked", self.name_of(id)), "`Graph::track` it"),
+                Cause::UntrackedArray(name) => {
+                    (format!("`{name}` has entries that are not tracked"), "give it `static_entries`")
+                }
                 Cause::UntrackedAsset(asset) => {
                     (format!("{} that {node} binds is not tracked", describe_asset(asset)), "`Graph::track` it")
                 }
@@ -221,6 +226,8 @@ impl<D: FrameData> Graph<D> {
             Cause::Key => "its key changed".into(),
             Cause::Commands => "its commands changed".into(),
             Cause::NotCompared => "its commands had no earlier ones to be compared with".into(),
+            Cause::Shared(name) => format!("`{name}` changed"),
+            Cause::UntrackedArray(name) => format!("`{name}` has entries that are not tracked"),
             Cause::Raw => "it is a raw node without a key".into(),
             Cause::UntrackedAsset(asset) => format!("it binds {} that is not tracked", describe_asset(asset)),
             Cause::UntrackedImport(id) => format!("`{}` is not tracked", self.name_of(id)),
@@ -233,10 +240,19 @@ impl<D: FrameData> Graph<D> {
 
 impl Cause<'_> {
     fn is_guess(&self) -> bool {
-        use Cause::{AlwaysRebuilt, Exposed, NotCompared, Raw, Target, UntrackedAsset, UntrackedImport};
+        use Cause::{
+            AlwaysRebuilt, Exposed, NotCompared, Raw, Target, UntrackedArray, UntrackedAsset, UntrackedImport,
+        };
         matches!(
             self,
-            NotCompared | Raw | UntrackedAsset(_) | UntrackedImport(_) | Exposed(_) | Target(_) | AlwaysRebuilt
+            NotCompared
+                | Raw
+                | UntrackedArray(_)
+                | UntrackedAsset(_)
+                | UntrackedImport(_)
+                | Exposed(_)
+                | Target(_)
+                | AlwaysRebuilt
         )
     }
 }

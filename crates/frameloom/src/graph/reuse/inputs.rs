@@ -3,9 +3,12 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::Cause;
+use super::{
+    Cause,
+    shared::{Shared, SharedInputs},
+};
 use crate::{
-    Resources,
+    Material, Resources,
     device::Object,
     nodes::{Extent, Node, Source, Work},
     resources::Stamps,
@@ -25,6 +28,7 @@ pub(in crate::graph) fn named_by(node: &Node) -> impl Iterator<Item = Id> {
 pub(super) struct Inputs {
     uniforms: Vec<Id>,
     assets: IndexSet<Object, FxBuildHasher>,
+    shared: SharedInputs,
 }
 
 impl Inputs {
@@ -32,6 +36,7 @@ impl Inputs {
     pub fn of(node: &Node) -> Self {
         let mut inputs = Self::default();
         node.slots().for_each(|slot| inputs.add(&slot.source));
+        inputs.uniforms.extend(&node.parameters);
         inputs.uniforms.dedup();
         inputs
     }
@@ -39,16 +44,23 @@ impl Inputs {
     pub fn clear(&mut self) {
         self.uniforms.clear();
         self.assets.clear();
+        self.shared.clear();
     }
 
     /// Whatever can change what a shader reads has to be seen here, or the picture goes stale.
     pub fn add(&mut self, source: &Source) {
         match source {
             Source::Uniform(id) => self.uniforms.push(*id),
-            Source::View(view) => self.add_asset(Object::Texture(view.texture().clone())),
-            Source::Buffer(buffer) => self.add_asset(Object::Buffer(buffer.clone())),
-            // The dataflow has the graph's resources, and the commands have the materials.
-            Source::Use(_) | Source::Material | Source::Sampler(_) => {}
+            Source::Asset(asset) => self.assets.extend(asset.object()),
+            Source::Array(array, _) => self.shared.add(Shared::Array(array.clone())),
+            // The dataflow has the graph's resources, and the commands have the materials and the per-draw data.
+            Source::Use(_) | Source::Material | Source::PerDraw(_) => {}
+        }
+    }
+
+    pub fn add_material(&mut self, material: &Material) {
+        if let Some(revision) = material.visit_inputs(|source| self.add(&source)) {
+            self.shared.add(Shared::Material(revision.clone()));
         }
     }
 
@@ -63,6 +75,7 @@ impl Inputs {
         for &id in &self.uniforms {
             visit(Cause::Changed(id), resources.changed(id));
         }
+        self.shared.visit(resources, now, visit);
         for asset in &self.assets {
             match resources.announced(asset) {
                 Some(stamps) => visit(Cause::Asset(asset), stamps),

@@ -22,6 +22,7 @@ mod inputs;
 mod kept;
 mod lineage;
 mod look;
+mod shared;
 mod variant;
 
 use std::sync::Mutex;
@@ -59,6 +60,9 @@ enum Cause<'a> {
     Commands,
     NotCompared,
     Raw,
+    /// The name of a binding array or a material.
+    Shared(&'a str),
+    UntrackedArray(&'a str),
     UntrackedAsset(&'a Object),
     UntrackedImport(Id),
     Exposed(Id),

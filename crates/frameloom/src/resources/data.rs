@@ -1,0 +1,30 @@
+//! The values that shaders can be given.
+
+/// A value for a uniform or immediate data: any `bytemuck::NoUninit` type whose layout is WGSL's, or with the `encase`
+/// feature any `encase::ShaderType` inside an `Encase`.
+pub trait ShaderData {
+    /// Calls `take` with the value as a shader reads it.
+    fn with_bytes<R>(&self, take: impl FnOnce(&[u8]) -> R) -> R;
+}
+
+impl<T: bytemuck::NoUninit> ShaderData for T {
+    #[inline]
+    fn with_bytes<R>(&self, take: impl FnOnce(&[u8]) -> R) -> R {
+        take(bytemuck::bytes_of(self))
+    }
+}
+
+impl super::Resources {
+    /// Where a uniform lies among all of them.
+    #[inline]
+    pub(crate) fn uniform_range(
+        &self,
+        id: crate::slots::Id,
+        user: &str,
+    ) -> Result<std::ops::Range<usize>, crate::Error> {
+        match &self.entry(id, user)?.kind {
+            super::Kind::Uniform(range) => Ok(range.clone()),
+            _ => Err(crate::Error::internal("a uniform's id names something else")),
+        }
+    }
+}
