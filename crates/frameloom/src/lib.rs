@@ -47,6 +47,7 @@
 //! | --- | --- |
 //! | `wgpu-31`, the default, or `wgpu-30` | that version of wgpu. For 30, also set `default-features = false` |
 //! | `vulkan` | the executor that records Vulkan directly, with subpasses and heaps |
+//! | `encase` | `Encase`, which lays out a uniform with the `encase` crate |
 //! | `hot-reload` | `Graph::watch_shaders` |
 //! | `wesl`, `glsl`, `spirv` | shaders in those languages: `wesl!`, `glsl!` and `Shader::spirv` |
 //! | `json` | `Report::to_json`, and serde's `Serialize` for reports |
@@ -75,6 +76,8 @@ pub use frameloom_plan::{Optimization, Optimizations, PlanError, Report};
 #[cfg(feature = "wgpu-31")]
 pub use wgpu;
 
+#[cfg(feature = "encase")]
+pub use crate::resources::Encase;
 pub use crate::{
     device::{Canvas, Region, Sampler, Surface, Swapchain, Target, TargetInfo, compat},
     error::{Error, PassResult},

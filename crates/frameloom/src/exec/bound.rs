@@ -6,7 +6,7 @@ use frameloom_plan::{AllocationId, Few, Usage};
 
 use super::{Executor, ExecutorProgram, Pool, WgpuExecutor, dynamic::DynamicCaches, pool};
 use crate::{
-    Resources, Settings,
+    Error, Resources, Settings,
     device::{Gpu, Object, RecentGroups, catch},
     error::Failure,
     program::{Allocation, IdVec, Origin, Program, SetId, ViewId},
@@ -94,10 +94,13 @@ impl Bound {
             let view = &program.views[id];
             if let (None, Some(Object::Texture(texture))) = (&self.views[id], &self.objects[view.allocation]) {
                 // A swapchain's images are new each frame, and a cache would hold them against a reconfiguration.
-                self.views[id] = Some(match program.allocations[view.allocation].is_surface() {
-                    true => Arc::new(gpu.create_view(texture, &view.shape)?),
-                    false => gpu.view(texture, &view.shape, now)?,
-                });
+                let allocation = &program.allocations[view.allocation];
+                let made = match allocation.is_surface() {
+                    true => gpu.create_view(texture, &view.shape).map(Arc::new),
+                    false => gpu.view(texture, &view.shape, now),
+                };
+                let name = allocation.origin.resource().and_then(|id| resources.name(crate::TextureHandle::new(id)));
+                self.views[id] = Some(made.map_err(|error| explain_view(error, name, texture, view.shape.format))?);
             }
         }
         let mut missing = std::mem::take(&mut self.missing_sets);
@@ -208,6 +211,19 @@ impl Bound {
     #[inline]
     pub fn group(&self, set: SetId) -> &wgpu::BindGroup {
         self.groups[set].as_ref().expect("a step is recorded only once its bind groups are there")
+    }
+}
+
+/// Only wgpu knows whether a target or an import allows a view in another format.
+fn explain_view(error: Error, name: Option<&str>, texture: &wgpu::Texture, format: wgpu::TextureFormat) -> Error {
+    match (error, name) {
+        (Error::Gpu { cause, .. }, Some(name)) if format != texture.format() && !format.is_depth_stencil_format() => {
+            Error::Setup(format!(
+                "{name:?} is viewed as {format:?}: add that to the `view_formats` of its texture, or of its surface \
+                 through `Surface::config_mut` ({cause})"
+            ))
+        }
+        (error, _) => error,
     }
 }
 

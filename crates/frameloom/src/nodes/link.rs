@@ -377,7 +377,7 @@ impl<'a> Linker<'a> {
                 return Ok(None);
             }
         };
-        Ok(Some(Immediate { data, source }))
+        Ok(Some(Immediate { name: name.into(), data, source }))
     }
 }
 

@@ -73,6 +73,7 @@ impl Slot {
 /// A pipeline's immediate data.
 #[derive(Clone, Debug)]
 pub(crate) struct Immediate {
+    pub name: String,
     pub data: Arc<DataLayout>,
     pub source: ImmediateSource,
 }

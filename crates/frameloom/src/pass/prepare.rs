@@ -6,7 +6,7 @@ use std::{
 use super::{FrameState, NodeKey};
 use crate::{
     Error, NodeHandle, Resources, Uniform, Value,
-    nodes::{Node, Work},
+    nodes::{DataType, Node, Work},
     resources::{Kind, Stamps, forward_to_resources},
     slots::Id,
 };
@@ -81,9 +81,9 @@ impl Prepare<'_> {
     }
 
     /// Sets a uniform, such as a jitter or a blend weight, without that being news to [`still_frames`](Self::still_frames).
-    pub fn refine<T: bytemuck::NoUninit>(&mut self, uniform: Uniform<T>, value: T) {
+    pub fn refine<T: crate::ShaderData>(&mut self, uniform: Uniform<T>, value: T) {
         let stamps = Stamps::refinement(self.resources.now());
-        self.resources.write_uniform(uniform.id, bytemuck::bytes_of(&value), stamps);
+        value.with_bytes(|bytes| self.resources.write_uniform(uniform.id, bytes, stamps));
     }
 
     /// Promises that in this frame a node writes to its history and persistent resources exactly what they hold from
@@ -91,6 +91,18 @@ impl Prepare<'_> {
     pub fn settled(&mut self, node: NodeHandle) {
         if let Some(node) = self.node(node, |_| true, "") {
             self.state.settle(node);
+        }
+    }
+
+    /// Changes the uniform or immediate data that a node binds by this name, or one field of it such as `"light.color"`,
+    /// checked against the node's shader. Other nodes that bind the same [`Uniform`] see the change too.
+    pub fn set_uniform<T: crate::ShaderData>(&mut self, node: NodeHandle, name: &str, value: T) {
+        let result = match self.nodes.get(node.0) {
+            Some(node) => value.with_bytes(|bytes| node.set_uniform(self.resources, name, bytes, DataType::of::<T>())),
+            None => Err(Error::stale(Error::UNNAMED)),
+        };
+        if let Err(mistake) = result {
+            self.resources.note(mistake);
         }
     }
 

@@ -81,6 +81,9 @@ impl Description {
                 };
                 let view_format =
                     view_format.filter(|&format| shape.texture().is_some_and(|shape| shape.format != format));
+                if let Some(view) = view_format.filter(|_| resources.is_output(id)) {
+                    allow_twin_view(&mut frame.resources[resource].shape, view);
+                }
                 let previous = used.handle.is_previous();
                 accesses.push(Access { resource, previous, part, role: used.role.clone(), view_format, optional });
             }
@@ -178,6 +181,15 @@ impl Described {
                 Err(std::iter::once(first).chain(others).map(blame).collect())
             }
         }
+    }
+}
+
+/// wgpu does not tell a target's view formats, so it is taken to allow its twin, and wgpu checks that.
+fn allow_twin_view(shape: &mut plan::Shape, view: wgpu::TextureFormat) {
+    if let plan::Shape::Texture(texture) = shape
+        && texture.format.remove_srgb_suffix() == view.remove_srgb_suffix()
+    {
+        texture.view_format = Some(view);
     }
 }
 

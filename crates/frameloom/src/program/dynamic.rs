@@ -105,7 +105,7 @@ impl Lowering<'_> {
         &self,
         dynamic: &mut DynamicBindings,
         node: NodeId,
-        Immediate { data, source }: &Immediate,
+        Immediate { data, source, .. }: &Immediate,
     ) -> Result<(), Error> {
         let value = match *source {
             ImmediateSource::Uniform(id) => Value::Uniform(self.resources.uniform_range(id, self.name(node))?),

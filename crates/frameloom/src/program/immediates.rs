@@ -34,13 +34,13 @@ impl Lowering<'_> {
             return None;
         }
         let mut raster = raster.clone();
-        let Slot { group, layout, data, .. } = raster.slots.remove(position);
+        let Slot { name, group, layout, data, .. } = raster.slots.remove(position);
         for stage in raster.stages_mut() {
             if uses(stage, group, layout.binding) {
                 *stage = self.shaders.uniform_as_immediate(stage, group, layout.binding)?;
             }
         }
-        raster.immediate = Some(Immediate { data: data?, source: ImmediateSource::PerDraw(variable) });
+        raster.immediate = Some(Immediate { name, data: data?, source: ImmediateSource::PerDraw(variable) });
         Some(raster)
     }
 }

@@ -14,6 +14,24 @@ impl<T: bytemuck::NoUninit> ShaderData for T {
     }
 }
 
+/// A value that [`encase`] lays out for the shader: `graph.uniform("camera", Encase(camera))`.
+#[cfg(feature = "encase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Encase<T>(pub T);
+
+#[cfg(feature = "encase")]
+impl<T: encase::ShaderType + encase::internal::WriteInto> ShaderData for Encase<T> {
+    fn with_bytes<R>(&self, take: impl FnOnce(&[u8]) -> R) -> R {
+        let mut bytes = smallvec::SmallVec::<[u8; 256]>::from_elem(0, self.0.size().get() as usize);
+        // The layout is that of a uniform too, whose buffer type would panic where a shader reports an error.
+        match encase::StorageBuffer::new(&mut bytes[..]).write(&self.0) {
+            Ok(()) => take(&bytes),
+            // No shader accepts so few bytes.
+            Err(_) => take(&[]),
+        }
+    }
+}
+
 impl super::Resources {
     /// Where a uniform lies among all of them.
     #[inline]

@@ -11,7 +11,9 @@ use std::{
 
 use frameloom_plan::{self as plan, ClearValue, Lifetime, Name, Usage};
 
-use super::{Buffer, Contents, Output, Resources, Stamps, Texture, sizes::NoShape, tracked::Promise};
+use super::{
+    Buffer, Contents, Output, Resources, Stamps, Texture, initial::InitialPart, sizes::NoShape, tracked::Promise,
+};
 use crate::{Error, device::Object, slots::Id};
 
 pub(crate) struct Entry {
@@ -22,6 +24,7 @@ pub(crate) struct Entry {
     /// The first frame that starts with what the graph's own nodes last changed in it.
     pub evolved: Stamps,
     pub contents: Contents,
+    pub(super) initial: Vec<InitialPart>,
     /// The tick of its last use.
     pub last_used: AtomicU64,
     /// The same for a history's second texture or buffer.
@@ -64,6 +67,7 @@ impl Entry {
             changed: Stamps::all(frame),
             evolved: Stamps::default(),
             contents: Contents::default(),
+            initial: Vec::new(),
             last_used: tick.into(),
             next_used: tick,
             exposed: false.into(),
@@ -132,6 +136,7 @@ impl Resources {
                 entry.name
             )),
         })?;
+        entry.check_initial(&shape)?;
         let lifetime = match &entry.kind {
             Kind::Import(object) => Lifetime::Imported { usage: object.usage(), surface: false },
             Kind::Output(Output { info: Some(info), present: true, surface, .. }) => {

@@ -48,6 +48,11 @@ impl Resources {
                         kept.fill(gpu, &mut encoder, entry.clear());
                         gpu.queue.submit([encoder.finish()]);
                     })?;
+                    entry.write_initial(
+                        (&gpu.device, &gpu.queue),
+                        kept,
+                        &frameloom_plan::Part::whole(&kept.shape()),
+                    )?;
                 }
                 (entry.contents.history, entry.contents.written) = (History::Empty, [None; 2]);
                 entry.changed = Stamps::all(now);

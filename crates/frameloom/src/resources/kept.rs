@@ -186,6 +186,9 @@ impl Resources {
         let is_cleared = matches!(initial, Initial::Clear(_));
         let object = about(Subject::Contents, id, || Object::with_contents(gpu, &entry.name, shape, usage, initial))?;
         *held = Some(object.clone());
+        if is_cleared && !next {
+            entry.write_initial((&gpu.device, &gpu.queue), &object, &Part::whole(shape))?;
+        }
         if is_cleared {
             contents.written[usize::from(next)] = None;
         }

@@ -9,6 +9,7 @@ mod evict;
 mod growable;
 mod handle;
 mod history;
+mod initial;
 mod kept;
 mod lifecycle;
 mod outputs;
@@ -20,9 +21,10 @@ mod tracked;
 mod transaction;
 mod uniforms;
 
-use bytemuck::NoUninit;
 use rustc_hash::FxHashMap;
 
+#[cfg(feature = "encase")]
+pub use self::data::Encase;
 pub(crate) use self::{
     changes::{Changes, Mistake, Stamps},
     entry::{Entry, Kind, Published},
@@ -154,13 +156,18 @@ impl Resources {
     /// copied from and to. A [`Readback`](crate::Readback) of the output brings its pixels to the CPU.
     pub fn create_target(&self, [width, height]: [u32; 2]) -> Result<wgpu::Texture, Error> {
         use wgpu::TextureUsages as Usage;
+        let format = self.format(self.output())?;
+        let twin = if crate::compat::is_srgb(format) { format.remove_srgb_suffix() } else { format.add_srgb_suffix() };
+        let has_twin =
+            twin != format && crate::compat::downlevel(&self.device).contains(wgpu::DownlevelFlags::VIEW_FORMATS);
         let descriptor = wgpu::TextureDescriptor {
             label: Some("target"),
             size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
-            format: self.format(self.output())?,
+            format,
+            view_formats: if has_twin { &[twin] } else { &[] },
             usage: Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
             ..crate::compat::TEXTURE
         };
@@ -191,8 +198,8 @@ impl Resources {
     }
 
     /// Creates shader parameters with their first value.
-    pub fn uniform<T: NoUninit>(&mut self, name: &str, value: T) -> Uniform<T> {
-        Uniform::new(self.uniform_bytes(name, bytemuck::bytes_of(&value)))
+    pub fn uniform<T: ShaderData>(&mut self, name: &str, value: T) -> Uniform<T> {
+        Uniform::new(value.with_bytes(|bytes| self.uniform_bytes(name, bytes)))
     }
 
     /// Creates CPU data for passes to publish and read.
@@ -208,8 +215,8 @@ impl Resources {
 
     /// Changes shader parameters, from this frame on.
     #[inline]
-    pub fn set<T: NoUninit>(&mut self, uniform: Uniform<T>, value: T) {
-        self.set_bytes(uniform.id, bytemuck::bytes_of(&value));
+    pub fn set<T: ShaderData>(&mut self, uniform: Uniform<T>, value: T) {
+        value.with_bytes(|bytes| self.set_bytes(uniform.id, bytes));
     }
 
     /// What shader parameters were last set to, for a pass that needs only a part of them.
@@ -310,13 +317,13 @@ macro_rules! forward_to_resources {
         }
 
         /// See [`Resources::uniform`](crate::Resources::uniform).
-        pub fn uniform<T: bytemuck::NoUninit>(&mut self, name: &str, value: T) -> crate::Uniform<T> {
+        pub fn uniform<T: crate::ShaderData>(&mut self, name: &str, value: T) -> crate::Uniform<T> {
             self.resources.uniform(name, value)
         }
 
         /// See [`Resources::set`](crate::Resources::set).
         #[inline]
-        pub fn set<T: bytemuck::NoUninit>(&mut self, uniform: crate::Uniform<T>, value: T) {
+        pub fn set<T: crate::ShaderData>(&mut self, uniform: crate::Uniform<T>, value: T) {
             self.resources.set(uniform, value);
         }
     };

@@ -22,6 +22,10 @@ impl Output {
 }
 
 impl Resources {
+    pub(crate) fn is_output(&self, id: Id) -> bool {
+        self.entries.get(id).is_some_and(|entry| matches!(entry.kind, Kind::Output(_)))
+    }
+
     pub(crate) fn output_mut(&mut self, id: Id) -> Option<&mut Output> {
         match &mut self.entries.get_mut(id)?.kind {
             Kind::Output(output) => Some(output),

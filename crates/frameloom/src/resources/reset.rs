@@ -108,6 +108,7 @@ impl Resources {
                 kept.fill_part(&self.device, &self.queue, &mut encoder, &part, entry.clear());
                 self.queue.submit([encoder.finish()]);
             })?;
+            entry.write_initial((&self.device, &self.queue), kept, &part)?;
         }
         Ok(contents)
     }

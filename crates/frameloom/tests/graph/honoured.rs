@@ -190,3 +190,18 @@ fn a_raw_node_finds_each_of_many_uses() {
     rig.frame();
     assert_eq!(steps(&rig.report().unwrap()), ["many"]);
 }
+
+#[test]
+fn the_output_can_be_viewed_with_and_without_srgb_where_its_target_allows() {
+    each_variant(|rig| {
+        if rig.gpu.adapter.get_info().backend == wgpu::Backend::Gl {
+            return;
+        }
+        let out = rig.out;
+        rig.add_pass(fill("world", [0.2158; 4]).to(out.view_format(Rgba8UnormSrgb)));
+        rig.add_pass(fill("ui", [1.0, 1.0, 1.0, 0.5]).blend(wgpu::BlendState::ALPHA_BLENDING).to(out));
+        rig.expect_error(&["output", "Rgba8UnormSrgb", "view_formats"]);
+        rig.target = rig.create_target(SIZE).unwrap();
+        assert!(rig.red().abs_diff(192) <= 1);
+    });
+}

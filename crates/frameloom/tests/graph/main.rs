@@ -14,6 +14,7 @@ mod honoured;
 mod hosted;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
+mod initial;
 #[cfg(all(feature = "vulkan", feature = "wgpu-31"))]
 mod lazy_clears;
 #[cfg(target_os = "linux")]

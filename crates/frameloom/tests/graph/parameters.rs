@@ -75,3 +75,60 @@ fn fields_are_set_by_name_wherever_the_shader_has_them() {
         rig.expect("bbbb");
     });
 }
+
+struct Lamp {
+    out: TextureHandle,
+    node: NodeHandle,
+    field: &'static str,
+    color: [f32; 3],
+}
+
+impl Pass for Lamp {
+    fn declare(&mut self, d: &mut Declare<Self>) -> PassResult {
+        self.node = d.pixel(reading("Light", "vec4f(v.range * v.color, 1.0)").uniform("v.range", 1f32).to(self.out));
+        Ok(())
+    }
+
+    fn prepare(&mut self, p: &mut Prepare, _: &()) -> PassResult {
+        p.set_uniform(self.node, self.field, self.color);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_pass_sets_a_field_of_its_nodes_uniform() {
+    each_variant(|rig| {
+        let lamp = Lamp { out: rig.out, node: NodeHandle::default(), field: "v.color", color: [1.0, 0.0, 0.0] };
+        let lamp = rig.add_pass(lamp);
+        rig.expect("rrrr");
+        rig[lamp].color = [0.0, 1.0, 0.0];
+        rig.expect_without_planning("gggg");
+        for (field, words) in [("v.range", ["reader", "12 bytes"]), ("w.color", ["reader", "no uniform"])] {
+            rig[lamp].field = field;
+            rig.expect_error(&words);
+        }
+    });
+}
+
+#[cfg(feature = "encase")]
+#[test]
+fn encase_lays_out_a_value() {
+    #[derive(encase::ShaderType)]
+    struct Light {
+        range: f32,
+        #[shader(align(16))]
+        color: [f32; 3],
+        on: u32,
+    }
+    let light = |color| Encase(Light { range: 1.0, color, on: 1 });
+    each_variant(|rig| {
+        let (out, shared) = (rig.out, rig.uniform("light", light([1.0, 0.0, 0.0])));
+        let reader = reading("Light", "vec4f(v.range * v.color * f32(v.on), 1.0)").to(out);
+        rig.add_pass(reader.clone().bind("v", shared));
+        let own = rig.add_pass(reader.scissor(0, 0, 1, 2).uniform("v", light([0.0, 0.0, 1.0])));
+        rig.expect("brrr");
+        rig.set(shared, light([0.0, 1.0, 0.0]));
+        rig[own].set("v", light([1.0; 3]));
+        rig.expect("wggg");
+    });
+}
