@@ -177,6 +177,12 @@ impl CameraUniform {
         self.jittered_to(self.frame % 8)
     }
 
+    pub(crate) fn differs_only_in_jitter(&self, other: &Self) -> bool {
+        let fixed = |camera: &Self| (camera.view, camera.size, camera.near, camera.far);
+        let [own, others] = [self, other].map(|camera| shift(-camera.jitter) * camera.projection);
+        self.jitter != other.jitter && fixed(self) == fixed(other) && own.abs_diff_eq(others, 1e-6)
+    }
+
     /// Shifts the picture to one point of the Halton sequence.
     pub(crate) fn jittered_to(self, point: u32) -> Self {
         let index = point + 1;

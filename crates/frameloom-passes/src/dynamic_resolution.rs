@@ -18,6 +18,12 @@ pub struct DynamicResolution {
     awaited: u64,
     /// The latest times at this step in seconds, oldest first.
     times: Vec<f32>,
+    /// How many times there have been at this step.
+    count: u32,
+    /// Whether this step was reached from below, and has not been judged yet.
+    has_risen: bool,
+    /// How many times it takes before the scale may rise. It grows while rises keep failing.
+    patience: u32,
 }
 
 const STEPS: u32 = 24;
@@ -29,7 +35,16 @@ const HEADROOM: f32 = 0.95;
 impl DynamicResolution {
     /// A controller for this GPU time a frame.
     pub fn new(target: Duration) -> Self {
-        Self { target, range: [0.5, 1.0], step: STEPS - 1, awaited: 0, times: Vec::new() }
+        Self {
+            target,
+            range: [0.5, 1.0],
+            step: STEPS - 1,
+            awaited: 0,
+            times: Vec::new(),
+            count: 0,
+            has_risen: false,
+            patience: 0,
+        }
     }
 
     /// Turns the graph's timings on, reads them, and sets its render scale. Call it before each frame.
@@ -37,6 +52,8 @@ impl DynamicResolution {
         graph.settings_mut().timings = true;
         if let Some(timings) = graph.timings()
             && let Some(time) = timings.gpu
+            // A frame that is mostly reused says nothing of what a scale costs, and another scale would end that.
+            && timings.steps.iter().filter(|step| step.gpu.is_some()).count() * 2 >= timings.steps.len()
         {
             self.observe(timings.frame, time);
         }
@@ -49,6 +66,7 @@ impl DynamicResolution {
         if frame >= self.awaited {
             self.awaited = frame.saturating_add(1);
             self.times.drain(..self.times.len().saturating_sub(WINDOW - 1));
+            self.count = self.count.saturating_add(1);
             self.times.push(time.as_secs_f32());
         }
     }
@@ -59,9 +77,16 @@ impl DynamicResolution {
             times.sort_by(f32::total_cmp);
             let [_, median, slowest] = times;
             let is_over = median > self.target.as_secs_f32();
-            let step = if is_over { self.highest_step(median) } else { self.highest_step(slowest).max(self.step) };
+            let step = match is_over {
+                true => self.highest_step(median),
+                false if self.count >= self.patience => self.highest_step(slowest).max(self.step),
+                false => self.step,
+            };
+            if std::mem::take(&mut self.has_risen) {
+                self.patience = if is_over { (self.patience * 4).clamp(30, 2000) } else { 0 };
+            }
             if step != self.step {
-                (self.step, self.awaited) = (step, frame);
+                (self.has_risen, self.step, self.awaited, self.count) = (step > self.step, step, frame, 0);
                 self.times.clear();
             }
         }

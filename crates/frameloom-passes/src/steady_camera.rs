@@ -6,7 +6,7 @@ use glam::Mat4;
 /// A pass's own copy of a camera, without the fields that change while the camera stands still.
 ///
 /// `frame`, `time`, `time_step` and `previous_view_projection` are zero in it. A node that binds the copy in place of
-/// the camera can be reused in a still frame.
+/// the camera can be reused in a still frame, and a change of jitter alone is no news to [`Taa`](crate::Taa).
 #[derive(Clone, Copy, Debug)]
 pub struct SteadyCamera {
     source: Uniform<CameraUniform>,
@@ -30,7 +30,11 @@ impl SteadyCamera {
         let camera = p.uniform_value(self.source)?;
         let steady =
             CameraUniform { frame: 0, time: 0.0, time_step: 0.0, previous_view_projection: Mat4::ZERO, ..camera };
-        p.set(self.copy, steady);
+        if steady.differs_only_in_jitter(&p.uniform_value(self.copy)?) {
+            p.refine(self.copy, steady);
+        } else {
+            p.set(self.copy, steady);
+        }
         Ok(camera)
     }
 }

@@ -7,11 +7,14 @@ use frameloom::{Declare, FrameData, Pass, PassResult, Prepare};
 pub struct View {
     /// Where to look from.
     pub camera: Camera,
-    /// Whether to shift each frame by a fraction of a pixel, as temporal anti-aliasing needs.
+    /// Whether to shift each frame by a fraction of a pixel, as temporal anti-aliasing needs. The shift stops
+    /// changing while a [`Taa::for_view`](crate::Taa::for_view) has settled.
     pub jitter: bool,
     /// Seconds since the last frame: 1/60 unless set.
     pub time_step: f32,
     world: World,
+    /// What was asked for in the last frame, once this one has looked.
+    next_sample: Option<u32>,
     prepared: Option<CameraUniform>,
     submitted: Option<CameraUniform>,
 }
@@ -19,7 +22,7 @@ pub struct View {
 impl View {
     /// A view without jitter.
     pub fn new(world: World, camera: Camera) -> Self {
-        Self { camera, jitter: false, time_step: 1.0 / 60.0, world, prepared: None, submitted: None }
+        Self { camera, jitter: false, time_step: 1.0 / 60.0, world, next_sample: None, prepared: None, submitted: None }
     }
 }
 
@@ -50,10 +53,12 @@ impl<D: FrameData> Pass<D> for View {
         let is_upscaled = self.jitter && scale < 1.0;
         // Jittered frames add up to the detail of the full size, if the textures have it.
         p.set(self.world.mip_bias, if is_upscaled { scale.log2().max(-2.0) } else { 0.0 });
+        let next_sample = *self.next_sample.get_or_insert(p.uniform_value(self.world.next_sample)?);
+        p.set(self.world.next_sample, 0);
         if self.jitter {
             // A pixel that is upscaled has several of the output's to find samples for.
             let period = if is_upscaled { 32 } else { 8 };
-            uniform = uniform.jittered_to(uniform.frame % period);
+            uniform = uniform.jittered_to(if next_sample > 0 { next_sample } else { uniform.frame } % period);
         }
         p.set(self.world.camera, uniform);
         p.publish(self.world.view, uniform);
@@ -62,6 +67,6 @@ impl<D: FrameData> Pass<D> for View {
     }
 
     fn submitted(&mut self) {
-        self.submitted = self.prepared;
+        (self.submitted, self.next_sample) = (self.prepared, None);
     }
 }

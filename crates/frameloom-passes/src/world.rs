@@ -34,6 +34,9 @@ pub struct World {
     pub(crate) prepassed: Value<Option<TextureHandle>>,
     /// What materials add to their mip level.
     pub(crate) mip_bias: Uniform<f32>,
+    /// What the view's [`Taa`](crate::Taa) leaves for its next frame: the number of the sample to take, from 1. No
+    /// shader binds it. It is a uniform because a value reaches only later passes.
+    pub(crate) next_sample: Uniform<u32>,
     /// Whether a view has set the camera in this frame.
     pub(crate) has_view: Value<bool>,
     /// Never drawn to: they tell the view's size, now and at a render scale of 1.
@@ -105,6 +108,7 @@ impl World {
             cascades: resources.value_or("cascades", Cascades::zeroed()),
             prepassed: resources.value_or("prepassed", None),
             mip_bias: resources.uniform("mip_bias", 0.0),
+            next_sample: resources.uniform("next sample", 0),
             has_view: resources.value_or("has view", false),
             picture: resources.texture("view size", picture),
             full_picture: resources.texture("view size at scale 1", picture.unscaled()),

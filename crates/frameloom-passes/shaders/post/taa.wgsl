@@ -2,6 +2,8 @@ struct Settings {
     previous_view_projection: mat4x4f,
     // Of this frame.
     weight: f32,
+    // Whether nothing has changed for a while, so that the history needs no reprojection and no clamp.
+    is_still: u32,
 }
 
 @group(0) @binding(0) var<uniform> settings: Settings;
@@ -109,12 +111,17 @@ fn confine(old: vec4f, around: Neighbourhood) -> vec4f {
     return vec4f(min(clamped.rgb, vec3f(brightest * max(clamped.a, LEAST_ALPHA))), clamped.a);
 }
 
+// Weighed as they will be seen after the tone map, or one very bright sample would own the pixel.
+fn blend(before: vec4f, now: vec4f, share: f32) -> vec4f {
+    let weights = vec2f(share, 1.0 - settings.weight) / (1.0 + vec2f(to_ycocg(now).x, to_ycocg(before).x));
+    return mix(before, now, weights.x / (weights.x + weights.y));
+}
+
 fn resolve(uv: vec2f) -> vec4f {
     let size = vec2f(textureDimensions(color));
     let full_size = vec2f(textureDimensions(history));
     let at = (uv + camera.jitter) * size;
-    let around = gather(vec2i(floor(at)));
-    var now = sample_at(around.centre);
+    var now = sample_at(vec2i(floor(at)));
     var share = settings.weight;
     if any(size != full_size) {
         // A sample counts in full for the output pixel that it falls in. Pixels that it misses wait for a later
@@ -126,17 +133,22 @@ fn resolve(uv: vec2f) -> vec4f {
         now = mix(filtered(at, clamp(1.0 / zoom, vec2f(1.0), vec2f(1.5))), now, hit * saturate(2.0 * zoom.y - 1.0));
         share *= max(hit, 0.02) / (hit_rate.x * hit_rate.y);
     }
+    if settings.weight >= 1.0 {
+        return now;
+    }
+    if settings.is_still != 0u {
+        let before = textureLoad(history, vec2i(uv * full_size), 0);
+        return select(blend(before, now, share), before, settings.weight == 0.0);
+    }
 
+    let around = gather(vec2i(floor(at)));
     let point = unproject(camera.inverse_view_projection, uv, around.depth);
     let clip = settings.previous_view_projection * vec4f(point, 1.0);
     let was = ndc_to_uv(clip.xy / clip.w) + camera.jitter;
-    if settings.weight >= 1.0 || clip.w <= 0.0 || any(was != saturate(was)) {
+    if clip.w <= 0.0 || any(was != saturate(was)) {
         return now;
     }
-    let before = confine(history_at(was * full_size), around);
-    // Weighed as they will be seen after the tone map, or one very bright sample would own the pixel.
-    let weights = vec2f(share, 1.0 - settings.weight) / (1.0 + vec2f(to_ycocg(now).x, to_ycocg(before).x));
-    return mix(before, now, weights.x / (weights.x + weights.y));
+    return blend(confine(history_at(was * full_size), around), now, share);
 }
 
 struct Targets {

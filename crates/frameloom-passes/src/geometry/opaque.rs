@@ -3,7 +3,7 @@
 use super::meshes::{self, Detail, Variants};
 use crate::gpu_scene::Variant;
 use crate::{SteadyCamera, World};
-use frameloom::{Declare, Draw, FrameData, PassResult, Prepare, Shader, TextureHandle};
+use frameloom::{Declare, Draw, FrameData, NodeHandle, PassResult, Prepare, Shader, TextureHandle};
 
 pub(super) struct Opaque {
     world: World,
@@ -11,6 +11,7 @@ pub(super) struct Opaque {
     depth: TextureHandle,
     variants: Variants,
     is_prepassed: bool,
+    node: NodeHandle,
 }
 
 impl Opaque {
@@ -21,6 +22,7 @@ impl Opaque {
             depth,
             variants: Variants::default(),
             is_prepassed: false,
+            node: NodeHandle::default(),
         }
     }
 
@@ -45,7 +47,7 @@ impl Opaque {
         } else {
             self.variants.node(name, &world, camera, pipeline).depth(self.depth.clear_depth_to(0.0, 0))
         };
-        d.draw(lists.feed(complete(node)), move |_, recorder, frame| {
+        self.node = d.draw(lists.feed(complete(node)), move |_, recorder, frame| {
             lists.record(recorder, frame.get(world.shared.contents)?, Detail::Full);
             Ok(())
         });
@@ -53,6 +55,7 @@ impl Opaque {
 
     pub fn prepare(&mut self, p: &mut Prepare) -> PassResult {
         self.camera.prepare(p)?;
+        p.set_key(self.node, p.get(self.world.shared.contents)?.revision);
         let is_prepassed = *p.get(self.world.prepassed)? == Some(self.depth);
         if std::mem::replace(&mut self.is_prepassed, is_prepassed) != is_prepassed {
             p.declare_again();

@@ -11,6 +11,7 @@ use wgpu::{FilterMode, MipmapFilterMode, TextureFormat, TextureUsages};
 
 pub(crate) struct GpuMaterial {
     pub bindings: frameloom::Material,
+    pub images: Vec<wgpu::TextureView>,
     pub alpha: AlphaMode,
     pub double_sided: bool,
 }
@@ -76,12 +77,14 @@ impl Uploader<'_> {
         let (contents, usage) = (bytemuck::bytes_of(&parameters), wgpu::BufferUsages::UNIFORM);
         let buffer = self.device.create_buffer_init(&BufferInitDescriptor { label: Some(&name), contents, usage });
         let mut bindings = frameloom::Material::new(&name).bind("material", &buffer);
+        let mut images = Vec::new();
         for (name, slot, format) in slots {
             let view = self.view(slot, format);
             let sampler = slot.map_or(frameloom::Sampler::NEAREST, |slot| sampler(slot.sampler, self.anisotropy));
             bindings = bindings.bind(&format!("{name}_texture"), &view).bind(&format!("{name}_sampler"), sampler);
+            images.push(view);
         }
-        GpuMaterial { bindings, alpha: material.alpha, double_sided: material.double_sided }
+        GpuMaterial { bindings, images, alpha: material.alpha, double_sided: material.double_sided }
     }
 
     fn view(&mut self, slot: Option<TextureSlot>, format: TextureFormat) -> wgpu::TextureView {

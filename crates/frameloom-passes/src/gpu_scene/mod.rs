@@ -14,7 +14,7 @@ pub(crate) use self::{
 use crate::World;
 use crate::scene::{Bounds, Instance, Light, Scene, Sun};
 use batches::GpuBatch;
-use frameloom::{Declare, Error, FrameData, GrowableBuffer, Pass, PassResult, Prepare, Resources};
+use frameloom::{Declare, Error, FrameData, GrowableBuffer, Pass, PassResult, Prepare, Resources, Tracked};
 use glam::{Mat4, Vec4};
 use lights::GpuLight;
 use std::sync::Arc;
@@ -34,10 +34,13 @@ pub struct GpuScene {
     device: wgpu::Device,
     queue: wgpu::Queue,
     assets: Option<Arc<Assets>>,
+    /// The promise that nothing writes to the images again. `None` until the assets' first frame.
+    tracked: Option<Vec<Tracked>>,
     instances: Vec<Instance>,
     transforms: GrowableBuffer<[Vec4; 3]>,
     /// `None` when instances have changed in a way that regroups them.
     batches: Option<Arc<Batches>>,
+    regroupings: u64,
     gpu_batches: GrowableBuffer<GpuBatch>,
     members: GrowableBuffer<u32>,
     lights: GrowableBuffer<GpuLight>,
@@ -49,6 +52,8 @@ pub struct GpuScene {
 pub(crate) struct Contents {
     pub assets: Arc<Assets>,
     pub batches: Arc<Batches>,
+    /// Changes whenever those two do, so it can be the key of a node that draws from them.
+    pub revision: u64,
     pub bounds: Bounds,
     pub sun: SunUniform,
     pub light_count: u32,
@@ -79,9 +84,11 @@ impl GpuScene {
             device: resources.device().clone(),
             queue: resources.queue().clone(),
             assets: None,
+            tracked: None,
             instances: Vec::new(),
             transforms,
             batches: None,
+            regroupings: 0,
             gpu_batches,
             members,
             lights,
@@ -102,7 +109,7 @@ impl GpuScene {
         scene.instances.iter().try_for_each(|instance| check_instance(instance, meshes, materials))?;
         self.assets =
             Some(Arc::new(Assets::upload(&self.device, &self.queue, scene, self.anisotropy, self.part_triangles)?));
-        self.sun = scene.sun;
+        (self.sun, self.tracked) = (scene.sun, None);
         self.set_lights(&scene.lights);
         self.clear_instances();
         scene.instances.iter().try_for_each(|&instance| self.add_instance(instance).map(drop))
@@ -192,6 +199,9 @@ impl<D: FrameData> Pass<D> for GpuScene {
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
         let assets = self.assets()?;
+        let images = assets.materials.iter().flat_map(|material| &material.images);
+        self.tracked.get_or_insert_with(|| images.map(|image| p.track(image)).collect());
+        self.regroupings += u64::from(self.batches.is_none());
         let regroup = || Arc::new(Batches::new(&self.instances, &assets, &mut self.gpu_batches, &mut self.members));
         let batches = self.batches.get_or_insert_with(regroup).clone();
         self.transforms.upload(p)?;
@@ -200,12 +210,15 @@ impl<D: FrameData> Pass<D> for GpuScene {
         self.lights.upload(p)?;
         let (bounds, sun) = (self.bounds.unwrap_or_default(), SunUniform::new(self.sun));
         let light_count = self.lights.len() as u32;
-        p.publish(self.world.shared.contents, Contents { assets, batches, bounds, sun, light_count });
+        p.publish(
+            self.world.shared.contents,
+            Contents { assets, batches, revision: self.regroupings, bounds, sun, light_count },
+        );
         Ok(())
     }
 
     fn device_replaced(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
-        (self.device, self.queue, self.assets) = (device.clone(), queue.clone(), None);
+        (self.device, self.queue, self.assets, self.tracked) = (device.clone(), queue.clone(), None, None);
         self.clear_instances();
     }
 }

@@ -5,7 +5,7 @@ use crate::gpu_scene::Variant;
 use crate::scene::Topology;
 use crate::{CameraUniform, World};
 use bytemuck::Zeroable;
-use frameloom::{Buffer, Declare, FrameData, Pass, PassResult, Prepare, Uniform};
+use frameloom::{Buffer, Declare, FrameData, NodeHandle, Pass, PassResult, Prepare, Uniform};
 use glam::Vec3;
 
 /// The sun's shadows: culls and draws the opaque triangles into a cascade on each layer of [`World::shadow_map`].
@@ -22,8 +22,14 @@ pub struct Shadows {
     placement: Placement,
     casters: Casters,
     variants: Variants,
-    /// Each cascade's camera and culling.
-    layers: Vec<(Uniform<CameraUniform>, Culler)>,
+    layers: Vec<Layer>,
+}
+
+/// What draws one cascade.
+struct Layer {
+    camera: Uniform<CameraUniform>,
+    culler: Culler,
+    node: NodeHandle,
 }
 
 impl Shadows {
@@ -76,13 +82,14 @@ impl<D: FrameData> Pass<D> for Shadows {
             let lists = DrawLists { draws, visible };
             let mut culler = Culler::new(world, lists);
             culler.declare(d, &format!("{name}.cull"), camera, None);
-            self.layers.push((camera, culler));
 
             let node = self.variants.node(&name, &world, camera, pipeline).bind("mip_bias", mip_bias);
-            d.draw(lists.feed(node.depth(world.shadow_map.layer(layer).clear())), move |this, recorder, frame| {
-                lists.record_casters(recorder, frame.get(world.shared.contents)?, &this.casters.order);
-                Ok(())
-            });
+            let node =
+                d.draw(lists.feed(node.depth(world.shadow_map.layer(layer).clear())), move |this, recorder, frame| {
+                    lists.record_casters(recorder, frame.get(world.shared.contents)?, &this.casters.order);
+                    Ok(())
+                });
+            self.layers.push(Layer { camera, culler, node });
         }
         Ok(())
     }
@@ -92,9 +99,12 @@ impl<D: FrameData> Pass<D> for Shadows {
         let layout = Layout { reach: self.reach, count: self.layers.len(), texels: self.size };
         let cascades = self.placement.fit(camera, contents.sun.towards, contents.bounds, layout);
         self.casters.sort(&contents.batches, if self.sorts_casters { contents.sun.towards } else { Vec3::ZERO });
+        // The order of the casters makes no difference to the depth that they leave.
+        let key = contents.revision;
         p.publish(self.world.cascades, cascades);
-        for ((camera, culler), view_projection) in self.layers.iter().zip(cascades.view_projections) {
+        for (Layer { camera, culler, node }, view_projection) in self.layers.iter().zip(cascades.view_projections) {
             p.set(*camera, CameraUniform { view_projection, ..CameraUniform::zeroed() });
+            p.set_key(*node, key);
             culler.prepare(p)?;
         }
         self.variants.follow(p, &self.world, |contents| &contents.batches.opaque)

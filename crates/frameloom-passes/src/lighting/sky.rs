@@ -36,19 +36,12 @@ pub struct SkyLut {
     world: World,
     uniform: Uniform<[f32; 8]>,
     sun: Uniform<SunUniform>,
-    computed_for: Option<(Weather, SunUniform)>,
 }
 
 impl SkyLut {
     /// Add it once, before the passes that shade in any view.
     pub fn new(world: World) -> Self {
-        Self {
-            weather: Weather::default(),
-            world,
-            uniform: Uniform::default(),
-            sun: Uniform::default(),
-            computed_for: None,
-        }
+        Self { weather: Weather::default(), world, uniform: Uniform::default(), sun: Uniform::default() }
     }
 }
 
@@ -74,13 +67,7 @@ impl<D: FrameData> Pass<D> for SkyLut {
         let Weather { ground_color: ground, clouds, brightness } = self.weather;
         let rows = p.size(self.world.sky)[1] as f32;
         p.set(self.uniform, [ground.x, ground.y, ground.z, clouds, brightness, rows, 0.0, 0.0]);
-        let sun = p.get(self.world.shared.contents)?.sun;
-        p.set(self.sun, sun);
-        let wanted = (self.weather, sun);
-        if self.computed_for.replace(wanted) != Some(wanted) {
-            p.mark_dirty(self.world.sky);
-            p.mark_dirty(self.world.shared.blurred_sky);
-        }
+        p.set(self.sun, p.get(self.world.shared.contents)?.sun);
         Ok(())
     }
 }

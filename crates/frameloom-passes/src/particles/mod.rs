@@ -8,7 +8,7 @@ pub use self::{sort::Sort, view::ParticleView};
 use crate::{CameraUniform, World, scene::Emitter};
 use bytemuck::{Pod, Zeroable};
 use frameloom::{
-    Buffer, BufferHandle, Declare, Dispatch, FrameData, GrowableBuffer, Pass, PassResult, Prepare, Shader,
+    Buffer, BufferHandle, Declare, Dispatch, FrameData, GrowableBuffer, NodeHandle, Pass, PassResult, Prepare, Shader,
     TextureHandle, Uniform, Value, wgsl,
 };
 use glam::{Vec3, Vec4};
@@ -43,6 +43,9 @@ struct Simulation {
     cloud: Cloud,
     emitters: GrowableBuffer<Source>,
     time_step: Uniform<f32>,
+    node: NodeHandle,
+    /// Whether a frame has given birth to the particles.
+    has_run: bool,
 }
 
 /// What it takes to draw the particles.
@@ -144,8 +147,8 @@ impl<D: FrameData> Pass<D> for Particles {
         };
         let simulate = Dispatch::new("particles.simulate", shader()).entry("simulate").threads(count, 1, 1);
         let simulate = simulate.bind("time_step", time_step).bind("counts", cloud.counts);
-        d.dispatch(simulate.bind("emitters", cloud.emitters).bind("moving", cloud.state));
-        self.simulation = Some(Simulation { cloud, emitters, time_step });
+        let node = d.dispatch(simulate.bind("emitters", cloud.emitters).bind("moving", cloud.state));
+        self.simulation = Some(Simulation { cloud, emitters, time_step, node, has_run: false });
         match &mut self.audience {
             Audience::Own(drawing) => drawing.declare(d, cloud),
             Audience::Views(_) => Ok(()),
@@ -163,11 +166,18 @@ impl<D: FrameData> Pass<D> for Particles {
             Audience::Own(_) => {}
             Audience::Views(shared) => p.publish(*shared, cloud),
         }
-        let Some(Simulation { cloud, emitters: uploaded, time_step }) = &mut self.simulation else { return Ok(()) };
-        p.set(*time_step, p.uniform_value(self.camera)?.time_step.max(0.0));
+        let Some(Simulation { cloud, emitters: uploaded, time_step, node, has_run }) = &mut self.simulation else {
+            return Ok(());
+        };
+        let seconds = p.uniform_value(self.camera)?.time_step.max(0.0);
+        p.set(*time_step, seconds);
         if !self.emitters.iter().map(population).eq(self.populations.iter().copied()) {
             self.populations = self.emitters.iter().map(population).collect();
             p.reset(cloud.state);
+            *has_run = false;
+        }
+        if seconds == 0.0 && *has_run {
+            p.settled(*node);
         }
         let mut first = 0;
         for (index, emitter) in self.emitters.iter().enumerate() {
@@ -180,5 +190,9 @@ impl<D: FrameData> Pass<D> for Particles {
             }
         }
         Ok(uploaded.upload(p)?)
+    }
+
+    fn submitted(&mut self) {
+        self.simulation.iter_mut().for_each(|simulation| simulation.has_run = true);
     }
 }

@@ -1,9 +1,10 @@
+use super::progress::Progress;
 use super::with_color_helpers;
 use crate::CameraUniform;
 use bytemuck::{Pod, Zeroable};
 use frameloom::{
-    Buffer, BufferHandle, Declare, Dispatch, FrameData, Pass, PassResult, Prepare, Texture, TextureHandle, Uniform,
-    wgsl,
+    Buffer, BufferHandle, Declare, Dispatch, FrameData, NodeHandle, Pass, PassResult, Prepare, Texture, TextureHandle,
+    Uniform, wgsl,
 };
 use wgpu::TextureFormat;
 
@@ -27,7 +28,15 @@ pub struct AutoExposure {
     stops: BufferHandle,
     settings: Uniform<Settings>,
     retention: Uniform<f32>,
+    node: NodeHandle,
+    /// The share of the latest change that is still to be covered.
+    remaining: Progress<f32>,
 }
+
+/// It stops when this share of a change is left, which is after six adaptation times.
+const LEFT_OVER: f32 = 1.0 / 400.0;
+/// And no sooner than this, while temporal anti-aliasing may still be refining the picture.
+const LEAST_STILL_FRAMES: u32 = 36;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -46,7 +55,7 @@ impl AutoExposure {
 
     /// Measures `color` and fills `exposure`, a [`texture`](Self::texture). The camera gives the time step.
     pub fn new(color: TextureHandle, exposure: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
-        let (stops, settings, retention) = Default::default();
+        let (stops, settings, retention, node, remaining) = Default::default();
         let (range, percentiles) = ([-4.0, 4.0], [0.3, 0.95]);
         Self {
             key: 0.25,
@@ -59,6 +68,8 @@ impl AutoExposure {
             stops,
             settings,
             retention,
+            node,
+            remaining,
         }
     }
 }
@@ -78,16 +89,31 @@ impl<D: FrameData> Pass<D> for AutoExposure {
         let adapt = Dispatch::new("exposure.adapt", shader).entry("adapt").bind("histogram", histogram);
         let adapt = adapt.bind("settings", self.settings).bind("retention", self.retention);
         let adapt = adapt.bind("previous", self.stops.previous()).bind("stops", self.stops.overwrite());
-        d.dispatch(adapt.bind("exposure", self.exposure.overwrite()));
+        self.node = d.dispatch(adapt.bind("exposure", self.exposure.overwrite()));
         Ok(())
     }
 
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
         let time_step = p.uniform_value(self.camera)?.time_step.max(0.0);
         let adapts = p.history_valid(self.stops) && self.adaptation_time > 0.0;
-        p.set(self.retention, if adapts { (-time_step / self.adaptation_time).exp() } else { 0.0 });
+        let mut retention = if adapts { (-time_step / self.adaptation_time).exp() } else { 0.0 };
+        let (still, reached) = (p.still_frames(self.node), self.remaining.reached(p, self.stops));
+        let remaining = if still == 0 { 1.0 } else { reached };
+        if still >= LEAST_STILL_FRAMES && remaining < LEFT_OVER && p.history_valid(self.stops) {
+            retention = 1.0;
+        }
+        if retention == 1.0 {
+            p.settled(self.node);
+        }
+        p.refine(self.retention, retention);
+        self.remaining.expect(remaining * retention);
+
         let Self { range, percentiles, key, .. } = *self;
         p.set(self.settings, Settings { range, percentiles, key: key.max(1e-6), padding: 0.0 });
         Ok(())
+    }
+
+    fn submitted(&mut self) {
+        self.remaining.submitted();
     }
 }

@@ -7,6 +7,7 @@ mod composite;
 mod exposure;
 mod finish;
 mod fxaa;
+mod progress;
 mod taa;
 mod tonemap;
 

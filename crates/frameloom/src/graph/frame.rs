@@ -180,7 +180,8 @@ impl<D: FrameData> Graph<D> {
         let left_alone: FxHashSet<_> = planned.skipping.iter().flat_map(|skipping| skipping.left_alone()).collect();
         for &resource in &plan.advanced {
             if let Some(entry) = self.resources.entries.get_mut(ids[resource]) {
-                entry.contents.advance_history(planned.double_buffered[resource] && !left_alone.contains(&resource));
+                let was_in_next = planned.double_buffered[resource] && !left_alone.contains(&resource);
+                entry.contents.advance_history(was_in_next, self.resources.frames);
             }
         }
         if std::mem::replace(&mut self.submitted_program, planned.serial) != planned.serial {

@@ -23,6 +23,14 @@ impl Resources {
             && !reset.iter().any(|reset| overlap(&reset.mips, &part.mips) && overlap(&reset.layers, &part.layers))
     }
 
+    /// How many frames have been submitted since the one that wrote a history, or `None` if it is not
+    /// [valid](Self::history_valid). It is above 0 after frames that had no target for the outputs that it serves.
+    pub fn history_age(&self, handle: impl Into<Handle>) -> Option<u64> {
+        let handle = handle.into();
+        let entry = self.entries.get(handle.id()).filter(|_| self.history_valid(handle))?;
+        Some(self.frames.saturating_sub(entry.contents.advanced_in + 1))
+    }
+
     /// Marks as lapsed each history that is not among those that the last frame wrote or left for another output.
     pub(crate) fn lapse_histories_except(&mut self, still_valid: impl Fn(Id) -> bool) {
         for (id, entry) in self.entries.iter_mut() {

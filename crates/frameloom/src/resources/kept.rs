@@ -24,6 +24,8 @@ pub(crate) struct Contents {
     /// Of any other: the last write to `kept`, and to `next`.
     pub written: [Option<Written>; 2],
     pub(super) history: History,
+    /// Of a history: the index of the frame that last wrote it.
+    pub(super) advanced_in: u64,
     /// Of a growable buffer: a browser has refused to create it, after the fact.
     pub refused: bool,
 }
@@ -107,8 +109,8 @@ impl Contents {
     }
 
     /// Makes the version that a frame wrote the previous one.
-    pub fn advance_history(&mut self, was_in_next: bool) {
-        self.history = History::Valid(Vec::new());
+    pub fn advance_history(&mut self, was_in_next: bool, frame: u64) {
+        (self.history, self.advanced_in) = (History::Valid(Vec::new()), frame);
         if was_in_next {
             std::mem::swap(&mut self.kept, &mut self.next);
         }

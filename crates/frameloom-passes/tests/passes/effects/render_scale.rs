@@ -165,3 +165,16 @@ fn the_controller_lowers_a_graphs_scale_for_a_time_that_no_gpu_meets() {
     }
     assert_eq!(graph.render_size(), [128, 128]);
 }
+
+#[test]
+fn the_controller_tries_ever_more_rarely_where_only_reuse_makes_frames_cheap() {
+    let (last_scale, changed) = (std::cell::Cell::new(0.0), std::cell::Cell::new(0));
+    let seen = steer(1500, |frame, scale| {
+        if last_scale.replace(scale) != scale {
+            changed.set(frame);
+        }
+        scale * scale * if frame < changed.get() + 10 { 20.0 } else { 4.0 }
+    });
+    let rises = seen.windows(2).filter(|pair| pair[1].0 > pair[0].0).count();
+    assert!((1..=4).contains(&rises), "{rises}");
+}

@@ -4,7 +4,7 @@ use frameloom_passes::scene::{Material, Mesh, Scene, Sun, Topology, Vertex};
 use frameloom_passes::*;
 
 /// The ground at z = 0, and tilted plates high above it, so that any move of a cascade shows in its depths.
-fn field() -> Scene {
+pub fn field() -> Scene {
     let mut scene = squares([Material { roughness: 1.0, ..Material::default() }]);
     scene.sun = Sun { direction: Vec3::new(-0.3, 0.2, -0.9), color: Vec3::splat(3.0) };
     let plate = |index: i32| {
@@ -18,7 +18,7 @@ fn field() -> Scene {
 }
 
 /// Walks at 1.5 units a second, and turns by 20 degrees a second.
-fn walker(frame: u32) -> Camera {
+pub fn walker(frame: u32) -> Camera {
     let (seconds, up) = (frame as f32 / 60.0, Vec3::Z);
     let position = Vec3::new(0.0, 1.5 * seconds - 3.0, 1.6);
     let forward = Vec3::new((0.35 * seconds).sin(), (0.35 * seconds).cos(), -0.3);

@@ -4,6 +4,7 @@ mod cascades;
 mod culling;
 mod geometry;
 mod lighting;
+mod reuse;
 mod rig;
 mod sky;
 mod views;

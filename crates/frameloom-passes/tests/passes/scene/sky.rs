@@ -31,20 +31,20 @@ fn a_clear_sky_is_blue_above_pale_at_the_horizon_and_behind_the_scene() {
 }
 
 #[test]
-fn the_sky_is_computed_again_only_when_the_sun_moves() {
+fn the_sky_is_computed_again_only_when_the_sun_or_the_weather_changes() {
     let mut rig = under_the_sky(squares([]));
-    let first = rig.render();
-    // Spoiling the panorama shows whether it is computed again.
-    let spoil = |rig: &mut Rig| {
-        let spoiler = rig.add(frameloom::Transfer::new("spoil").clear(rig.world.sky));
-        rig.graph.mark_dirty(rig.world.sky);
+    let is_computed = |rig: &mut Rig| {
         rig.render();
-        rig.graph.remove_pass(spoiler);
+        rig.graph.report().unwrap().nodes.iter().any(|node| node.name == "sky_lut" && node.step.is_some())
     };
-    spoil(&mut rig);
-    assert_close(rig.render()[0], [0.0; 3], 0.0);
+    assert!(is_computed(&mut rig));
+    rig.graph[rig.view].camera.position.x = 1.0;
+    rig.graph[rig.scene].set_lights(&[scene::Light::point(Vec3::ONE, Vec3::ONE, 1.0)]);
+    assert!(!is_computed(&mut rig));
     rig.graph[rig.scene].sun.direction.x = 0.01;
-    assert_close(rig.render()[0], Vec3::from_slice(&first[0]), 0.02);
+    assert!(is_computed(&mut rig) && !is_computed(&mut rig));
+    rig.graph.find_pass_mut::<SkyLut>().unwrap().weather.clouds = 0.1;
+    assert!(is_computed(&mut rig));
 }
 
 #[test]
