@@ -68,7 +68,7 @@ impl<D: FrameData> Graph<D> {
                 let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
                 log::warn!("{name:?} has a target, but no enabled pass draws to it");
             }
-            self.programs.add_configuration(key, description, self.resources.ticks, &self.settings);
+            self.programs.add_configuration(key, description, &self.resources, &self.settings);
         }
         self.resources.changes.configuration_handled();
         Ok(())

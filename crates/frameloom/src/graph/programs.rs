@@ -83,7 +83,7 @@ pub(super) struct Configuration {
     pub serial: u64,
     /// Until it is planned or analysed.
     pub description: Option<Description>,
-    /// The resources that its nodes use.
+    /// The resources that its nodes use, and those whose sizes they follow.
     ids: Vec<Id>,
     /// The cached resources that no enabled pass writes, each with whether it has contents to read.
     unwritten_caches: Vec<(Id, Shape, bool)>,
@@ -181,7 +181,13 @@ impl Programs {
     }
 
     /// Makes a new configuration the current one. It has no program yet.
-    pub fn add_configuration(&mut self, key: Key, description: Description, tick: u64, settings: &Settings) {
+    pub fn add_configuration(
+        &mut self,
+        key: Key,
+        description: Description,
+        resources: &Resources,
+        settings: &Settings,
+    ) {
         self.drop_unplanned();
         let excess = self.list.len().saturating_sub(settings.cached_plans);
         self.list.drain(..excess);
@@ -195,13 +201,13 @@ impl Programs {
         self.list.push(Configuration {
             key,
             serial: unique(),
-            ids: ids.clone(),
+            ids: resources.with_followed(ids),
             unwritten_caches: unwritten_caches.collect(),
             reuse: ReuseState::new(&description),
             description: Some(description),
             plain: None,
             special: None,
-            last_used: tick,
+            last_used: resources.ticks,
             last_submitted: 0,
             dead: false,
         });

@@ -72,14 +72,16 @@ impl Resources {
     }
 
     pub(crate) fn begin_declaring(&mut self, owner: Id) {
-        self.transaction.forget_declared_resets_of(owner);
+        if self.transaction.forget_declared_resets_of(owner) {
+            self.begin_attempt();
+        }
         let earlier = self.private.remove(&owner).unwrap_or_default();
         self.declaring =
             Some(Declaring { owner, layer: 0, earlier, named: Private::default(), queries: Mutex::default() });
     }
 
-    /// After a `complete` declaration, what the pass no longer names is removed, or if it has contents, once a
-    /// frame is submitted. A failed one loses nothing.
+    /// After a `complete` declaration, what the pass no longer names is removed, or if it has contents or a
+    /// value, once a frame is submitted. A failed one loses nothing.
     pub(crate) fn end_declaring(&mut self, complete: bool) -> Vec<(Query, Answer)> {
         let Some(Declaring { owner, earlier, mut named, queries, .. }) = self.declaring.take() else {
             return Vec::new();
@@ -90,7 +92,7 @@ impl Resources {
                     continue;
                 }
                 let Some(entry) = self.entries.get(id) else { continue };
-                if complete && entry.contents.kept.is_none() {
+                if complete && entry.contents.kept.is_none() && !matches!(entry.kind, Kind::Uniform(_)) {
                     self.remove(id);
                 } else {
                     if complete {

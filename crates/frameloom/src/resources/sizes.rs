@@ -3,9 +3,9 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use frameloom_plan::{Shape, SizeClass, TextureShape};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Kind, Resources, Texture, describe::Base};
+use super::{Entry, Kind, Resources, Texture, describe::Base};
 use crate::slots::Id;
 
 type Area = ([u32; 2], SizeClass);
@@ -56,6 +56,21 @@ impl Resources {
     pub(super) fn sizes_changed(&mut self) {
         self.followed.forget();
         self.changes.configuration_changed();
+    }
+
+    /// These resources, and all whose sizes they follow.
+    pub(crate) fn with_followed(&self, ids: &[Id]) -> Vec<Id> {
+        let (mut all, mut followed) = (ids.to_vec(), FxHashSet::default());
+        for mut id in ids.iter().copied() {
+            while let Some(Entry { kind: Kind::Texture(texture), .. }) = self.entries.get(id)
+                && let Base::Like(other) = texture.base
+                && followed.insert(other.id)
+            {
+                id = other.id;
+                all.push(id);
+            }
+        }
+        all
     }
 
     /// The shape at the present sizes. `None` for a stale id and for a size that follows a stale id.

@@ -11,7 +11,7 @@ pub(crate) struct Transaction {
     displaced: Vec<(Id, Contents)>,
     /// The resets that passes asked for, each with the pass and the phase.
     resets: Vec<(Id, Phase, Handle)>,
-    /// Private resources with contents that their pass no longer declares.
+    /// Private resources with contents or a value that their pass no longer declares.
     undeclared: FxHashSet<Id>,
     /// Resources whose contents may not suit their new description.
     redescribed: FxHashSet<Id>,
@@ -49,8 +49,9 @@ impl Transaction {
         self.resets.retain(|&(by, ..)| by != pass);
     }
 
-    pub(super) fn forget_declared_resets_of(&mut self, pass: Id) {
-        self.resets.retain(|&(by, phase, _)| (by, phase) != (pass, Phase::Declare));
+    /// Says whether there were any.
+    pub(super) fn forget_declared_resets_of(&mut self, pass: Id) -> bool {
+        self.resets.extract_if(.., |&mut (by, phase, _)| (by, phase) == (pass, Phase::Declare)).count() > 0
     }
 
     /// The next frame prepares again. It need not declare again, so those resets still stand.

@@ -7,6 +7,7 @@ mod across_frames;
 mod arrays;
 mod back_ends;
 mod buffers;
+mod caches;
 mod failure;
 mod fallback;
 mod fusion;
@@ -15,11 +16,13 @@ mod hosted;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
 mod initial;
+mod layers;
 #[cfg(all(feature = "vulkan", feature = "wgpu-31"))]
 mod lazy_clears;
 #[cfg(target_os = "linux")]
 mod lost_surface;
 mod materials;
+mod memory;
 mod mistakes;
 mod newcomer;
 mod ops;
@@ -31,6 +34,8 @@ mod passes;
 mod per_draw;
 mod raw;
 mod regions;
+mod reuse;
+mod state;
 mod steady;
 mod support;
 mod surfaces;
