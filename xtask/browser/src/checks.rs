@@ -132,6 +132,10 @@ impl Checks<'_> {
             model::drop_on(&checks.browser, &checks.pictures)?;
             checks.matches_native("dropped", SIZE, 4, MODEL).map(drop)
         })?;
+        self.check("a still picture settles, and then nothing is submitted", |checks| {
+            checks.browser.run("await drawUntilAsleep()")?;
+            checks.matches_native("asleep", SIZE, 4, MODEL).map(drop)
+        })?;
         self.check("a pass can be switched off", |checks| {
             checks.browser.run("viewer.setEffect('tonemap', false)")?;
             let toggled = checks.matches_native("toggled", SIZE, 2, &format!("{MODEL},tonemap"))?;

@@ -3,11 +3,12 @@
 (() => {
   const request = requestAnimationFrame;
   const held = new Set();
-  let wanted = 0, drew = false, queue, finish;
+  let wanted = 0, submits = 0, drew = false, queue, finish;
 
   const submit = GPUQueue.prototype.submit;
   GPUQueue.prototype.submit = function (commands) {
     queue = this;
+    submits += 1;
     return submit.call(this, commands);
   };
   const acquire = GPUCanvasContext.prototype.getCurrentTexture;
@@ -34,9 +35,26 @@
     });
   });
 
-  // Lets this many frames be drawn.
-  window.drawFrames = (count) => new Promise((resolve) => {
+  const allow = (count) => new Promise((resolve) => {
     [wanted, finish] = [count, resolve];
     release();
   });
+
+  // Has this many frames drawn. A viewer that has gone to sleep draws one for any key.
+  window.drawFrames = async (count) => {
+    const press = (type) => document.querySelector("canvas").dispatchEvent(new KeyboardEvent(type, { key: "x", code: "KeyX" }));
+    const waker = setInterval(() => busy || ["keydown", "keyup"].forEach(press), 200);
+    await allow(count);
+    clearInterval(waker);
+  };
+
+  // Lets frames be drawn until the page has submitted nothing for three seconds.
+  window.drawUntilAsleep = async () => {
+    allow(Infinity);
+    for (let before = -1; busy || submits !== before; ) {
+      before = submits;
+      await new Promise((go) => setTimeout(go, 3000));
+    }
+    wanted = 0;
+  };
 })();

@@ -39,6 +39,48 @@ pub async fn pixel_passes_fuse() {
     assert_eq!(rig.graph.report().unwrap().steps[0].fused, [["red", "swap"]]);
 }
 
+/// The render passes that the browser is asked for in the next frame.
+async fn render_passes(rig: &mut Rig) -> f64 {
+    let count = "const p = GPUCommandEncoder.prototype, real = (window.real ??= p.beginRenderPass);
+        window.passes = 0;
+        p.beginRenderPass = function (d) { passes++; return real.call(this, d) }";
+    js_sys::eval(count).unwrap();
+    rig.frame().await.unwrap();
+    js_sys::eval("passes").unwrap().as_f64().unwrap()
+}
+
+#[wasm_bindgen]
+pub async fn unchanged_work_is_reused_until_its_input_changes() {
+    // It reads another texel than its own, so that it cannot be fused.
+    const ADD: &str = "@group(0) @binding(0) var source: texture_2d<f32>;
+        @group(0) @binding(1) var<uniform> added: vec4f;
+        @fragment fn main() -> @location(0) vec4f { return textureLoad(source, vec2i(1), 0) + added; }";
+    let mut rig = Rig::on(&open().await);
+    let [first, second] = ["first", "second"].map(|name| rig.graph.texture(name, Texture::new(Rgba8Unorm)));
+    let [early, late] = ["early", "late"].map(|name| rig.graph.uniform(name, [0.0_f32; 4]));
+    let add =
+        |name, source, added| Pixel::new(name, Shader::new("add", ADD)).bind("source", source).bind("added", added);
+    rig.graph.add_pass(paint("red", None, RED).to(first));
+    rig.graph.add_pass(add("early", first, early).to(second));
+    rig.graph.add_pass(add("late", second, late).to(rig.graph.output()));
+    assert_eq!(render_passes(&mut rig).await, 3.0);
+
+    for frame in 1..=40 {
+        rig.graph.set(late, [0.0, 0.0, frame as f32 / 40.0, 0.0]);
+        assert!(rig.would_change());
+        rig.frame().await.unwrap();
+    }
+    assert!(!rig.would_change());
+    assert_eq!(render_passes(&mut rig).await, 1.0);
+    let reused = rig.graph.report().unwrap().nodes.into_iter().filter(|node| node.reused);
+    assert_eq!(reused.map(|node| node.name.to_string()).collect::<Vec<_>>(), ["red", "early"]);
+    assert_eq!(rig.texel().await, [255, 0, 255, 255]);
+
+    rig.graph.set(early, [0.0, 1.0, 0.0, 0.0]);
+    assert!(rig.would_change());
+    assert_eq!(rig.texel().await, [255, 255, 255, 255]);
+}
+
 /// The driver runs this case again with the usage hidden.
 #[wasm_bindgen]
 pub async fn attachments_are_transient_if_the_browser_knows_how() {

@@ -72,6 +72,10 @@ impl Rig {
         panic!("it did not happen in {MOST_FRAMES} frames. The last error: {last}");
     }
 
+    pub fn would_change(&mut self) -> bool {
+        self.graph.would_change(&(), &self.target).unwrap()
+    }
+
     pub async fn error(&mut self) -> Error {
         self.until(|_, rendered| rendered.err()).await
     }

@@ -45,8 +45,10 @@ impl Controls {
         Self { camera, distance, home: (camera, distance), bounds, ..Self::default() }
     }
 
-    /// An event that the overlay has `taken` can end a drag or a flight, but not start one.
-    pub fn handle(&mut self, event: &WindowEvent, taken: bool) {
+    /// An event that the overlay has `taken` can end a drag or a flight, but not start one. Says whether
+    /// the camera has moved.
+    pub fn handle(&mut self, event: &WindowEvent, taken: bool) -> bool {
+        let before = self.camera;
         match *event {
             WindowEvent::MouseInput { state, button, .. } => {
                 self.button = (state.is_pressed() && !taken).then_some(button)
@@ -73,6 +75,11 @@ impl Controls {
             WindowEvent::Focused(false) => (self.button, self.keys) = Default::default(),
             _ => {}
         }
+        self.camera != before
+    }
+
+    pub fn is_flying(&self) -> bool {
+        MOVES.iter().any(|(key, _)| self.keys.contains(key))
     }
 
     /// `by` is in heights of the window.

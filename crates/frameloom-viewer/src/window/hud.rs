@@ -37,13 +37,23 @@ impl Hud {
         self.warnings.clear();
     }
 
-    /// Says whether anything is left to show.
-    pub fn advance(&mut self, seconds: f32, with_help: bool) -> bool {
+    /// Lets time pass, and says whether that has ended anything.
+    pub fn advance(&mut self, seconds: f32) -> bool {
+        let before = self.fading();
         self.help -= seconds;
         self.warnings.retain_mut(|(_, left)| {
             *left -= seconds;
             *left > 0.0
         });
+        self.fading() < before
+    }
+
+    /// How many things are shown that time will end.
+    pub fn fading(&self) -> usize {
+        self.warnings.len() + usize::from(self.help > 0.0)
+    }
+
+    pub fn has_content(&self, with_help: bool) -> bool {
         (with_help && self.help > 0.0) || self.file_hovers || !self.warnings.is_empty()
     }
 

@@ -5,18 +5,19 @@ mod hud;
 mod loading;
 #[cfg(not(target_family = "wasm"))]
 pub mod native;
+mod pacing;
 mod stage;
 
-use self::{controls::Controls, hud::Hud, stage::Stage};
+use self::{controls::Controls, hud::Hud, pacing::Next, stage::Stage};
 use crate::{Options, device, model::Model};
-use anyhow::{Context, Result, bail};
-use frameloom::{Graph, Outcome};
+use anyhow::{Context, Result};
+use frameloom::Graph;
 use frameloom_passes::scene::Scene;
 pub use loading::Loading;
-use std::{path::PathBuf, pin::Pin, sync::Arc, time::Duration};
+use std::{path::PathBuf, pin::Pin, sync::Arc};
 use winit::application::ApplicationHandler;
 use winit::event::{ElementState, KeyEvent, StartCause, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
+use winit::event_loop::{ActiveEventLoop, EventLoop, EventLoopProxy};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{Window, WindowAttributes, WindowId};
 
@@ -80,6 +81,7 @@ pub struct App<P> {
     controls: Controls,
     hud: Hud,
     hidden: bool,
+    next: Next,
     /// Devices and surfaces that were lost with no frame since.
     losses: u32,
     /// Why frames are failing.
@@ -105,6 +107,7 @@ impl<P: Platform> App<P> {
             controls: Controls::default(),
             hud: Hud::default(),
             hidden: false,
+            next: Next::Sleep,
             losses: 0,
             trouble: None,
             failure: None,
@@ -210,51 +213,12 @@ impl<P: Platform> App<P> {
         Ok(())
     }
 
-    /// Draws a frame, and gives how long to rest before the next. With `None` only an event brings one.
-    fn draw(&mut self) -> Result<Option<Duration>> {
-        const MOST_LOSSES: u32 = 3;
-        let Some(stage) = self.stage.as_mut().filter(|stage| stage.is_connected() && !self.hidden) else {
-            return Ok(None);
-        };
-        if let (true, Some(scene)) = (std::mem::take(&mut self.scene_is_new), &self.scene) {
-            stage.renderer.load(scene)?;
-        }
-        let loading = self.loading.as_ref().map(|(options, loading)| (name(options), loading.fraction()));
-        let rendered = stage.frame(&mut self.controls, &mut self.hud, loading);
-        let (is_first, failures) = (stage.renderer.graph.frame_index() == 0, stage.renderer.graph.take_failures());
-        let unknown = self.scene.as_ref().and_then(|_| stage.show_first_texture().err());
-        failures.iter().for_each(|failure| self.tell("error", &failure.to_string()));
-        unknown.map_or(Ok(()), Err)?;
-        match rendered {
-            Ok(Outcome::Submitted) => {
-                (self.losses, self.trouble) = (0, None);
-                // The loader needs the processor more than an idle picture does.
-                Ok(Some(Duration::from_millis(if self.loading.is_some() { 30 } else { 0 })))
-            }
-            Ok(_) => Ok(Some(Duration::from_millis(100))),
-            Err(error @ (frameloom::Error::DeviceLost | frameloom::Error::SurfaceLost)) => {
-                self.losses += 1;
-                if self.losses > MOST_LOSSES {
-                    bail!("{error}, and {MOST_LOSSES} new ones were lost too");
-                }
-                self.tell("note", "the GPU was lost, and the viewer has moved to a new device");
-                self.connect().map(|()| None)
-            }
-            Err(error) if is_first => Err(error.into()),
-            // A smaller window or a mended shader may bring frames back.
-            Err(error) => {
-                let text = error.to_string();
-                if self.trouble.replace(text.clone()).as_ref() != Some(&text) {
-                    self.tell("error", &text);
-                }
-                Ok(Some(Duration::from_millis(100)))
-            }
-        }
-    }
-
     fn handle(&mut self, event_loop: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
         let taken = self.stage.as_mut().is_some_and(|stage| stage.offer(&event));
-        self.controls.handle(&event, taken);
+        let moved = self.controls.handle(&event, taken);
+        if moved || pacing::needs_frame(&event) {
+            self.redraw();
+        }
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::DroppedFile(path) => {
@@ -263,18 +227,10 @@ impl<P: Platform> App<P> {
             }
             WindowEvent::HoveredFile(_) => self.hud.file_hovers = true,
             WindowEvent::HoveredFileCancelled => self.hud.file_hovers = false,
-            WindowEvent::Occluded(hidden) => {
-                self.hidden = hidden;
-                self.redraw();
-            }
+            WindowEvent::Occluded(hidden) => self.hidden = hidden,
             WindowEvent::RedrawRequested => {
-                let rest = self.draw()?;
-                event_loop.set_control_flow(
-                    rest.filter(|rest| !rest.is_zero()).map_or(ControlFlow::Wait, ControlFlow::wait_duration),
-                );
-                if rest == Some(Duration::ZERO) {
-                    self.redraw();
-                }
+                let next = self.draw()?;
+                self.schedule(event_loop, next);
             }
             WindowEvent::KeyboardInput {
                 event:
@@ -321,9 +277,10 @@ impl<P: Platform> ApplicationHandler<Message> for App<P> {
         }
     }
 
-    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+    fn new_events(&mut self, event_loop: &ActiveEventLoop, cause: StartCause) {
         if matches!(cause, StartCause::ResumeTimeReached { .. }) {
-            self.redraw();
+            let next = self.wake();
+            self.schedule(event_loop, next);
         }
     }
 

@@ -6,10 +6,16 @@ use anyhow::Result;
 use frameloom::{Outcome, Surface};
 use frameloom_inspect::{Overlay, Scope};
 use std::sync::Arc;
+use web_time::Instant;
 use winit::{event::WindowEvent, window::Window};
 
 /// The longest side of a surface within WebGPU's default limits.
 pub const LARGEST: u32 = 8192;
+
+/// After a pause the world moves on by no more than this many seconds.
+const LONGEST_STEP: f32 = 0.25;
+/// The seconds that the first frame after a rest stands for.
+const FIRST_STEP: f32 = 1.0 / 60.0;
 
 pub type Connection = (wgpu::Surface<'static>, (wgpu::Adapter, wgpu::Device, wgpu::Queue));
 
@@ -19,8 +25,12 @@ pub struct Stage {
     surface: Option<Surface<'static>>,
     input: egui_winit::State,
     window: Arc<Window>,
-    /// The time of the last frame, in seconds.
-    time: f64,
+    /// When time last moved on.
+    clock: Instant,
+    /// Whether frames have been left out since the last one.
+    has_rested: bool,
+    /// Whether the last frame moved the camera, or showed something that egui or the inspector keep changing.
+    is_moving: bool,
     /// The texture that the command line asked to see, until there is a frame to find it in.
     first_texture: Option<String>,
 }
@@ -31,6 +41,12 @@ fn surface(surface: wgpu::Surface<'static>, adapter: &wgpu::Adapter) -> Result<S
     let mut surface = Surface::new(surface, adapter, [1, 1])?;
     surface.config_mut().usage |= readable;
     Ok(surface)
+}
+
+/// Sets the clock to now, and gives the seconds that the world moves on by.
+fn tick(clock: &mut Instant) -> f32 {
+    let now = Instant::now();
+    (now - std::mem::replace(clock, now)).as_secs_f32().min(LONGEST_STEP)
 }
 
 impl Stage {
@@ -48,7 +64,17 @@ impl Stage {
         let input =
             egui_winit::State::new(overlay.context().clone(), egui::ViewportId::ROOT, &window, scale, None, None);
         let first_texture = options.overlay.clone().flatten();
-        Ok(Self { renderer, overlay, surface: Some(surface), input, window, time: 0.0, first_texture })
+        Ok(Self {
+            renderer,
+            overlay,
+            surface: Some(surface),
+            input,
+            window,
+            clock: Instant::now(),
+            has_rested: false,
+            is_moving: false,
+            first_texture,
+        })
     }
 
     pub fn is_connected(&self) -> bool {
@@ -70,7 +96,12 @@ impl Stage {
 
     /// Gives an event to the overlay, and says whether it was meant for it.
     pub fn offer(&mut self, event: &WindowEvent) -> bool {
-        self.input.on_window_event(&self.window, event).consumed && self.overlay.open
+        let is_consumed = self.input.on_window_event(&self.window, event).consumed;
+        // Nothing takes the input while the window sleeps.
+        if self.has_rested && !self.overlay.open {
+            self.input.egui_input_mut().events.clear();
+        }
+        is_consumed && self.overlay.open
     }
 
     pub fn toggle_overdraw(&mut self) {
@@ -83,6 +114,19 @@ impl Stage {
         name.map_or(Ok(()), |name| Ok(self.overlay.inspector.show_texture(&self.renderer.graph, &name)?))
     }
 
+    /// Whether another frame would differ from the last. If asking fails, that frame will tell why.
+    pub fn would_change(&mut self) -> bool {
+        let Some(surface) = &mut self.surface else { return false };
+        let changes = self.is_moving || self.renderer.graph.would_change(&(), surface).unwrap_or(true);
+        self.has_rested |= !changes;
+        changes
+    }
+
+    /// Lets time pass without a frame, and says whether something has gone from the HUD.
+    pub fn idle(&mut self, hud: &mut Hud) -> bool {
+        hud.advance(tick(&mut self.clock))
+    }
+
     /// `loading` is the name of a model on its way, and how much of it is done.
     pub fn frame(
         &mut self,
@@ -90,25 +134,30 @@ impl Stage {
         hud: &mut Hud,
         loading: Option<(String, f32)>,
     ) -> Result<Outcome, frameloom::Error> {
-        /// After a pause the world moves on by no more than this many seconds.
-        const LONGEST_STEP: f64 = 0.25;
         let input = self.input.take_egui_input(&self.window);
         let size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.min(LARGEST));
         let visible = !size.contains(&0) && self.window.is_minimized() != Some(true);
         let Some(surface) = self.surface.as_mut().filter(|_| visible) else { return Ok(Outcome::Skipped) };
         surface.resize(size);
 
-        let now = input.time.unwrap_or_default();
-        let step = (now - std::mem::replace(&mut self.time, now)).min(LONGEST_STEP) as f32;
-        let view = self.renderer.view();
-        (view.camera, view.time_step) = (controls.advance(step, size[1]), step);
+        let elapsed = tick(&mut self.clock);
+        hud.advance(elapsed);
+        // The time of a rest was not spent flying.
+        let step = if std::mem::take(&mut self.has_rested) { FIRST_STEP } else { elapsed };
+        let (view, camera) = (self.renderer.view(), controls.advance(step, size[1]));
+        let has_moved = view.camera != camera;
+        (view.camera, view.time_step) = (camera, step);
         let graph = &mut self.renderer.graph;
         let shows_help = !self.overlay.open;
-        let output = match hud.advance(step, shows_help) || loading.is_some() {
+        let shows_hud = hud.has_content(shows_help) || loading.is_some();
+        let output = match shows_hud {
             true => Some(self.overlay.update_with(graph, input, |ui| hud.show(ui.ctx(), loading.as_ref(), shows_help))),
             false => self.overlay.update(graph, input),
         };
         output.into_iter().for_each(|output| self.input.handle_platform_output(&self.window, output));
+        let is_fading_in = shows_hud && self.overlay.context().has_requested_repaint();
+        // The inspector's close button takes one more frame to show.
+        self.is_moving = has_moved || controls.is_flying() || !shows_help || is_fading_in;
 
         match self.renderer.render(surface) {
             Err(error @ (frameloom::Error::DeviceLost | frameloom::Error::SurfaceLost)) => Err(error),

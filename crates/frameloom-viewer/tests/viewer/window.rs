@@ -4,6 +4,7 @@ use crate::command_line::{OVERLAY, folder_with_red_square};
 use frameloom_testing::{Running, x_server};
 use image::RgbImage;
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -45,13 +46,59 @@ fn is_red(shot: &RgbImage, x: u32, y: u32) -> bool {
     matches!(shot.get_pixel(x, y).0, [red, green, _] if red / 2 > green && red > 60)
 }
 
+fn open(screen: &Screen, folder: &Path, arguments: &str) -> Running {
+    let mut command = screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), arguments);
+    command.current_dir(folder).env("XDG_RUNTIME_DIR", folder).env("WINIT_X11_SCALE_FACTOR", "1");
+    Running(command.stderr(Stdio::piped()).spawn().unwrap())
+}
+
+/// For each thread, the main one first, its state and how often the kernel has switched to it.
+fn activity(viewer: &Running) -> Vec<String> {
+    let threads = std::fs::read_dir(format!("/proc/{}/task", viewer.0.id())).unwrap();
+    let read = |thread: std::fs::DirEntry| {
+        let status = std::fs::read_to_string(thread.path().join("status")).ok()?;
+        Some(status.lines().filter(|line| line.starts_with("State") || line.contains("ctxt_switches")).collect())
+    };
+    threads.flatten().filter_map(read).collect()
+}
+
+/// Waits until no thread has woken for longer than any of the viewer's timers, and gives their activity.
+fn wait_until_asleep(viewer: &Running) -> Vec<String> {
+    for _ in 0..180 {
+        let before = activity(viewer);
+        std::thread::sleep(Duration::from_secs(1));
+        if activity(viewer) == before && before.iter().all(|thread| thread.contains("sleeping")) {
+            return before;
+        }
+    }
+    panic!("the viewer never slept");
+}
+
+#[test]
+fn a_still_window_sleeps_and_submits_nothing_until_its_picture_must_change() {
+    let (screen, folder) = (Screen::new(), folder_with_red_square("still window"));
+    let viewer = open(&screen, &folder, "square.glb --size 200x150 --without shadows");
+    screen.wait_until("the model", |shot| is_red(shot, 100, 75));
+    let asleep = wait_until_asleep(&viewer);
+
+    // A submit would wake the driver's threads.
+    screen.act("mousemove 20 20 mousemove 40 40");
+    let woken = wait_until_asleep(&viewer);
+    assert!(woken[0] != asleep[0] && woken[1..] == asleep[1..], "{asleep:#?} became {woken:#?}");
+
+    screen.act("search --name frameloom windowunmap --sync windowmap --sync");
+    screen.wait_until("the model again", |shot| is_red(shot, 100, 75));
+    wait_until_asleep(&viewer);
+    screen.act("mousemove 10 75 mousedown 2 mousemove 190 75 mouseup 2");
+    screen.wait_until("it moved away", |shot| !is_red(shot, 100, 75));
+    wait_until_asleep(&viewer);
+}
+
 #[test]
 fn the_window_follows_keys_and_drags_is_resized_and_outlives_its_device() {
     let (screen, folder) = (Screen::new(), folder_with_red_square("window"));
     let arguments = "square.glb --size 200x150 --pipeline forward --without shadows,bloom --report last.txt";
-    let mut command = screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), arguments);
-    command.current_dir(&folder).env("XDG_RUNTIME_DIR", &folder).env("WINIT_X11_SCALE_FACTOR", "1");
-    let mut viewer = Running(command.stderr(Stdio::piped()).spawn().unwrap());
+    let mut viewer = open(&screen, &folder, arguments);
     screen.wait_until("the model", |shot| is_red(shot, 100, 75) && !is_red(shot, 200, 150));
 
     screen.act("search --name frameloom windowfocus --sync windowsize 400 300");
