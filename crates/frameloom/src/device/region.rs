@@ -76,7 +76,7 @@ impl<'a> Region<'a> {
         // wgpu refuses a viewport that lies far outside the view.
         let misses = |axis: usize| {
             let start = i64::from(self.corner[axis]);
-            start >= whole[axis].into() || start + i64::from(self.size[axis]) <= 0
+            start >= i64::from(whole[axis]) || start + i64::from(self.size[axis]) <= 0
         };
         if misses(0) || misses(1) {
             return;
