@@ -39,7 +39,6 @@ fn view_from(eye: Vec3) -> Mat4 {
 struct Shadows {
     map: TextureHandle,
     light: Uniform<Mat4>,
-    drawn_for: Vec3,
 }
 
 impl Pass<Scene> for Shadows {
@@ -54,11 +53,8 @@ impl Pass<Scene> for Shadows {
     }
 
     fn prepare(&mut self, p: &mut Prepare, scene: &Scene) -> PassResult {
-        if self.drawn_for != scene.sun {
-            self.drawn_for = scene.sun;
-            p.set(self.light, view_from(scene.sun));
-            p.mark_dirty(self.map);
-        }
+        // The same value again is no change, so the cached map stays as it is.
+        p.set(self.light, view_from(scene.sun));
         Ok(())
     }
 }
@@ -71,7 +67,7 @@ fn main() -> headless::Result {
     let depth = graph.texture("depth", Texture::new(TextureFormat::Depth32Float).output_size());
     let light = graph.uniform("light", Mat4::IDENTITY);
 
-    graph.add_pass(Shadows { map, light, drawn_for: Vec3::ZERO });
+    graph.add_pass(Shadows { map, light });
     let lit = Draw::new("lit")
         .color(graph.output().clear_to([0.1, 0.2, 0.4, 1.0]))
         .depth(depth.clear())

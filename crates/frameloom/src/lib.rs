@@ -1,7 +1,7 @@
 //! A render graph for wgpu.
 //!
 //! Passes say what they read and write. The [`Graph`] owns the textures, picks the order, derives loads and stores,
-//! merges passes, fuses shaders and reuses memory, and its [`Report`] gives the reason for each choice.
+//! merges passes, fuses shaders, shares memory and redoes only what changed. Its [`Report`] gives the reason for each choice.
 //!
 //! ```
 //! use frameloom::{Graph, Pixel, Sampler, Shader, Texture, wgpu::TextureFormat};
@@ -37,6 +37,7 @@
 //! | draw geometry | [`Graph::add_draw`], [`Draw`], [`Pipeline`], [`Recorder`], [`Material`] |
 //! | keep existing wgpu code | [`Graph::add_raw_render`], [`Raw`], [`Frame`] |
 //! | create or import resources | [`Resources`], [`Texture`], [`Buffer`], [`GrowableBuffer`] |
+//! | let unchanged work rest, or leave out a frame | [`Resources::track`], [`Graph::set_key`], [`Graph::would_change`] |
 //! | show the result or read it back | [`Surface`], [`Resources::create_target`], [`Readback`] |
 //! | draw inside a host's frame, such as egui's or iced's | [`Region`], [`Canvas`], [`Graph::record_into`] |
 //! | see what the graph did, or what went wrong | [`Graph::report`], [`Graph::timings`], [`Error`] |
