@@ -1,6 +1,6 @@
 //! Two players and a minimap, from one scene: `cargo run -p frameloom-passes --example split_screen`.
 
-use frameloom::{Graph, PassHandle, Readback, Texture, wgpu::TextureFormat};
+use frameloom::{Graph, PassHandle, Readback, Texture, Transfer, wgpu::TextureFormat};
 use frameloom_passes::glam::{Affine3A, Quat, Vec3};
 use frameloom_passes::scene::{Instance, Material, Mesh, Scene, Topology, Vertex};
 use frameloom_passes::*;
@@ -34,6 +34,8 @@ pub fn add_passes(graph: &mut Graph) -> Result {
     let world = scene.world();
     graph.add_pass(scene);
     graph.add_pass(SkyLut::new(world));
+    // No view fills the output. Without a clear, each frame would build on the last, and never count as still.
+    graph.add_pass(Transfer::new("background").clear(graph.output()));
 
     let left = add_view(graph, world, [0.0, 0.0, 0.5, 1.0]);
     let right = add_view(graph, world, [0.5, 0.0, 0.5, 1.0]);

@@ -4,7 +4,7 @@ use super::meshes::{self, Binder, Variants};
 use super::opaque::Opaque;
 use crate::lighting::shading::{self, Shading};
 use crate::{SteadyCamera, World};
-use frameloom::{Declare, Draw, FrameData, Pass, PassResult, Prepare, Shader, TextureHandle, wgsl};
+use frameloom::{Declare, Draw, FrameData, NodeHandle, Pass, PassResult, Prepare, Shader, TextureHandle, wgsl};
 
 fn shader() -> Shader {
     shading::shader().and(wgsl!("../../shaders/geometry/forward.wgsl"))
@@ -51,13 +51,23 @@ pub struct Transparent {
     variants: Variants,
     /// Each blended batch with its distance, farthest first.
     order: Vec<(f32, usize)>,
+    node: NodeHandle,
 }
 
 impl Transparent {
     /// Draws over `color` where `depth` does not hide it. Add it after the sky.
     pub fn new(world: World, color: TextureHandle, depth: TextureHandle) -> Self {
         let (camera, shading) = (SteadyCamera::new(world.camera), Shading::new(world));
-        Self { world, camera, shading, color, depth, variants: Variants::default(), order: Vec::new() }
+        Self {
+            world,
+            camera,
+            shading,
+            color,
+            depth,
+            variants: Variants::default(),
+            order: Vec::new(),
+            node: NodeHandle::default(),
+        }
     }
 }
 
@@ -71,7 +81,7 @@ impl<D: FrameData> Pass<D> for Transparent {
         let pipeline =
             |variant| meshes::pipeline(shader(), variant).fragment("blended").blend(wgpu::BlendState::ALPHA_BLENDING);
         let node = self.variants.node("transparent", &world, camera, pipeline).color(self.color).depth_read(self.depth);
-        d.draw(
+        self.node = d.draw(
             self.shading.bind(node.vertices(world.shared.members), |node, name, it| node.bind(name, it)),
             move |this, recorder, frame| {
                 let contents = frame.get(world.shared.contents)?;
@@ -91,6 +101,8 @@ impl<D: FrameData> Pass<D> for Transparent {
     fn prepare(&mut self, p: &mut Prepare, _: &D::Data<'_>) -> PassResult {
         self.camera.prepare(p)?;
         self.shading.prepare(p)?;
+        // The order follows the camera, which the node binds.
+        p.set_key(self.node, p.get(self.world.shared.contents)?.revision);
         let (view, blended) = (p.get(self.world.view)?.view, &p.get(self.world.shared.contents)?.batches.blended);
         self.order.clear();
         self.order.extend(blended.batches.iter().map(|batch| -view.transform_point3(batch.center).z).zip(0..));

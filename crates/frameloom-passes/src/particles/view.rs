@@ -3,7 +3,8 @@
 use super::{Cloud, Sort, shader};
 use crate::{CameraUniform, SteadyCamera, World};
 use frameloom::{
-    Buffer, Declare, Dispatch, Draw, FrameData, Pass, PassResult, Pipeline, Prepare, TextureHandle, Uniform, Value,
+    Buffer, Declare, Dispatch, Draw, FrameData, NodeHandle, Pass, PassResult, Pipeline, Prepare, TextureHandle,
+    Uniform, Value,
 };
 use wgpu::{BlendState, CompareFunction};
 
@@ -45,11 +46,12 @@ pub(super) struct Drawing {
     color: TextureHandle,
     depth: TextureHandle,
     camera: SteadyCamera,
+    node: NodeHandle,
 }
 
 impl Drawing {
     pub fn new(color: TextureHandle, depth: TextureHandle, camera: Uniform<CameraUniform>) -> Self {
-        Self { color, depth, camera: SteadyCamera::new(camera) }
+        Self { color, depth, camera: SteadyCamera::new(camera), node: NodeHandle::default() }
     }
 
     pub fn declare<P: 'static, D: FrameData>(&mut self, d: &mut Declare<P, D>, cloud: Cloud) -> PassResult {
@@ -64,7 +66,7 @@ impl Drawing {
         let discs = Pipeline::new(shader()).blend(BlendState::ALPHA_BLENDING).depth_compare(CompareFunction::Greater);
         let draw = Draw::new("particles.draw").color(self.color).depth_read(self.depth).pipeline(discs);
         let draw = draw.bind("camera", camera).bind("counts", counts).bind("emitters", emitters);
-        d.draw(draw.bind("particles", state).bind("order", order), move |_, recorder, _| {
+        self.node = d.draw(draw.bind("particles", state).bind("order", order), move |_, recorder, _| {
             recorder.draw(0..6 * count, 0..1);
             Ok(())
         });
@@ -73,6 +75,8 @@ impl Drawing {
 
     pub fn prepare(&self, p: &mut Prepare) -> PassResult {
         self.camera.prepare(p)?;
+        // Its one draw is fixed when it declares.
+        p.set_key(self.node, 0);
         Ok(())
     }
 }

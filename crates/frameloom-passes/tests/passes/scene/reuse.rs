@@ -158,7 +158,9 @@ const SCENE: [&str; 12] = [
 #[test]
 fn a_still_scene_settles_and_then_a_grade_runs_nothing_before_the_tone_map() {
     let mut twins = Twins::new(true);
-    assert!((16..60).contains(&twins.settle()));
+    twins.graphs.iter_mut().for_each(|graph| pass::<AutoExposure>(graph).adaptation_time = 0.6);
+    let frames = twins.settle();
+    assert!((36..40).contains(&frames), "{frames}");
     let settled = twins.picture();
     // Setting what is already there is no change.
     let restate = |graph: &mut Graph, frame| {

@@ -198,4 +198,10 @@ fn the_example_shows_a_player_in_each_half_and_both_on_the_map() {
         let pixel = picture[y * 128 + x];
         assert!(pixel[channel] > 3.0 * pixel[2 - channel], "{pixel:?} at {x}, {y}");
     }
+    let mut frames = 1;
+    while graph.would_change(&(), &target).unwrap() && frames < 40 {
+        graph.render(&(), &target).unwrap();
+        frames += 1;
+    }
+    assert!((16..24).contains(&frames), "it settles in {frames} frames");
 }
