@@ -103,7 +103,13 @@ fn is_harmless(text: &str) -> bool {
     // wgpu 30 always stores a read-only depth attachment, and its barriers take that store for a read.
     let words = ["SYNC-HAZARD", "DEPTH_STENCIL_ATTACHMENT_WRITE", "vkCmdEndRenderPass"];
     let stored_by_wgpu_30 = cfg!(feature = "wgpu-30") && words.iter().all(|word| text.contains(word));
-    unread || naga_stride || stored_by_wgpu_30 || (lacks_store_none && (stores("depth") || stores("stencil")))
+    // wgpu's own barriers count a volume as one layer, which is right on every device that it creates.
+    let one_layer = text.contains("layerCount is 1 for a 3D image");
+    unread
+        || naga_stride
+        || one_layer
+        || stored_by_wgpu_30
+        || (lacks_store_none && (stores("depth") || stores("stencil")))
 }
 
 unsafe extern "system" fn record(

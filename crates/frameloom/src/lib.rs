@@ -35,6 +35,7 @@
 //! | add a post effect or a compute shader | [`Pixel`], [`Dispatch`] |
 //! | write a pass with state of its own | [`Pass`], [`Declare`], [`Prepare`] |
 //! | draw geometry | [`Graph::add_draw`], [`Draw`], [`Pipeline`], [`Recorder`], [`Material`] |
+//! | trace rays | [`Build`], [`Resources::import_tlas`] |
 //! | keep existing wgpu code | [`Graph::add_raw_render`], [`Raw`], [`Frame`] |
 //! | create or import resources | [`Resources`], [`Texture`], [`Buffer`], [`GrowableBuffer`] |
 //! | let unchanged work rest, or leave out a frame | [`Resources::track`], [`Graph::set_key`], [`Graph::would_change`] |
@@ -72,6 +73,7 @@ mod resources;
 mod settings;
 mod shaders;
 mod slots;
+mod tape;
 
 pub use frameloom_plan::{Optimization, Optimizations, PlanError, Report};
 #[cfg(feature = "wgpu-31")]
@@ -85,12 +87,12 @@ pub use crate::{
     exec::{JobTiming, StepTiming, Timings},
     graph::{Graph, Inspection, Outcome, PassInfo, Recorded},
     nodes::{
-        Binding, BindingArray, BufferRange, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline, Pixel, Raw,
-        ResourceRegion, Transfer,
+        Binding, BindingArray, BlasHandle, BufferRange, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline,
+        Pixel, Raw, ResourceRegion, TlasHandle, Transfer,
     },
     pass::{
-        BufferSource, Declare, FnPass, Frame, FrameData, Pass, PassHandle, PassId, Prepare, Readback, ReadbackData,
-        Recorder,
+        Boxes, BufferSource, Build, Declare, FnPass, Frame, FrameData, Pass, PassHandle, PassId, Prepare, Readback,
+        ReadbackData, Recorder, Triangles,
     },
     resources::{
         Asset, Buffer, BufferHandle, GrowableBuffer, Handle, Resources, ShaderData, Texture, TextureHandle,

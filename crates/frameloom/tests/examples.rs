@@ -105,6 +105,19 @@ fn the_smoke_rises_and_spreads_into_a_cap() {
 }
 
 #[test]
+fn the_traced_shadow_follows_the_tile_and_its_mesh_is_built_once() {
+    frameloom_testing::Gpu::modern(|_| {
+        let (printed, [picture]) = run("ray_query", [""]);
+        let ran = |node| printed.lines().any(|line| line.contains(node) && !line.contains("culled"));
+        assert!(ran("instances") && !ran("meshes"), "{printed}");
+        // The tile spans x = 0.25 to 0.75 at a height of 1, so its shadow spans -0.5 to 0.
+        expect(&picture, 192, 128, [0.9, 0.3, 0.1]);
+        expect(&picture, 96, 128, [0.08; 3]);
+        expect(&picture, 32, 128, [0.8; 3]);
+    });
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn the_triangle_appears_in_a_window_from_under_sixty_lines() {
     assert!(include_str!("../examples/triangle.rs").lines().count() < 60);

@@ -114,6 +114,9 @@ impl Lowering<'_> {
     fn not_native(&self, nodes: &[NodeId], uses: &[Use]) -> Option<Reason> {
         let frame = self.context.frame;
         let of_node = nodes.iter().find_map(|&id| match &frame.nodes[id] {
+            node if node.accesses.iter().any(|access| matches!(access.role, Role::Built)) => {
+                Some(Reason::Node(id, "it builds acceleration structures".into()))
+            }
             node if node.kind.is_raw() => Some(Reason::Raw(id)),
             node => node.not_native.clone().map(|cause| Reason::Node(id, cause)),
         });

@@ -7,10 +7,23 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 pub const SIZE: [u32; 2] = [256, 256];
 
+#[allow(dead_code)]
 pub fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
+    open_with(wgpu::Features::empty())
+}
+
+/// A device with these features, and with the adapter's limits if it asks for any.
+pub fn open_with(required_features: wgpu::Features) -> Result<(wgpu::Device, wgpu::Queue)> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
-    Ok(pollster::block_on(adapter.request_device(&Default::default()))?)
+    let descriptor = wgpu::DeviceDescriptor {
+        required_features,
+        required_limits: if required_features.is_empty() { Default::default() } else { adapter.limits() },
+        // SAFETY: wgpu warns that its experimental features may have bugs. An example can live with that.
+        experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
+        ..Default::default()
+    };
+    Ok(pollster::block_on(adapter.request_device(&descriptor))?)
 }
 
 /// Saves a texture as a PNG file, through a second graph whose only pass reads it back.

@@ -48,6 +48,12 @@ pub(crate) enum Asset {
     Sampler(Sampler),
     /// wgpu tells nothing about it, not even its native handle.
     WgpuSampler(wgpu::Sampler),
+    /// `is_tracked` is whether it is a resource of the graph.
+    Tlas {
+        tlas: Arc<wgpu::Tlas>,
+        is_tracked: bool,
+    },
+    External(wgpu::ExternalTexture),
 }
 
 impl From<wgpu::BufferBinding<'_>> for Asset {
@@ -62,7 +68,7 @@ impl Asset {
         match self {
             Self::View(view) => Some(Object::Texture(view.texture().clone())),
             Self::Buffer(buffer, _) => Some(Object::Buffer(buffer.clone())),
-            Self::Sampler(_) | Self::WgpuSampler(_) => None,
+            Self::Sampler(_) | Self::WgpuSampler(_) | Self::Tlas { .. } | Self::External(_) => None,
         }
     }
 
@@ -72,6 +78,8 @@ impl Asset {
             (Self::View(_), BindingType::Texture { .. } | BindingType::StorageTexture { .. })
                 | (Self::Buffer(..), BindingType::Buffer { .. })
                 | (Self::Sampler(_) | Self::WgpuSampler(_), BindingType::Sampler(_))
+                | (Self::Tlas { .. }, BindingType::AccelerationStructure { .. })
+                | (Self::External(_) | Self::View(_), BindingType::ExternalTexture)
         )
     }
 }
@@ -85,10 +93,18 @@ struct Lists<'a> {
     views: SmallVec<[&'a wgpu::TextureView; 1]>,
     buffers: SmallVec<[wgpu::BufferBinding<'a>; 1]>,
     samplers: SmallVec<[&'a wgpu::Sampler; 1]>,
+    structures: Vec<&'a wgpu::Tlas>,
+    external: Option<&'a wgpu::ExternalTexture>,
 }
 
 impl Lists<'_> {
     fn resource(&self, is_array: bool) -> BindingResource<'_> {
+        match (&self.structures[..], self.external) {
+            ([], None) => {}
+            (_, Some(external)) => return BindingResource::ExternalTexture(external),
+            ([tlas], _) if !is_array => return BindingResource::AccelerationStructure(tlas),
+            (structures, _) => return BindingResource::AccelerationStructureArray(structures),
+        }
         match (&self.views[..], &self.buffers[..], &self.samplers[..]) {
             ([view], [], []) if !is_array => BindingResource::TextureView(view),
             ([], [buffer], []) if !is_array => BindingResource::Buffer(buffer.clone()),
@@ -119,6 +135,8 @@ impl Gpu {
                     Asset::Buffer(buffer, span) => list.buffers.push(span.of(buffer)),
                     Asset::Sampler(_) => list.samplers.extend(created.next().map(|sampler| &**sampler)),
                     Asset::WgpuSampler(sampler) => list.samplers.push(sampler),
+                    Asset::Tlas { tlas, .. } => list.structures.push(tlas),
+                    Asset::External(external) => list.external = Some(external),
                 }
             }
             lists.push(list);

@@ -67,6 +67,8 @@ impl Bound {
             SetEntry::Uniform(range) => BindingResource::Buffer(uniform_binding(self.uniforms()?, range)),
             SetEntry::Asset(Asset::Sampler(_)) => BindingResource::Sampler(sampler?),
             SetEntry::Asset(Asset::WgpuSampler(sampler)) => BindingResource::Sampler(sampler),
+            SetEntry::Asset(Asset::Tlas { tlas, .. }) => tlas.as_binding(),
+            SetEntry::Asset(Asset::External(external)) => BindingResource::ExternalTexture(external),
             SetEntry::Asset(Asset::View(view)) => BindingResource::TextureView(view),
             SetEntry::Asset(Asset::Buffer(buffer, span)) => BindingResource::Buffer(span.of(buffer)),
         })

@@ -8,13 +8,14 @@ use super::{
     RecordContext,
     dynamic::Binder,
     geometry::{self, Geometry},
+    occlusion::Queries,
     sink::{AssetResult, BLEND, BindPoint, DrawBuffer, PassState, RenderSink, STENCIL, VIEWPORT},
 };
 use crate::{
     BufferHandle, BufferSource, Error, Material,
     device::{Layout, Span},
-    nodes::DataType,
-    pass::DrawCommands,
+    nodes::{DataType, require},
+    pass::{DrawCommands, DrawKind, IndirectDraws},
     program::{DynamicSet, Job, Linked},
 };
 
@@ -37,6 +38,7 @@ pub(super) struct CheckedDraws<'a, S> {
     geometry: Geometry<'a>,
     /// The graph buffers that were last used as vertices, indices and arguments. Draws mostly use the same again.
     recent_buffers: [Option<(BufferHandle, AllocationId)>; 3],
+    queries: Queries,
     mistake: Option<Box<Error>>,
 }
 
@@ -48,6 +50,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         context: &'a RecordContext,
         job: &'a Job,
         pipelines: &'a [Linked],
+        queries: u32,
     ) -> Self {
         let (current, missing_materials, geometry, recent_buffers, mistake) = Default::default();
         let mut recorder = Self {
@@ -63,6 +66,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
             needs_flush: false,
             geometry,
             recent_buffers,
+            queries: Queries::new(queries),
             mistake,
         };
         if !pipelines.is_empty() {
@@ -71,7 +75,10 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         recorder
     }
 
-    pub(super) fn finish(self) -> Result<(), Error> {
+    pub(super) fn finish(mut self) -> Result<(), Error> {
+        if let Err(problem) = self.queries.finish(self.sink) {
+            self.refuse(problem);
+        }
         if let Some(binder) = self.binder {
             binder.finish();
         }
@@ -198,7 +205,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
     /// Whether this node itself has set all that a draw needs, whatever an earlier one left bound, and that is enough
     /// for the ranges. An indirect draw has empty ones.
     #[inline]
-    fn ready(&mut self, indexed: bool, elements: u32, instances: u32) -> bool {
+    fn ready(&mut self, kind: DrawKind, elements: u32, instances: u32) -> bool {
         let problem = if self.current.is_none() {
             "it draws without a pipeline: add `.pipeline(..)`".into()
         } else if self.missing_materials != 0 {
@@ -206,7 +213,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
                 "it draws without a material for @group({}): call `set_material` after `set_pipeline`",
                 self.missing_materials.trailing_zeros()
             )
-        } else if let Err(problem) = self.geometry.check(indexed, elements, instances) {
+        } else if let Err(problem) = self.geometry.check(kind, elements, instances) {
             problem
         } else {
             if self.needs_flush && self.mistake.is_none() {
@@ -218,20 +225,25 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         false
     }
 
-    fn indirect(&mut self, source: BufferSource, offset: u64, count: u32, indexed: bool) {
-        let stride = if indexed {
-            size_of::<wgpu::util::DrawIndexedIndirectArgs>()
-        } else {
-            size_of::<wgpu::util::DrawIndirectArgs>()
-        };
-        if let Some((buffer, offset, _)) =
-            self.buffer(source, Role::Indirect, offset, 4, stride as u64 * u64::from(count))
-            && self.ready(indexed, 0, 0)
-            && count > 0
-        {
-            let result = self.sink.draw_indirect(buffer, offset, count, indexed);
-            self.check(result);
+    /// Where `bytes` of indirect arguments lie, if they are there.
+    fn arguments<'b>(
+        &mut self,
+        (source, offset): (BufferSource<'b>, u64),
+        bytes: u64,
+    ) -> Option<(DrawBuffer<'b>, u64)> {
+        self.buffer(source, Role::Indirect, offset, 4, bytes).map(|(buffer, offset, _)| (buffer, offset))
+    }
+
+    fn check_indirect<'b>(&mut self, draws: IndirectDraws<BufferSource<'b>>) -> Option<IndirectDraws<DrawBuffer<'b>>> {
+        let IndirectDraws { kind, count, .. } = draws;
+        let arguments = self.arguments(draws.arguments, u64::from(kind.argument_bytes()) * u64::from(count))?;
+        let mut count_buffer = None;
+        if let Some(source) = draws.count_buffer {
+            let supported = require(self.context.gpu, wgpu::Features::MULTI_DRAW_INDIRECT_COUNT);
+            supported.map_err(|problem| self.refuse(format!("its count buffer {problem}"))).ok()?;
+            count_buffer = Some(self.arguments(source, 4)?);
         }
+        (self.ready(kind, 0, 0) && count > 0).then_some(IndirectDraws { kind, arguments, count, count_buffer })
     }
 }
 
@@ -322,22 +334,43 @@ impl<S: RenderSink> DrawCommands for CheckedDraws<'_, S> {
     }
 
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
-        if !vertices.is_empty() && !instances.is_empty() && self.ready(false, vertices.end, instances.end) {
+        if !vertices.is_empty() && !instances.is_empty() && self.ready(DrawKind::Vertices, vertices.end, instances.end)
+        {
             self.sink.draw(vertices, instances);
         }
     }
 
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
-        if !indices.is_empty() && !instances.is_empty() && self.ready(true, indices.end, instances.end) {
+        if !indices.is_empty() && !instances.is_empty() && self.ready(DrawKind::Indices, indices.end, instances.end) {
             self.sink.draw_indexed(indices, base_vertex, instances);
         }
     }
 
-    fn draw_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32) {
-        self.indirect(buffer, offset, count, false);
+    fn draw_mesh_tasks(&mut self, workgroups: [u32; 3]) {
+        if !workgroups.contains(&0) && self.ready(DrawKind::Mesh, 0, 0) {
+            match self.geometry.check_workgroups(workgroups, &self.context.gpu.limits) {
+                Ok(()) => self.sink.draw_mesh_tasks(workgroups),
+                Err(problem) => self.refuse(problem),
+            }
+        }
     }
 
-    fn draw_indexed_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32) {
-        self.indirect(buffer, offset, count, true);
+    fn draw_indirect(&mut self, draws: IndirectDraws<BufferSource>) {
+        if let Some(draws) = self.check_indirect(draws) {
+            let result = self.sink.draw_indirect(draws);
+            self.check(result);
+        }
+    }
+
+    fn begin_occlusion_query(&mut self, index: u32) {
+        if let Err(problem) = self.queries.begin(self.sink, index) {
+            self.refuse(problem);
+        }
+    }
+
+    fn end_occlusion_query(&mut self) {
+        if let Err(problem) = self.queries.end(self.sink) {
+            self.refuse(problem);
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use frameloom_plan::Role;
 
-use crate::program::RenderStages;
+use crate::{pass::DrawKind, program::RenderStages};
 
 /// What a node has set to draw from.
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl<'a> Geometry<'a> {
 
     #[inline]
     pub fn set_pipeline(&mut self, stages: Option<&'a RenderStages>) {
-        let needs_no_buffer = stages.is_none_or(|stages| stages.vertex_buffers.is_empty());
+        let needs_no_buffer = stages.is_none_or(|stages| stages.vertex_buffers.is_empty() && !stages.is_mesh());
         (self.stages, self.limits) = (stages, needs_no_buffer.then_some([u64::MAX; 2]));
     }
 
@@ -41,6 +41,9 @@ impl<'a> Geometry<'a> {
     }
 
     fn limits(&self) -> Result<[u64; 2], String> {
+        if self.stages.is_some_and(RenderStages::is_mesh) {
+            return Err("it draws vertices with a mesh shader: call `draw_mesh_tasks`".into());
+        }
         let mut limits = [u64::MAX; 2];
         for (slot, (layout, &bytes)) in
             self.stages.iter().flat_map(|it| &it.vertex_buffers).zip(&self.bytes).enumerate()
@@ -63,13 +66,19 @@ impl<'a> Geometry<'a> {
 
     /// `elements` and `instances` are where the draw's ranges end.
     #[inline]
-    pub fn check(&mut self, indexed: bool, elements: u32, instances: u32) -> Result<(), String> {
+    pub fn check(&mut self, kind: DrawKind, elements: u32, instances: u32) -> Result<(), String> {
+        if kind == DrawKind::Mesh {
+            return match self.stages.is_some_and(RenderStages::is_mesh) {
+                true => Ok(()),
+                false => Err("it draws mesh tasks, and its pipeline has no mesh shader: set one that has".into()),
+            };
+        }
         let [vertices, most_instances] = match self.limits {
             Some(limits) => limits,
             None => *self.limits.insert(self.limits()?),
         };
         let (kind, most) = match self.indices {
-            _ if !indexed => ("vertices", vertices),
+            _ if kind == DrawKind::Vertices => ("vertices", vertices),
             None => return Err("it draws without an index buffer: call `set_index_buffer`".into()),
             Some((format, count)) => {
                 let strip =
@@ -84,6 +93,21 @@ impl<'a> Geometry<'a> {
         };
         within(kind, elements, most)?;
         within("instances", instances, most_instances)
+    }
+
+    /// For the task stage, or else the mesh stage.
+    pub fn check_workgroups(&self, counts: [u32; 3], limits: &wgpu::Limits) -> Result<(), String> {
+        let (on_axis, in_all) = match self.stages.is_some_and(|stages| stages.task.is_some()) {
+            true => (limits.max_task_workgroups_per_dimension, limits.max_task_workgroup_total_count),
+            false => (limits.max_mesh_workgroups_per_dimension, limits.max_mesh_workgroup_total_count),
+        };
+        let total: u128 = counts.into_iter().map(u128::from).product();
+        match counts.iter().all(|&count| count <= on_axis) && total <= in_all.into() {
+            true => Ok(()),
+            false => {
+                Err(format!("it draws {counts:?} workgroups, past the device's {on_axis} an axis or {in_all} in all"))
+            }
+        }
     }
 }
 

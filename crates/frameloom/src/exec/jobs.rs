@@ -10,7 +10,7 @@ use crate::{
     Error, Recorder,
     error::Failure,
     pass::Recording,
-    program::{Job, JobWork, Linked, ProgramStep, RenderPass, TimingId, Workgroups},
+    program::{Job, JobWork, Linked, Occlusion, ProgramStep, RenderPass, TimingId, Workgroups},
 };
 
 impl RecordContext<'_> {
@@ -47,7 +47,7 @@ impl RecordContext<'_> {
                 state.forget(true);
             }
             // With multiview, a timestamp inside a pass would take a query for each view.
-            self.job(step, job, sink, pass.views.is_none(), |sink| self.draw_job(job, sink, &mut state))?;
+            self.job(step, job, sink, pass.views.is_none(), |sink| self.draw_job(job, pass, sink, &mut state))?;
         }
         Ok(state)
     }
@@ -91,7 +91,13 @@ impl RecordContext<'_> {
     }
 
     #[inline]
-    fn draw_job(&self, job: &Job, sink: &mut (impl RenderSink + JobSink), state: &mut PassState) -> Result<(), Error> {
+    fn draw_job(
+        &self,
+        job: &Job,
+        pass: &RenderPass,
+        sink: &mut (impl RenderSink + JobSink),
+        state: &mut PassState,
+    ) -> Result<(), Error> {
         match &job.work {
             JobWork::Pixel { linked, scissor, vertices, constants } => {
                 state.bind(sink, linked);
@@ -109,9 +115,12 @@ impl RecordContext<'_> {
                 Ok(())
             }
             JobWork::Draw(pipelines) => {
-                let mut draws = CheckedDraws::new(sink, state, self, job, pipelines);
-                self.execute(job, Recording::Draw(&mut Recorder { commands: &mut draws }))?;
-                draws.finish()
+                let queries = pass.occlusion.as_ref().filter(|it| it.node == job.node).map_or(0, |it| it.count);
+                let mut draws = CheckedDraws::new(sink, state, self, job, pipelines, queries);
+                let executed = self.execute(job, Recording::Draw(&mut Recorder { commands: &mut draws }));
+                // Even after a failure, since a pass must not end with a query open.
+                let finished = draws.finish();
+                executed.and(finished)
             }
             work => {
                 state.forget(matches!(work, JobWork::Raw { default_state: true }));
@@ -165,6 +174,12 @@ impl RecordContext<'_> {
             (JobWork::Raw { .. }, Some(recording)) => self.execute(job, recording),
             _ => Err(Error::internal(format!("{:?} is in a step that cannot record it", job.label))),
         }
+    }
+
+    /// A pass's occlusion queries, if their node runs in this frame.
+    #[inline]
+    pub(super) fn occlusion<'p>(&self, step: &ProgramStep, pass: &'p RenderPass) -> Option<&'p Occlusion> {
+        pass.occlusion.as_ref().filter(|it| step.jobs.iter().any(|job| job.node == it.node && self.job_runs(job)))
     }
 
     /// A dispatch's size in this frame.

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | `executor` | the seam, with `wgpu/` and `vulkan/` behind it |
 //! | `bound`, `bind_groups`, `pool` | the textures, buffers, views and bind groups behind a program |
-//! | `context`, `jobs`, `draw`, `geometry` | recording that all executors share: skips, checks, labels and times |
+//! | `context`, `jobs`, `draw`, `geometry`, `occlusion` | recording that all executors share: skips, checks, labels and times |
 //! | `dynamic` | materials, binding arrays, per-draw data and dynamic offsets |
 //! | `sink` | the commands that this recording hands to an executor |
 //! | `timer`, `timings` | clocks and timestamps, and what users get of them |
@@ -17,6 +17,7 @@ mod dynamic;
 mod executor;
 mod geometry;
 mod jobs;
+mod occlusion;
 mod pool;
 mod sink;
 mod timer;

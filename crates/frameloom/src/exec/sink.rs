@@ -9,7 +9,7 @@ use crate::{
     Error,
     device::{Gpu, Layout},
     nodes::{FixedSet, PixelConstants},
-    pass::Recording,
+    pass::{IndirectDraws, Recording},
     program::{Copy, Job, Linked, RenderPass, SetId},
 };
 
@@ -108,7 +108,10 @@ pub(super) trait RenderSink: BindSink {
     fn blend_constant(&mut self, color: wgpu::Color);
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>);
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
-    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult;
+    fn draw_mesh_tasks(&mut self, workgroups: [u32; 3]);
+    fn draw_indirect(&mut self, draws: IndirectDraws<DrawBuffer>) -> AssetResult;
+    fn begin_occlusion_query(&mut self, index: u32);
+    fn end_occlusion_query(&mut self, index: u32);
 
     /// Leaves nothing bound, so that raw code which forgets to set something fails as in a pass of its own.
     fn unbind_all(&mut self, _gpu: &Gpu, _pass: &RenderPass) -> Result<(), Error> {

@@ -24,6 +24,8 @@ use crate::{
 /// | a buffer | a [`BufferHandle`] or a [`BufferRange`], or a static asset as `&wgpu::Buffer` or `wgpu::BufferSlice` |
 /// | a uniform, or immediate data | a [`Uniform`], and a uniform also what a buffer takes |
 /// | a sampler | a [`Sampler`] or a `&wgpu::Sampler` |
+/// | an acceleration structure | a [`&TlasHandle`](crate::TlasHandle), or a static asset as `&wgpu::Tlas` |
+/// | an external texture | a `&wgpu::ExternalTexture`, or what a texture takes |
 /// | a `binding_array` | a [`&BindingArray`](BindingArray), or an array or a `Vec` of what its elements take |
 ///
 /// The planner never sees static assets, so shaders may only read them. Import what a pass writes.
@@ -43,6 +45,7 @@ pub(super) enum Given {
     Inline(Inline),
     /// With the entries that lie over the array's own.
     Array(BindingArray, Vec<(u32, Given)>),
+    Tlas(super::TlasHandle),
     PerDraw,
 }
 
@@ -76,6 +79,9 @@ binds! {
     &wgpu::Buffer => |buffer| Given::Asset(Asset::Buffer(buffer.clone(), Span::default()));
     wgpu::BufferSlice<'_> => |slice| Given::Asset(Asset::Buffer(slice.buffer().clone(), slice.into()));
     wgpu::BufferBinding<'_> => |binding| Given::Asset(binding.into());
+    &super::TlasHandle => |tlas| Given::Tlas(tlas.clone());
+    &wgpu::Tlas => |tlas| Given::Asset(Asset::Tlas { tlas: Arc::new(tlas.clone()), is_tracked: false });
+    &wgpu::ExternalTexture => |external| Given::Asset(Asset::External(external.clone()));
     &BindingArray => |array| Given::Array(array.clone(), Vec::new());
 }
 

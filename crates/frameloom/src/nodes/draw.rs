@@ -1,9 +1,12 @@
+use frameloom_plan::Role;
+
 use super::{
     Context, Material, Node, Pipeline, Work,
     binding::{Bindings, Given, GivenOffset, binding_methods, offset_method},
-    outline::{Outline, attachment_methods, flag_methods, geometry_methods},
+    features,
+    outline::{Intent, Outline, attachment_methods, flag_methods, geometry_methods},
 };
-use crate::Error;
+use crate::{BufferHandle, Error};
 
 /// Geometry drawn with described pipelines: a node for [`Graph::add_draw`](crate::Graph::add_draw) or
 /// [`Declare::draw`](crate::Declare::draw).
@@ -18,6 +21,7 @@ pub struct Draw {
     bindings: Bindings,
     pipelines: Vec<Pipeline>,
     materials: Vec<Bindings>,
+    has_count_buffer: bool,
 }
 
 impl Draw {
@@ -28,6 +32,7 @@ impl Draw {
             bindings: Bindings::default(),
             pipelines: Vec::new(),
             materials: Vec::new(),
+            has_count_buffer: false,
         }
     }
 
@@ -71,6 +76,19 @@ impl Draw {
         self
     }
 
+    /// Reads a graph buffer as the number of [indirect draws](crate::Recorder::draw_indirect_count) to make. It may
+    /// hold their arguments too. Needs `Features::MULTI_DRAW_INDIRECT_COUNT`.
+    pub fn indirect_count(self, buffer: BufferHandle) -> Self {
+        Self { has_count_buffer: true, ..self.indirect(buffer) }
+    }
+
+    /// Gives the node an [occlusion query](crate::Recorder::begin_occlusion_query) for each `u64` of this buffer, 4,096
+    /// at most. Later nodes find there a number above 0 if any sample passed the query's tests, and otherwise 0.
+    pub fn occlusion_queries(mut self, results: BufferHandle) -> Self {
+        self.outline.intents.retain(|(_, intent)| *intent != Intent::Exactly(Role::QueryResults));
+        self.with(results, Intent::Exactly(Role::QueryResults))
+    }
+
     binding_methods!();
     offset_method!();
     attachment_methods!(color);
@@ -82,7 +100,11 @@ impl Draw {
     }
 
     pub(crate) fn resolve(&mut self, context: &mut Context) -> Result<Node, Error> {
-        let Self { outline, bindings, pipelines, materials } = self;
+        let Self { outline, bindings, pipelines, materials, has_count_buffer } = self;
+        if *has_count_buffer {
+            features::require(context.gpu, wgpu::Features::MULTI_DRAW_INDIRECT_COUNT)
+                .map_err(|problem| Error::misuse(&outline.name, format!("its count buffer {problem}")))?;
+        }
         let stages = pipelines.iter().map(|pipeline| pipeline.stages(context, &outline.name));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
         let mut uses = outline.uses(context.resources, false)?;

@@ -86,6 +86,7 @@ fn check_slot(gpu: &Gpu, slot: &Slot, all: &[Slot]) -> Result<(), String> {
             BindingType::StorageTexture { .. } => {
                 Features::TEXTURE_BINDING_ARRAY | Features::STORAGE_RESOURCE_BINDING_ARRAY
             }
+            BindingType::AccelerationStructure { .. } => Features::ACCELERATION_STRUCTURE_BINDING_ARRAY,
             _ => Features::TEXTURE_BINDING_ARRAY,
         },
     )?;

@@ -155,6 +155,12 @@ impl<'a> Linker<'a> {
                 self.asset(wanted, asset, filtering)?;
                 Ok(Source::Asset(asset.clone()))
             }
+            (Given::Tlas(handle), _) => {
+                let asset = Asset::Tlas { tlas: handle.bound.clone(), is_tracked: true };
+                self.asset(wanted, &asset, filtering)?;
+                self.uses.add(self.resources, handle.into(), Intent::Exactly(Role::Traced), false)?;
+                Ok(Source::Asset(asset))
+            }
             (Given::PerDraw, _) if is_uniform => {
                 let variable = self.uses.variable(name, false);
                 slot.offset = Some(Offset::Variable(variable));
@@ -249,6 +255,10 @@ impl<'a> Linker<'a> {
                     format if format == declared => Ok((viewed(texture, view_dimension)?, storage)),
                     format => Err(format!("which is {format:?} where the shader says {declared:?}: make them equal")),
                 }
+            }
+            (Handle::Texture(texture), BindingType::ExternalTexture) => {
+                let intent = Intent::Sampled { multisampled: false, reach: Reach::Anywhere(None) };
+                Ok((viewed(texture, wgpu::TextureViewDimension::D2)?, intent))
             }
             (Handle::Buffer(_), BindingType::Buffer { ty: BufferBindingType::Uniform, .. }) => {
                 Ok((handle, Intent::Exactly(Role::Uniform)))

@@ -159,7 +159,7 @@ impl Material {
                 Given::Asset(asset) => visit(Source::Asset(asset.clone())),
                 Given::Uniform { id, .. } => visit(Source::Uniform(*id)),
                 Given::Array(array, _) => visit(Source::Array(array.clone(), Vec::new())),
-                Given::Handle(..) | Given::Inline(_) | Given::PerDraw => {}
+                Given::Handle(..) | Given::Inline(_) | Given::Tlas(_) | Given::PerDraw => {}
             }
         }
         self.revision.as_ref()
@@ -272,6 +272,7 @@ impl Material {
             }
             _ if entry.count.is_some() => return Err(refuse("is a binding array in the shader: bind one".into())),
             (&Given::Handle(handle, span), _) => Held::Handle(handle, window(span)?),
+            (Given::Tlas(_), _) => return Err(refuse("is a structure of the graph: bind it on the node".into())),
             (Given::Asset(asset), _) => {
                 check_asset(gpu, asset, &entry.ty).map_err(refuse)?;
                 Held::Asset(match asset {

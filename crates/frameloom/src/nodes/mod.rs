@@ -18,6 +18,7 @@ mod raster;
 mod raw;
 mod region;
 mod slot;
+mod structures;
 mod transfer;
 mod uses;
 mod wanted;
@@ -35,12 +36,14 @@ pub use self::{
     pixel::Pixel,
     raw::Raw,
     region::{BufferRange, ResourceRegion},
+    structures::{BlasHandle, TlasHandle},
     transfer::Transfer,
 };
 pub(crate) use self::{
     array::Table,
     data::{DataType, check_value, split_path, write_field},
     dispatch::Extent,
+    features::require,
     link::{check_span, offset_alignment},
     material::{FixedSet, Held, Revision},
     outline::Context,
@@ -154,7 +157,10 @@ impl Node {
 
     pub fn stages(&self) -> impl Iterator<Item = &StageRef> {
         let compute = if let Work::Dispatch { stage, .. } = &self.work { Some(stage) } else { None };
-        self.rasters().iter().flat_map(|raster| std::iter::once(&raster.vertex).chain(&raster.fragment)).chain(compute)
+        self.rasters()
+            .iter()
+            .flat_map(|raster| raster.task.iter().chain([&raster.vertex]).chain(&raster.fragment))
+            .chain(compute)
     }
 
     /// The bindings of all its pipelines.

@@ -20,6 +20,8 @@ use crate::{Error, Shader};
 pub struct Pipeline {
     shader: Shader,
     vertex: Option<String>,
+    mesh: Option<String>,
+    task: Option<String>,
     /// `None` for no fragment stage, `Some(None)` for the shader's only one if it has any.
     fragment: Option<Option<String>>,
     fragment_shader: Option<Shader>,
@@ -32,13 +34,35 @@ pub struct Pipeline {
 impl Pipeline {
     /// A pipeline whose stages are in this shader.
     pub fn new(shader: Shader) -> Self {
-        let (vertex, fragment_shader, material_groups, bindings, state, culled) = Default::default();
-        Self { shader, vertex, fragment: Some(None), fragment_shader, material_groups, bindings, state, culled }
+        let (vertex, mesh, task, fragment_shader, material_groups, bindings, state, culled) = Default::default();
+        Self {
+            shader,
+            vertex,
+            mesh,
+            task,
+            fragment: Some(None),
+            fragment_shader,
+            material_groups,
+            bindings,
+            state,
+            culled,
+        }
     }
 
     /// Picks the vertex entry point.
     pub fn vertex(self, entry: &str) -> Self {
-        Self { vertex: Some(entry.into()), ..self }
+        Self { vertex: Some(entry.into()), mesh: None, ..self }
+    }
+
+    /// Picks a mesh entry point in place of a vertex one, for [`draw_mesh_tasks`](crate::Recorder::draw_mesh_tasks). A
+    /// shader with one mesh stage and no vertex stage needs no such call. Needs `Features::EXPERIMENTAL_MESH_SHADER`.
+    pub fn mesh(self, entry: &str) -> Self {
+        Self { mesh: Some(entry.into()), vertex: None, ..self }
+    }
+
+    /// Picks the task entry point. A mesh stage that takes a `@payload` has the shader's only one by default.
+    pub fn task(self, entry: &str) -> Self {
+        Self { task: Some(entry.into()), ..self }
     }
 
     /// Picks the fragment entry point.
@@ -120,12 +144,23 @@ impl Pipeline {
     state_methods!();
 
     pub(super) fn stages(&self, context: &mut Context, node: &str) -> Result<Stages, Error> {
-        let vertex = context.shaders.stage(&self.shader, Stage::Vertex, self.vertex.as_deref(), node)?;
+        let mut stage =
+            |stage, name: &Option<String>| context.shaders.stage(&self.shader, stage, name.as_deref(), node);
+        let vertex = match (&self.vertex, self.mesh.is_some() || self.task.is_some()) {
+            (Some(_), _) => stage(Stage::Vertex, &self.vertex)?,
+            (None, true) => stage(Stage::Mesh, &self.mesh)?,
+            (None, false) => stage(Stage::Vertex, &None).or_else(|error| match stage(Stage::Mesh, &None) {
+                Ok(mesh) if !mesh.compiled.module.has_stage(Stage::Vertex) => Ok(mesh),
+                _ => Err(error),
+            })?,
+        };
+        let has_task = self.task.is_some() || vertex.entry().has_payload;
+        let task = has_task.then(|| stage(Stage::Task, &self.task)).transpose()?;
         let has_fragment = self.fragment_shader.is_some() || vertex.compiled.module.has_stage(Stage::Fragment);
         let fragment = self.fragment.as_ref().filter(|name| name.is_some() || has_fragment);
         let shader = self.fragment_shader.as_ref().unwrap_or(&self.shader);
         let fragment = fragment.map(|name| context.shaders.stage(shader, Stage::Fragment, name.as_deref(), node));
-        Ok(Stages { vertex, fragment: fragment.transpose()? })
+        Ok(Stages { task, vertex, fragment: fragment.transpose()? })
     }
 
     pub(super) fn link(

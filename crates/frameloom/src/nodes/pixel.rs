@@ -175,7 +175,7 @@ impl Pixel {
         let request =
             Request { stages: &[&vertex, &fragment], bindings: &[bindings], fullscreen: true, ..Request::default() };
         let interface = link(context, &mut uses, &request)?;
-        let stages = Stages { vertex, fragment: Some(fragment) };
+        let stages = Stages { task: None, vertex, fragment: Some(fragment) };
         let raster = Raster::new(context, outline, stages, interface, state.clone(), wgpu::CompareFunction::Always)?;
         let raster = Box::new(Raster { constants: *constants, ..raster });
         outline.finish(context.resources, uses, Work::Pixel { raster, scissor: *scissor, vertices })

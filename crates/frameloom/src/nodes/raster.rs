@@ -1,14 +1,14 @@
 //! A render pipeline's fixed-function state, and whether it goes with its shaders and its node's attachments.
 
 use frameloom_plan::Aspect;
-use frameloom_shader::Number;
+use frameloom_shader::{Number, Stage};
 
 use super::{
     Immediate, Slot, features,
     link::Interface,
     outline::{Context, Outline},
 };
-use crate::{Error, shaders::StageRef, slots::Id};
+use crate::{Error, device::Gpu, shaders::StageRef, slots::Id};
 
 /// The fixed-function state of a pipeline, attachments aside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -46,19 +46,23 @@ pub(crate) struct VertexLayout {
 }
 
 pub(super) struct Stages {
+    pub task: Option<StageRef>,
+    /// Or the mesh stage.
     pub vertex: StageRef,
     pub fragment: Option<StageRef>,
 }
 
 impl Stages {
     pub fn all(&self) -> impl Iterator<Item = &StageRef> + Clone {
-        std::iter::once(&self.vertex).chain(&self.fragment)
+        self.task.iter().chain([&self.vertex]).chain(&self.fragment)
     }
 }
 
 /// A render pipeline matched with its node. Its depth and stencil state is off for aspects that the node lacks.
 #[derive(Clone)]
 pub(crate) struct Raster {
+    pub task: Option<StageRef>,
+    /// Or the mesh stage.
     pub vertex: StageRef,
     pub fragment: Option<StageRef>,
     pub slots: Vec<Slot>,
@@ -70,7 +74,7 @@ pub(crate) struct Raster {
 
 impl Raster {
     pub fn stages_mut(&mut self) -> impl Iterator<Item = &mut StageRef> {
-        std::iter::once(&mut self.vertex).chain(&mut self.fragment)
+        self.task.iter_mut().chain([&mut self.vertex]).chain(&mut self.fragment)
     }
 
     /// Checks the pipeline against the node's attachments, since a merged pass may have more of them.
@@ -84,6 +88,7 @@ impl Raster {
     ) -> Result<Self, Error> {
         let refuse = |problem: String| Error::misuse(&outline.name, problem);
         check_attributes(&stages.vertex, &state).map_err(refuse)?;
+        check_mesh(context.gpu, outline, &stages, &state).map_err(refuse)?;
         check_depth_stencil(outline, &stages, &state).map_err(refuse)?;
         let attached = outline.colors().fold(0, |mask, (slot, _)| mask | 1u32.checked_shl(slot).unwrap_or(0));
         // wgpu drops what is written where nothing is attached, but a merged pass may have something there.
@@ -117,8 +122,8 @@ impl Raster {
         let depth = outline.attaches(Aspect::Depth);
         state.depth_write = depth.map(|writes| writes && state.depth_write != Some(false));
         state.depth_compare = depth.map(|_| state.depth_compare.unwrap_or(default_compare));
-        let Stages { vertex, fragment } = stages;
-        Ok(Self { vertex, fragment, slots, immediate, state, constants: None })
+        let Stages { task, vertex, fragment } = stages;
+        Ok(Self { task, vertex, fragment, slots, immediate, state, constants: None })
     }
 }
 
@@ -130,6 +135,18 @@ fn check_attributes(vertex: &StageRef, state: &State) -> Result<(), String> {
             "its shader takes `{name}` at @location({location}), which no buffer gives: add `.vertex_buffer(..)`"
         )),
         None => Ok(()),
+    }
+}
+
+fn check_mesh(gpu: &Gpu, outline: &Outline, stages: &Stages, state: &State) -> Result<(), String> {
+    match stages.vertex.entry().stage == Stage::Mesh {
+        false if stages.task.is_some() => Err("it has a task stage before a vertex stage: pick a `mesh` stage".into()),
+        true if !state.vertex_buffers.is_empty() => {
+            Err("it has a mesh stage, which takes no vertex buffer: bind that as storage".into())
+        }
+        true if outline.flags.multiview => features::require(gpu, wgpu::Features::EXPERIMENTAL_MESH_SHADER_MULTIVIEW)
+            .map_err(|problem| format!("its mesh stage with multiview {problem}")),
+        _ => Ok(()),
     }
 }
 

@@ -68,6 +68,15 @@ impl Raw {
         self.with(handle, Intent::CopyDestination)
     }
 
+    /// Binds an acceleration structure of the graph, with [`TlasHandle::as_binding`](crate::TlasHandle::as_binding).
+    pub fn traces(self, tlas: &crate::TlasHandle) -> Self {
+        self.in_role(tlas, Role::Traced)
+    }
+
+    pub(crate) fn in_role(self, handle: impl Into<Handle>, role: Role) -> Self {
+        self.with(handle, Intent::Exactly(role))
+    }
+
     /// Promises that its code sets every pipeline, bind group and buffer that it uses, and never a viewport, a scissor, a
     /// stencil reference or a blend constant. The graph then need not reset them between raw nodes of a merged pass.
     pub fn default_state(mut self) -> Self {

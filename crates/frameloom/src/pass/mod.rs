@@ -1,9 +1,11 @@
 //! The trait that users implement, and what each of its phases is given.
 
+mod build;
 mod declare;
 mod described;
 mod frame;
 mod handle;
+mod indirect;
 mod prepare;
 mod readback;
 mod recorder;
@@ -14,6 +16,7 @@ use std::any::Any;
 use wgpu::{WasmNotSendSync, WasmNotSync};
 
 pub use self::{
+    build::{Boxes, Build, Triangles},
     declare::Declare,
     frame::Frame,
     handle::{PassHandle, PassId},
@@ -24,6 +27,7 @@ pub use self::{
 pub(crate) use self::{
     declare::{Declaration, Recording},
     frame::NodeObjects,
+    indirect::{DrawKind, IndirectDraws},
     recorder::DrawCommands,
     state::{FrameState, NodeKey, Prepared},
 };

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::IndirectDraws;
 use crate::{BufferHandle, BufferRange, Material, ShaderData, nodes::DataType};
 
 /// A buffer to draw from: a static asset as `&wgpu::Buffer`, a [`BufferHandle`] that the node declared, or a part of
@@ -58,8 +59,10 @@ pub(crate) trait DrawCommands {
     fn set_blend_constant(&mut self, color: wgpu::Color);
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>);
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>);
-    fn draw_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32);
-    fn draw_indexed_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32);
+    fn draw_mesh_tasks(&mut self, workgroups: [u32; 3]);
+    fn draw_indirect(&mut self, draws: IndirectDraws<BufferSource>);
+    fn begin_occlusion_query(&mut self, index: u32);
+    fn end_occlusion_query(&mut self);
 }
 
 /// Records the commands of a [`Draw`](crate::Draw) node, straight into the executor's render pass.
@@ -158,15 +161,14 @@ impl Recorder<'_> {
         self.commands.draw_indexed(indices, base_vertex, instances);
     }
 
-    /// Makes `count` draws, whose `wgpu::util::DrawIndirectArgs` follow each other from `offset` on.
-    #[inline]
-    pub fn draw_indirect<'b>(&mut self, buffer: impl Into<BufferSource<'b>>, offset: u64, count: u32) {
-        self.commands.draw_indirect(buffer.into(), offset, count);
+    /// Begins one of the node's [occlusion queries](crate::Draw::occlusion_queries), counted from 0. It covers the draws
+    /// until [`end_occlusion_query`](Self::end_occlusion_query). Queries do not nest, and each is used once a frame.
+    pub fn begin_occlusion_query(&mut self, index: u32) {
+        self.commands.begin_occlusion_query(index);
     }
 
-    /// Makes `count` draws, whose `wgpu::util::DrawIndexedIndirectArgs` follow each other from `offset` on.
-    #[inline]
-    pub fn draw_indexed_indirect<'b>(&mut self, buffer: impl Into<BufferSource<'b>>, offset: u64, count: u32) {
-        self.commands.draw_indexed_indirect(buffer.into(), offset, count);
+    /// Ends the open occlusion query.
+    pub fn end_occlusion_query(&mut self) {
+        self.commands.end_occlusion_query();
     }
 }

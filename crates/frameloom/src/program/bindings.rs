@@ -15,6 +15,8 @@ use crate::{
 pub(crate) struct View {
     pub allocation: AllocationId,
     pub shape: ViewShape,
+    /// The slice of a volume that is attached. wgpu takes that beside a view of the whole mip.
+    pub depth_slice: Option<u32>,
 }
 
 /// A bind group.
@@ -67,7 +69,7 @@ impl Lowering<'_> {
             wgpu::TextureDimension::D2 => wgpu::TextureViewDimension::D2,
         });
         let shape = ViewShape { part: location.part.clone(), format: format.unwrap_or(texture.format), dimension };
-        let (index, _) = self.views.insert_full(View { allocation: location.allocation, shape });
+        let (index, _) = self.views.insert_full(View { allocation: location.allocation, shape, depth_slice: None });
         Some(ViewId::new(index))
     }
 

@@ -85,7 +85,10 @@ impl Description {
                     allow_twin_view(&mut frame.resources[resource].shape, view);
                 }
                 let previous = used.handle.is_previous();
-                accesses.push(Access { resource, previous, part, role: used.role.clone(), view_format, optional });
+                let mut access = Access { resource, previous, part, role: used.role.clone(), view_format, optional };
+                super::attachments::adapt(node, used, &frame.resources[resource], &mut access)
+                    .map_err(|error| error.blame(*pass))?;
+                accesses.push(access);
             }
             if let Work::Transfer(operations) = &node.work {
                 prove_copies(&frame, operations, &mut accesses);

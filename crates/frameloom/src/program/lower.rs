@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use frameloom_plan::{
-    self as plan, AllocationId, ClearValue, Group, Load, Location, NodeId, Place, RenderStep, Role, Shape, StepKind,
+    self as plan, AllocationId, ClearValue, Group, Load, Location, NodeId, Place, Role, Shape, StepKind,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{
-    Allocation, Attachment, Constant, Copy, Described, Job, JobWork, Origin, Pipeline, Pipelines, Program, ProgramStep,
-    RenderPass, Set, Stages, StepWork, TimingId, View, Workgroups, copy_extent, ids::Position,
+    Allocation, Constant, Copy, Described, Job, JobWork, Origin, Pipeline, Pipelines, Program, ProgramStep, Set,
+    Stages, StepWork, TimingId, View, Workgroups, copy_extent, ids::Position,
 };
 use crate::{
     Error, Resources,
@@ -165,20 +165,6 @@ impl<'a> Lowering<'a> {
             few => few.iter().map(|job| &*job.label).collect::<Vec<_>>().join(", "),
         };
         Ok(ProgramStep { label, work, jobs, native: None, only_jobs, timing })
-    }
-
-    fn render_pass(&mut self, render: &RenderStep, groups: &[Group]) -> Result<RenderPass, Error> {
-        let mut attachments = Vec::with_capacity(render.attachments.len());
-        for plan::Attachment { location, format, ops, stencil_ops, resolve, .. } in &render.attachments {
-            let resolve = resolve.as_ref().and_then(|target| self.view(target, Some(*format), None));
-            let view =
-                self.view(location, Some(*format), None).ok_or_else(|| Error::internal("a buffer is attached"))?;
-            attachments.push(Attachment { view, resolve, format: *format, ops: *ops, stencil_ops: *stencil_ops });
-        }
-        let first_job = |subpass: usize| groups.partition_point(|group| group.subpass < subpass);
-        let subpasses = render.subpasses.iter().enumerate();
-        let subpasses = subpasses.map(|(index, subpass)| (subpass.clone(), first_job(index)..first_job(index + 1)));
-        Ok(RenderPass { attachments, subpasses: subpasses.collect(), size: render.size, views: render.views })
     }
 
     fn transfers(&mut self, planned: &[plan::Transfer]) -> Result<Vec<Vec<Copy>>, Error> {

@@ -3,6 +3,7 @@
 //! A program names no texture or buffer of the graph. [`Bound`](crate::exec::Bound) supplies those.
 
 mod allocation;
+mod attachments;
 mod bindings;
 mod copies;
 mod declined;
@@ -25,6 +26,7 @@ use frameloom_plan::{self as plan, AllocationId, NodeId, Plan, sync};
 
 pub(crate) use self::{
     allocation::{Allocation, Constant, Origin},
+    attachments::Occlusion,
     bindings::{Linked, Set, SetEntry, View},
     copies::{Copy, Corner, copy_extent},
     describe::{Described, Description, Member},

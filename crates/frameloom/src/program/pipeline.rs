@@ -47,6 +47,8 @@ pub(crate) enum Stages {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct RenderStages {
+    pub task: Option<StageRef>,
+    /// Or the mesh stage.
     pub vertex: StageRef,
     pub fragment: Option<StageRef>,
     pub vertex_buffers: Vec<VertexLayout>,
@@ -143,47 +145,80 @@ impl Pipeline {
                 };
                 _ = self.compute.set(catch(device, || device.create_compute_pipeline(&descriptor))?);
             }
-            Stages::Render(stages) => {
-                let buffers =
-                    stages.vertex_buffers.iter().map(|VertexLayout { stride, step_mode, attributes, .. }| {
-                        let layout =
-                            wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes };
-                        (!attributes.is_empty()).then_some(layout)
-                    });
-                let nothing = (stages.fragment.is_none() && !stages.targets.is_empty()).then(|| {
-                    device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                        label,
-                        source: wgpu::ShaderSource::Wgsl(NO_FRAGMENT.into()),
-                    })
-                });
-                let fragment = match &stages.fragment {
-                    Some(stage) => Some((stage.gpu(device)?, Some(&*stage.entry().name))),
-                    None => nothing.as_ref().map(|module| (module, None)),
-                };
-                let descriptor = wgpu::RenderPipelineDescriptor {
-                    label,
-                    layout,
-                    vertex: wgpu::VertexState {
-                        module: stages.vertex.gpu(device)?,
-                        entry_point: Some(&stages.vertex.entry().name),
-                        compilation_options: Default::default(),
-                        buffers: &buffers.collect::<Vec<_>>(),
-                    },
-                    primitive: stages.primitive,
-                    depth_stencil: stages.depth_stencil.clone(),
-                    multisample: stages.multisample,
-                    fragment: fragment.map(|(module, entry_point)| wgpu::FragmentState {
-                        module,
-                        entry_point,
-                        compilation_options: Default::default(),
-                        targets: &stages.targets,
-                    }),
-                    multiview_mask: stages.multiview,
-                    cache,
-                };
-                _ = self.render.set(catch(device, || device.create_render_pipeline(&descriptor))?);
-            }
+            Stages::Render(stages) => _ = self.render.set(stages.create(device, label, layout, cache)?),
         }
         Ok(())
+    }
+}
+
+impl RenderStages {
+    #[inline]
+    pub fn is_mesh(&self) -> bool {
+        self.vertex.entry().stage == frameloom_shader::Stage::Mesh
+    }
+
+    fn create(
+        &self,
+        device: &wgpu::Device,
+        label: Option<&str>,
+        layout: Option<&wgpu::PipelineLayout>,
+        cache: Option<&wgpu::PipelineCache>,
+    ) -> Result<wgpu::RenderPipeline, Error> {
+        let nothing = (self.fragment.is_none() && !self.targets.is_empty()).then(|| {
+            let source = wgpu::ShaderSource::Wgsl(NO_FRAGMENT.into());
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source })
+        });
+        let fragment = match &self.fragment {
+            Some(stage) => Some((stage.gpu(device)?, Some(&*stage.entry().name))),
+            None => nothing.as_ref().map(|module| (module, None)),
+        };
+        let fragment = fragment.map(|(module, entry_point)| wgpu::FragmentState {
+            module,
+            entry_point,
+            compilation_options: Default::default(),
+            targets: &self.targets,
+        });
+        let (primitive, multisample, depth_stencil) = (self.primitive, self.multisample, self.depth_stencil.clone());
+        let (module, entry_point) = (self.vertex.gpu(device)?, Some(&*self.vertex.entry().name));
+        let compilation_options = Default::default();
+        if self.is_mesh() {
+            let task = self.task.as_ref().map(|task| {
+                let (module, entry_point) = (task.gpu(device)?, Some(&*task.entry().name));
+                Ok::<_, Error>(wgpu::TaskState { module, entry_point, compilation_options: Default::default() })
+            });
+            let (task, mesh) = (task.transpose()?, wgpu::MeshState { module, entry_point, compilation_options });
+            let multiview = self.multiview;
+            let descriptor = wgpu::MeshPipelineDescriptor {
+                label,
+                layout,
+                task,
+                mesh,
+                primitive,
+                depth_stencil,
+                multisample,
+                fragment,
+                multiview,
+                cache,
+            };
+            return catch(device, || device.create_mesh_pipeline(&descriptor));
+        }
+        let buffers = self.vertex_buffers.iter().map(|VertexLayout { stride, step_mode, attributes, .. }| {
+            let layout = wgpu::VertexBufferLayout { array_stride: *stride, step_mode: *step_mode, attributes };
+            (!attributes.is_empty()).then_some(layout)
+        });
+        let (buffers, multiview_mask) = (&buffers.collect::<Vec<_>>(), self.multiview);
+        let vertex = wgpu::VertexState { module, entry_point, compilation_options, buffers };
+        let descriptor = wgpu::RenderPipelineDescriptor {
+            label,
+            layout,
+            vertex,
+            primitive,
+            depth_stencil,
+            multisample,
+            fragment,
+            multiview_mask,
+            cache,
+        };
+        catch(device, || device.create_render_pipeline(&descriptor))
     }
 }

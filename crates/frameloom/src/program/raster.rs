@@ -14,6 +14,12 @@ use crate::{
 impl Lowering<'_> {
     pub fn draw(&mut self, step: &RenderStep, group: &Group, raster: &Raster) -> Result<Linked, Error> {
         let node = group.nodes[0];
+        let (views, most) = (step.views.unwrap_or(0), self.gpu.limits.max_mesh_multiview_view_count);
+        if raster.vertex.entry().stage == Stage::Mesh && views > most {
+            let problem =
+                format!("its mesh stage draws {views} views: raise `max_mesh_multiview_view_count` from {most}");
+            return Err(Error::misuse(self.name(node), problem));
+        }
         let optimized = self.with_uniform_as_immediate(node, raster);
         let raster = optimized.as_ref().unwrap_or(raster);
         let slots = raster.slots.iter().map(|slot| (slot.clone(), node)).collect();
@@ -102,6 +108,7 @@ fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<Stage
         }
     });
     Stages::Render(Box::new(RenderStages {
+        task: raster.task.clone(),
         vertex: raster.vertex.clone(),
         vertex_buffers: state.vertex_buffers.clone(),
         primitive: state.primitive,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use frameloom_plan::{AllocationId, Few, NodeId, Ops, Subpass, sync};
 
-use super::{Copy, Linked, SetId, TimingId, ViewId};
+use super::{Copy, Linked, Occlusion, SetId, TimingId, ViewId};
 use crate::{Error, error::Failure, pass::NodeKey};
 
 /// One GPU pass, or a stretch of work outside any pass.
@@ -35,10 +35,13 @@ pub(crate) struct RenderPass {
     pub size: [u32; 2],
     /// The number of layers drawn at once, for multiview.
     pub views: Option<u32>,
+    pub occlusion: Option<Occlusion>,
 }
 
 pub(crate) struct Attachment {
     pub view: ViewId,
+    /// That of its view.
+    pub depth_slice: Option<u32>,
     pub resolve: Option<ViewId>,
     pub format: wgpu::TextureFormat,
     /// For colour or depth, and for stencil. `None` for an aspect that is read-only or absent.

@@ -185,12 +185,19 @@ pub struct Buffer {
     pub(crate) bytes: u64,
     pub(crate) lifetime: Lifetime,
     pub(crate) waits_for_mark: bool,
+    /// Whether it is never evicted, although it is cached.
+    pub(crate) pinned: bool,
 }
 
 impl Buffer {
     /// A buffer of this size, rounded up to a multiple of 4 bytes.
     pub fn new(bytes: u64) -> Self {
-        Self { bytes: bytes.max(1).saturating_add(3) & !3, lifetime: Lifetime::Transient, waits_for_mark: false }
+        Self {
+            bytes: bytes.max(1).saturating_add(3) & !3,
+            lifetime: Lifetime::Transient,
+            waits_for_mark: false,
+            pinned: false,
+        }
     }
 
     /// A buffer that holds `count` values of `T`.

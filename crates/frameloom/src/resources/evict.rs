@@ -36,6 +36,7 @@ impl Resources {
                 entry.contents = Contents::default();
                 freed = true;
             } else if entry.is_cached()
+                && !matches!(entry.kind, Kind::Buffer(super::Buffer { pinned: true, .. }))
                 && entry.contents.kept.is_some()
                 && written.get_or_insert_with(|| passes.written()).contains(&id)
             {

@@ -110,7 +110,7 @@ impl TextureHandle {
         Self { mips: Some((levels.start, levels.end)), ..self }
     }
 
-    /// One array layer.
+    /// One array layer. Of a 3D texture that is a colour attachment, one slice.
     pub fn layer(self, layer: u32) -> Self {
         self.layers(layer..layer.saturating_add(1))
     }

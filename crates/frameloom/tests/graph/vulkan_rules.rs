@@ -142,6 +142,8 @@ fn kept_contents_may_be_a_static_asset_only_while_the_frame_just_reads_them() {
 #[test]
 fn a_raw_node_that_destroys_what_it_is_given_fails_the_frame() {
     each_variant(|rig| {
+        // Poison is a queue write, which wgpu does not order against the zeroing of a buffer that is destroyed since.
+        rig.settings_mut().poison = false;
         let (out, [a, b]) = (rig.out, ["a", "b"].map(|name| rig.buffer(name, Buffer::new(16))));
         rig.add_raw_encoder(Raw::new("raw").copy_to(a), move |_, frame| {
             frame.buffer(a)?.destroy();

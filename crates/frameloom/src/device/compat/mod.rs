@@ -56,3 +56,11 @@ pub fn holds_linear_light(format: wgpu::TextureFormat) -> bool {
     use wgpu::TextureFormat::{Rg11b10Ufloat, Rgb9e5Ufloat, Rgba16Float, Rgba32Float};
     is_srgb(format) || matches!(format, Rgba16Float | Rgba32Float | Rg11b10Ufloat | Rgb9e5Ufloat)
 }
+
+/// An instance of a bottom-level acceleration structure that every ray sees. `transform` is three rows of four.
+pub fn tlas_instance(blas: &wgpu::Blas, transform: [f32; 12]) -> wgpu::TlasInstance {
+    #[cfg(feature = "wgpu-31")]
+    return wgpu::TlasInstance::from_blas_transformed(blas, transform);
+    #[cfg(feature = "wgpu-30")]
+    wgpu::TlasInstance::new(blas, transform, 0, 0xff)
+}

@@ -9,6 +9,7 @@ use super::{
     Vulkan,
     assets::{Assets, Busy},
     barrier::Barrier,
+    command::Command,
     device::Device,
     handles::Handles,
     pipeline::Pipeline,
@@ -49,6 +50,8 @@ pub(super) struct Commands<'a> {
     pub size: Option<[u32; 2]>,
     /// Those of the step that is being recorded.
     pub step_barriers: &'a [Barrier],
+    /// The occlusion queries of the open render pass.
+    pub queries: vk::QueryPool,
     pub assets: Assets<'a>,
     pub replays: Vec<Arc<Replay>>,
     pub timestamps: Option<Timestamps<'a>>,
@@ -74,6 +77,7 @@ impl<'a> Commands<'a> {
             bindings: Default::default(),
             size: None,
             step_barriers: &[],
+            queries: vk::QueryPool::null(),
             assets: Assets::new(busy),
             replays: Vec::new(),
             timestamps: None,
@@ -86,6 +90,13 @@ impl<'a> Commands<'a> {
     /// then does not notice that two images share memory.
     pub fn pad(&mut self) {
         self.stencil_reference(0);
+    }
+
+    /// The caller has bound all that the command needs.
+    #[inline(always)]
+    pub fn emit(&mut self, command: Command) {
+        // SAFETY: see above. The command buffer is recording.
+        unsafe { command.record(self.device, self.raw) }
     }
 
     /// A secondary command buffer has run, which leaves all state undefined.
@@ -113,8 +124,7 @@ impl<'a> Commands<'a> {
             // Sets stay bound only up to the first group whose layout differs.
             let pairs = earlier.iter().flat_map(|earlier| earlier.sets.iter().zip(&pipeline.sets));
             bindings.bound &= (1 << pairs.take_while(|(a, b)| Arc::ptr_eq(a, b)).count()) - 1;
-            // SAFETY: the frame holds it, and it was built for this bind point and subpass.
-            unsafe { self.device.cmd_bind_pipeline(self.raw, point, pipeline.raw()) };
+            self.emit(Command::Pipeline(point, pipeline.raw()));
         }
         pipeline
     }
@@ -222,15 +232,13 @@ impl ComputeSink for Commands<'_> {
     }
 
     #[inline]
-    fn dispatch(&mut self, [x, y, z]: [u32; 3]) {
+    fn dispatch(&mut self, workgroups: [u32; 3]) {
         self.bind_sets(COMPUTE);
-        // SAFETY: the size has been checked, and the pipeline has its sets.
-        unsafe { self.device.cmd_dispatch(self.raw, x, y, z) }
+        self.emit(Command::Dispatch(workgroups));
     }
 
     fn dispatch_indirect(&mut self, buffer: AllocationId, offset: u64) {
         self.bind_sets(COMPUTE);
-        // SAFETY: the offset has been checked. That the size is within the limits is the user's promise.
-        unsafe { self.device.cmd_dispatch_indirect(self.raw, self.handles.buffers[buffer], offset) }
+        self.emit(Command::DispatchIndirect(self.handles.buffers[buffer], offset));
     }
 }

@@ -42,6 +42,7 @@ impl Descriptor {
             Asset::Buffer(buffer, span) => Self::buffer(device, span.of(buffer)),
             Asset::Sampler(sampler) => Ok(Self::Sampler(*sampler)),
             Asset::WgpuSampler(_) => Err(super::fallback::met_wgpu_sampler()),
+            Asset::Tlas { .. } | Asset::External(_) => Err(Error::internal("a native step binds what only wgpu can")),
         }
     }
 

@@ -12,6 +12,9 @@ use crate::Error;
 pub(super) struct Device {
     raw: ash::Device,
     pub labels: Option<ext::debug_utils::Device>,
+    /// The functions of extensions that wgpu enables with their features. Without those, none is called.
+    pub counted_draws: khr::draw_indirect_count::Device,
+    pub meshes: ext::mesh_shader::Device,
     pub memory: vk::PhysicalDeviceMemoryProperties,
     pub queue_family: u32,
     /// Whether `STORE_OP_NONE` exists.
@@ -89,6 +92,10 @@ impl Device {
         if device.features().contains(wgpu::Features::SUBGROUP) {
             stage_flags |= vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE;
         }
+        let mut vertex_stages = vk::PipelineStageFlags::VERTEX_SHADER;
+        if device.features().contains(wgpu::Features::EXPERIMENTAL_MESH_SHADER) {
+            vertex_stages |= vk::PipelineStageFlags::TASK_SHADER_EXT | vk::PipelineStageFlags::MESH_SHADER_EXT;
+        }
         let mut compute_stages = vk::PipelineStageFlags::COMPUTE_SHADER;
         if device.features().contains(wgpu::Features::EXPERIMENTAL_RAY_TRACING_PIPELINES) {
             compute_stages |= vk::PipelineStageFlags::RAY_TRACING_SHADER_KHR;
@@ -96,6 +103,8 @@ impl Device {
         Some(Self {
             raw: hal.raw_device().clone(),
             labels: labels.then(|| ext::debug_utils::Device::new(instance, hal.raw_device())),
+            counted_draws: khr::draw_indirect_count::Device::new(instance, hal.raw_device()),
+            meshes: ext::mesh_shader::Device::new(instance, hal.raw_device()),
             memory,
             queue_family: hal.queue_family_index(),
             store_none: minor >= 3 || store_none.into_iter().any(has),
@@ -105,7 +114,7 @@ impl Device {
             format_lists: minor >= 2 || has(khr::image_format_list::NAME),
             timestamp_period: limits.timestamp_period,
             stage_flags,
-            vertex_stages: vk::PipelineStageFlags::VERTEX_SHADER,
+            vertex_stages,
             compute_stages,
             indirect_draws: if several_draws { properties.limits.max_draw_indirect_count.max(1) } else { 1 },
             push_bytes: device.limits().max_immediate_size.max(128),
@@ -132,6 +141,12 @@ impl Device {
     pub fn aspects(&self, format: wgpu::TextureFormat) -> vk::ImageAspectFlags {
         let stands_in = format == wgpu::TextureFormat::Stencil8 && self.format(format) != vk::Format::S8_UINT;
         conv::map_aspects(format.into()) | if stands_in { vk::ImageAspectFlags::DEPTH } else { Default::default() }
+    }
+
+    pub fn query_pool(self: &Arc<Self>, kind: vk::QueryType, count: u32) -> Result<Owned<vk::QueryPool>, Error> {
+        let info = vk::QueryPoolCreateInfo::default().query_type(kind).query_count(count);
+        // SAFETY: timestamp and occlusion pools need no feature.
+        unsafe { self.own(self.create_query_pool(&info, None), ash::Device::destroy_query_pool) }
     }
 
     /// Takes charge of an object that was just created.

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use ash::vk;
 
-use super::{commands::Commands, device::conv};
+use super::{command::Command, commands::Commands, device::conv};
 use crate::{
     exec::sink::{AssetResult, DrawBuffer, RenderSink},
     nodes::FixedSet,
+    pass::IndirectDraws,
     program::{Linked, SetId},
 };
 
@@ -29,7 +30,6 @@ impl Commands<'_> {
     }
 }
 
-// The recorder has checked every argument as wgpu would, and the frame holds every handle.
 impl RenderSink for Commands<'_> {
     #[inline]
     fn pipeline(&mut self, linked: &Linked) {
@@ -51,78 +51,82 @@ impl RenderSink for Commands<'_> {
     }
 
     fn vertex_buffer(&mut self, slot: u32, buffer: DrawBuffer, offset: u64) -> AssetResult {
-        let handle = self.draw_buffer(buffer)?;
-        // SAFETY: see above.
-        unsafe { self.device.cmd_bind_vertex_buffers(self.raw, slot, &[handle], &[offset]) };
+        let buffer = self.draw_buffer(buffer)?;
+        self.emit(Command::VertexBuffer { slot, buffer, offset });
         Ok(())
     }
 
     fn index_buffer(&mut self, buffer: DrawBuffer, offset: u64, format: wgpu::IndexFormat) -> AssetResult {
-        let handle = self.draw_buffer(buffer)?;
-        // SAFETY: see above.
-        unsafe { self.device.cmd_bind_index_buffer(self.raw, handle, offset, conv::map_index_format(format)) };
+        let buffer = self.draw_buffer(buffer)?;
+        self.emit(Command::IndexBuffer { buffer, offset, format: conv::map_index_format(format) });
         Ok(())
     }
 
-    fn viewport(&mut self, [x, y, width, height]: [f32; 4], depth: Range<f32>) {
-        // wgpu flips y with a negative height. It allows an empty viewport, which Vulkan does not.
-        let (width, min_depth, max_depth) = (width.max(f32::MIN_POSITIVE), depth.start, depth.end);
-        let viewport = vk::Viewport { x, y: y + height, width, height: -height, min_depth, max_depth };
-        // SAFETY: see above.
-        unsafe { self.device.cmd_set_viewport(self.raw, 0, &[viewport]) }
+    fn viewport(&mut self, rect: [f32; 4], depth: Range<f32>) {
+        self.emit(Command::Viewport { rect, depth: [depth.start, depth.end] });
     }
 
-    fn scissor(&mut self, [x, y, width, height]: [u32; 4]) {
-        let rect =
-            vk::Rect2D { offset: vk::Offset2D { x: x as i32, y: y as i32 }, extent: vk::Extent2D { width, height } };
-        // SAFETY: see above.
-        unsafe { self.device.cmd_set_scissor(self.raw, 0, &[rect]) }
+    fn scissor(&mut self, rect: [u32; 4]) {
+        self.emit(Command::Scissor(rect));
     }
 
     fn stencil_reference(&mut self, reference: u32) {
-        // SAFETY: see above.
-        unsafe { self.device.cmd_set_stencil_reference(self.raw, vk::StencilFaceFlags::FRONT_AND_BACK, reference) }
+        self.emit(Command::StencilReference(reference));
     }
 
     fn blend_constant(&mut self, wgpu::Color { r, g, b, a }: wgpu::Color) {
-        // SAFETY: see above.
-        unsafe { self.device.cmd_set_blend_constants(self.raw, &[r, g, b, a].map(|channel| channel as f32)) }
+        self.emit(Command::BlendConstant([r, g, b, a].map(|channel| channel as f32)));
     }
 
     #[inline]
     fn draw(&mut self, vertices: Range<u32>, instances: Range<u32>) {
         self.bind_sets(GRAPHICS);
-        // SAFETY: see above.
-        unsafe {
-            self.device.cmd_draw(
-                self.raw,
-                vertices.len() as u32,
-                instances.len() as u32,
-                vertices.start,
-                instances.start,
-            )
-        }
+        self.emit(Command::Draw {
+            vertices: vertices.len() as u32,
+            instances: instances.len() as u32,
+            first_vertex: vertices.start,
+            first_instance: instances.start,
+        });
     }
 
     fn draw_indexed(&mut self, indices: Range<u32>, base_vertex: i32, instances: Range<u32>) {
         self.bind_sets(GRAPHICS);
-        let (count, copies) = (indices.len() as u32, instances.len() as u32);
-        // SAFETY: see above. That the indices are in range is the user's promise.
-        unsafe { self.device.cmd_draw_indexed(self.raw, count, copies, indices.start, base_vertex, instances.start) }
+        self.emit(Command::DrawIndexed {
+            indices: indices.len() as u32,
+            instances: instances.len() as u32,
+            first_index: indices.start,
+            base_vertex,
+            first_instance: instances.start,
+        });
     }
 
-    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult {
-        let (handle, most) = (self.draw_buffer(buffer)?, self.device.indirect_draws);
+    fn draw_mesh_tasks(&mut self, workgroups: [u32; 3]) {
         self.bind_sets(GRAPHICS);
-        let (draw, stride): (unsafe fn(&_, _, _, _, _, _), _) = match indexed {
-            true => (ash::Device::cmd_draw_indexed_indirect, size_of::<vk::DrawIndexedIndirectCommand>() as u32),
-            false => (ash::Device::cmd_draw_indirect, size_of::<vk::DrawIndirectCommand>() as u32),
-        };
+        self.emit(Command::DrawMeshTasks(workgroups));
+    }
+
+    fn draw_indirect(&mut self, draws: IndirectDraws<DrawBuffer>) -> AssetResult {
+        let IndirectDraws { kind, arguments: (buffer, offset), count, count_buffer } = draws;
+        let buffer = self.draw_buffer(buffer)?;
+        self.bind_sets(GRAPHICS);
+        if let Some((count_buffer, count_offset)) = count_buffer {
+            let (most, count) = (count, (self.draw_buffer(count_buffer)?, count_offset));
+            self.emit(Command::DrawCounted { kind, arguments: (buffer, offset), count, most });
+            return Ok(());
+        }
+        let most = self.device.indirect_draws;
         for first in (0..count).step_by(most as usize) {
-            let offset = offset + u64::from(first) * u64::from(stride);
-            // SAFETY: see above. That the arguments are in range is the user's promise.
-            unsafe { draw(self.device, self.raw, handle, offset, most.min(count - first), stride) };
+            let offset = offset + u64::from(first) * u64::from(kind.argument_bytes());
+            self.emit(Command::DrawIndirect { kind, buffer, offset, count: most.min(count - first) });
         }
         Ok(())
+    }
+
+    fn begin_occlusion_query(&mut self, index: u32) {
+        self.emit(Command::BeginQuery(self.queries, index));
+    }
+
+    fn end_occlusion_query(&mut self, index: u32) {
+        self.emit(Command::EndQuery(self.queries, index));
     }
 }

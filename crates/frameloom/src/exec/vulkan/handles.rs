@@ -51,7 +51,7 @@ pub(super) struct Handles {
 enum ImageView {
     /// One of wgpu's, which it is held for.
     Wgpu(vk::ImageView, wgpu::TextureView),
-    /// wgpu's views cannot be input attachments.
+    /// wgpu's views cannot be input attachments, or slices of a volume.
     Own(Owned<vk::ImageView>),
 }
 
@@ -259,9 +259,9 @@ fn image_view(
     id: ViewId,
     image: vk::Image,
 ) -> Result<ImageView, Error> {
-    let (device, View { allocation, shape }) = (&vulkan.device, &program.views[id]);
+    let (device, View { allocation, shape, depth_slice }) = (&vulkan.device, &program.views[id]);
     let allocation = &program.allocations[*allocation];
-    if !allocation.input_attachment {
+    if !allocation.input_attachment && depth_slice.is_none() {
         return Ok(ImageView::Wgpu(device.view(bound.view(id))?, bound.view(id).clone()));
     }
     let aspects = match shape.part.aspect {
@@ -269,19 +269,28 @@ fn image_view(
         Aspect::Depth => vk::ImageAspectFlags::DEPTH,
         Aspect::Stencil => vk::ImageAspectFlags::STENCIL,
     };
-    let mut usage = allocation.usage.texture;
+    let (mut part, mut dimension, mut usage) = (shape.part.clone(), shape.dimension, allocation.usage.texture);
+    if let Some(slice) = *depth_slice {
+        // Every volume that can be attached allows 2D views, whose layers are its slices.
+        (part.layers, dimension) = (slice..slice + 1, wgpu::TextureViewDimension::D2);
+        usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+    }
     // An sRGB view cannot have the storage usage that its texture may have.
     usage.set(
         wgpu::TextureUsages::STORAGE_BINDING,
         usage.contains(wgpu::TextureUsages::STORAGE_BINDING) && !crate::compat::is_srgb(shape.format),
     );
-    let mut usage =
-        vk::ImageViewUsageCreateInfo::default().usage(super::image::image_usage(shape.format, usage, true, false));
+    let mut usage = vk::ImageViewUsageCreateInfo::default().usage(super::image::image_usage(
+        shape.format,
+        usage,
+        allocation.input_attachment,
+        false,
+    ));
     let info = vk::ImageViewCreateInfo::default()
         .image(image)
-        .view_type(conv::map_view_dimension(shape.dimension))
+        .view_type(conv::map_view_dimension(dimension))
         .format(device.format(shape.format))
-        .subresource_range(barrier::range(&shape.part, aspects))
+        .subresource_range(barrier::range(&part, aspects))
         .push_next(&mut usage);
     // SAFETY: wgpu has accepted the same view of this image.
     unsafe { device.own(device.create_image_view(&info, None), ash::Device::destroy_image_view) }.map(ImageView::Own)

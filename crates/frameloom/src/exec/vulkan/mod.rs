@@ -7,13 +7,14 @@
 //! | device | shaders, pipelines, render passes, layouts | `pipeline`, `pass`, `descriptors` |
 //! | program | heaps and their images, and the steps in Vulkan's terms | `memory`, `image`, `translation` |
 //! | combination of imports and history | descriptor sets, framebuffers, replays | `handles`, `replay` |
-//! | frame | commands | `record`, `steps`, `commands`, `draw`, `dynamic`, `copy`, `timestamps` |
+//! | frame | commands | `record`, `steps`, `commands`, `command`, `draw`, `dynamic`, `copy`, `timestamps` |
 //!
 //! Every Vulkan handle here has an owner that a submitted frame holds until the GPU is done with it. Pipelines, binding
 //! sets and copies are also given to wgpu, which validates them. Safety comments rest on both.
 
 mod assets;
 mod barrier;
+mod command;
 mod commands;
 mod compat;
 mod copy;

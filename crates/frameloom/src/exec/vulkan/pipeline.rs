@@ -207,8 +207,11 @@ impl Pipeline {
         stages: &RenderStages,
     ) -> Result<ash::prelude::VkResult<Vec<vk::Pipeline>>, Error> {
         let RenderStages { primitive, multisample, depth_stencil, .. } = stages;
-        let mut shaders =
-            vec![vulkan.shader(&stages.vertex, &Inputs::new(), &self.array_sizes, vk::ShaderStageFlags::VERTEX)?];
+        let first = if stages.is_mesh() { vk::ShaderStageFlags::MESH_EXT } else { vk::ShaderStageFlags::VERTEX };
+        let mut shaders = vec![vulkan.shader(&stages.vertex, &Inputs::new(), &self.array_sizes, first)?];
+        if let Some(task) = &stages.task {
+            shaders.push(vulkan.shader(task, &Inputs::new(), &self.array_sizes, vk::ShaderStageFlags::TASK_EXT)?);
+        }
         if let Some(fragment) = &stages.fragment {
             shaders.push(vulkan.shader(fragment, &self.inputs, &self.array_sizes, vk::ShaderStageFlags::FRAGMENT)?);
         }
@@ -268,10 +271,12 @@ impl Pipeline {
             vk::DynamicState::STENCIL_REFERENCE,
         ]);
         let (pass, subpass) = self.subpass.as_ref().map(|at| (at.pass.raw, at.index)).unwrap_or_default();
-        let info = vk::GraphicsPipelineCreateInfo::default()
+        let mut info = vk::GraphicsPipelineCreateInfo::default();
+        if !stages.is_mesh() {
+            info = info.vertex_input_state(&vertices).input_assembly_state(&assembly);
+        }
+        let info = info
             .stages(&shaders)
-            .vertex_input_state(&vertices)
-            .input_assembly_state(&assembly)
             .viewport_state(&viewport)
             .rasterization_state(&rasterization)
             .multisample_state(&samples)

@@ -46,9 +46,15 @@ impl Commands<'_> {
             .clear_values(&pass.clears);
         self.pipeline_barrier(&self.step_barriers[0]);
         self.default_state(render.size);
+        let occlusion = context.occlusion(step, render).zip(pass.queries.as_ref());
+        if let Some((occlusion, pool)) = occlusion {
+            self.queries = pool.raw;
+            // SAFETY: no pass is open, and commands on one query run in the order of their submission.
+            unsafe { device.cmd_reset_query_pool(raw, pool.raw, 0, occlusion.count) };
+        }
         // SAFETY: the barrier gave every image its first layout, and the frame holds them.
         unsafe { device.cmd_begin_render_pass(raw, &begin, vk::SubpassContents::INLINE) };
-        let mut recorded = Ok(());
+        let mut recorded = Ok::<_, Failure>(());
         for subpass in 0..render.subpasses.len() {
             if subpass > 0 {
                 // SAFETY: the pass has this many subpasses.
@@ -62,6 +68,13 @@ impl Commands<'_> {
         }
         // SAFETY: the last subpass is open.
         unsafe { device.cmd_end_render_pass(raw) };
-        recorded
+        recorded?;
+        if let Some((occlusion, pool)) = occlusion {
+            let (results, stride) = (self.handles.buffers[occlusion.results], wgpu::QUERY_SIZE.into());
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            // SAFETY: each query has ended, the buffer has room, and the barrier before the pass covers this write.
+            unsafe { device.cmd_copy_query_pool_results(raw, pool.raw, 0, occlusion.count, results, 0, stride, flags) };
+        }
+        Ok(())
     }
 }

@@ -28,11 +28,10 @@ impl<'a> Timestamps<'a> {
         NativeQueries { range: free, readback, offset }: NativeQueries<'a>,
     ) -> Result<Self, Error> {
         let device = &commands.vulkan.device;
-        let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::TIMESTAMP).query_count(Timer::QUERIES);
+        let create = |_: &_| device.query_pool(vk::QueryType::TIMESTAMP, Timer::QUERIES);
+        let pool = commands.vulkan.timestamps.get((), 0, create)?;
         // SAFETY: the device has timestamps, or the timer would have given no queries. No pass is open.
         unsafe {
-            let create = |_: &_| device.own(device.create_query_pool(&info, None), ash::Device::destroy_query_pool);
-            let pool = commands.vulkan.timestamps.get((), 0, create)?;
             device.cmd_reset_query_pool(commands.raw, pool.raw, free.start, free.len() as u32);
             Ok(Self { pool, readback, offset, first: free.start, free, ended: None })
         }

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use ash::vk;
 use frameloom_plan::{
     AllocationId, Few, NodeId, Subpass,
-    sync::{self, ImageLayout, State},
+    sync::{self, ImageLayout, State, Uses},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -74,6 +74,7 @@ pub(super) struct TranslatedPass {
     pub clears: Few<vk::ClearValue>,
     /// Stands in for the pass when it is skipped, with the changes of layout that its subpasses would have made.
     pub when_skipped: Barrier,
+    pub queries: Option<Owned<vk::QueryPool>>,
 }
 
 impl Translation {
@@ -104,8 +105,15 @@ impl Translation {
         let mut seen = FxHashSet::default();
         this.distinct_pipelines.retain(|(pipeline, _)| seen.insert(Arc::as_ptr(pipeline)));
         for run in &program.native_runs {
-            let opening = sync::Barrier { memory: run.opening, transitions: Vec::new() };
-            let [opening, closing] = [&opening, &run.closing].map(|barrier| this.barrier(vulkan, program, barrier));
+            let mut ends = [sync::Barrier { memory: run.opening, transitions: Vec::new() }, run.closing.clone()];
+            if has_mesh_stages(program, run) {
+                // wgpu's barriers name the vertex stage and neither of the two that take its place.
+                let uses = Uses::VERTEX_UNIFORM | Uses::VERTEX_READ | Uses::VERTEX_WRITE;
+                for sync::Barrier { memory, .. } in &mut ends {
+                    *memory = sync::Dependency { after: memory.after | uses, before: memory.before | uses };
+                }
+            }
+            let [opening, closing] = ends.map(|barrier| this.barrier(vulkan, program, &barrier));
             this.runs.push(TranslatedRun {
                 steps: run.steps.clone(),
                 borrowed: run.borrowed.iter().map(wgpu_state).collect(),
@@ -155,7 +163,9 @@ impl Translation {
             }
         }
         let when_skipped = self.barrier(vulkan, program, &layout_changes(&native.pass));
-        let pass = TranslatedPass { handle, views: framebuffer_views(pass, &native.pass), clears, when_skipped };
+        let queries = pass.occlusion.as_ref().map(|it| vulkan.device.query_pool(vk::QueryType::OCCLUSION, it.count));
+        let (views, queries) = (framebuffer_views(pass, &native.pass), queries.transpose()?);
+        let pass = TranslatedPass { handle, views, clears, when_skipped, queries };
         Ok(TranslatedStep { barriers, pass: Some(pass), is_replayable: false })
     }
 
@@ -185,7 +195,7 @@ fn wgpu_state(&(allocation, state): &(AllocationId, State)) -> (AllocationId, Wg
 /// The subpass inputs among a pipeline's bindings.
 fn inputs(program: &Program, linked: &Linked, pass: &RenderPass, subpass: &Subpass) -> Inputs {
     let image = |view: ViewId| {
-        let View { allocation, shape } = &program.views[view];
+        let View { allocation, shape, .. } = &program.views[view];
         (allocation, &shape.part.mips, &shape.part.layers)
     };
     let mut inputs = Inputs::new();
@@ -221,6 +231,11 @@ fn layout_changes(pass: &sync::Pass) -> sync::Barrier {
         (from != to).then(|| sync::Transition { location: image.location.clone(), from, to, dependency })
     });
     sync::Barrier { memory: Default::default(), transitions: transitions.collect() }
+}
+
+fn has_mesh_stages(program: &Program, run: &sync::NativeRun) -> bool {
+    let jobs = program.steps[run.steps.clone()].iter().flat_map(|step| &step.jobs);
+    jobs.flat_map(|job| job.work.linked()).filter_map(|linked| linked.pipeline.render_stages()).any(|it| it.is_mesh())
 }
 
 fn busy_allocations(program: &Program, run: &sync::NativeRun) -> Vec<AllocationId> {

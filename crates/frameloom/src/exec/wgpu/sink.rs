@@ -13,7 +13,7 @@ use crate::{
         sink::{AssetResult, BindPoint, BindSink, ComputeSink, CopySink, DrawBuffer, JobSink, RenderSink},
     },
     nodes::FixedSet,
-    pass::Recording,
+    pass::{DrawKind, IndirectDraws, Recording},
     program::{Copy, Corner, Job, Linked, RenderPass, SetId},
 };
 
@@ -201,13 +201,37 @@ impl RenderSink for Sink<'_, wgpu::RenderPass<'static>> {
         self.target.draw_indexed(indices, base_vertex, instances);
     }
 
-    fn draw_indirect(&mut self, buffer: DrawBuffer, offset: u64, count: u32, indexed: bool) -> AssetResult {
-        let buffer = buffer.get(self.bound);
-        match indexed {
-            true => self.target.multi_draw_indexed_indirect(buffer, offset, count),
-            false => self.target.multi_draw_indirect(buffer, offset, count),
+    fn draw_mesh_tasks(&mut self, [x, y, z]: [u32; 3]) {
+        self.target.draw_mesh_tasks(x, y, z);
+    }
+
+    fn draw_indirect(&mut self, draws: IndirectDraws<DrawBuffer>) -> AssetResult {
+        use wgpu::RenderPass as Pass;
+        let (buffer, offset) = (draws.arguments.0.get(self.bound), draws.arguments.1);
+        if let Some((count_buffer, count_offset)) = draws.count_buffer {
+            let draw = match draws.kind {
+                DrawKind::Vertices => Pass::multi_draw_indirect_count,
+                DrawKind::Indices => Pass::multi_draw_indexed_indirect_count,
+                DrawKind::Mesh => Pass::multi_draw_mesh_tasks_indirect_count,
+            };
+            draw(self.target, buffer, offset, count_buffer.get(self.bound), count_offset, draws.count);
+        } else {
+            let draw = match draws.kind {
+                DrawKind::Vertices => Pass::multi_draw_indirect,
+                DrawKind::Indices => Pass::multi_draw_indexed_indirect,
+                DrawKind::Mesh => Pass::multi_draw_mesh_tasks_indirect,
+            };
+            draw(self.target, buffer, offset, draws.count);
         }
         Ok(())
+    }
+
+    fn begin_occlusion_query(&mut self, index: u32) {
+        self.target.begin_occlusion_query(index);
+    }
+
+    fn end_occlusion_query(&mut self, _: u32) {
+        self.target.end_occlusion_query();
     }
 
     fn unbind_all(&mut self, gpu: &Gpu, pass: &RenderPass) -> Result<(), Error> {

@@ -9,7 +9,7 @@ use crate::{
     device::wgpu_color,
     error::Failure,
     exec::RecordContext,
-    program::{Attachment, ProgramStep, RenderPass, StepWork, multiview_mask},
+    program::{Attachment, Occlusion, ProgramStep, RenderPass, StepWork, multiview_mask},
 };
 
 impl<'a> RecordContext<'a> {
@@ -17,6 +17,9 @@ impl<'a> RecordContext<'a> {
         match &step.work {
             StepWork::Render(pass) => {
                 self.render_step(encoder, step, pass)?;
+                if let Some(Occlusion { set, count, results, .. }) = self.occlusion(step, pass) {
+                    encoder.resolve_query_set(set, 0..*count, self.bound.buffer(*results), 0);
+                }
                 if self.settings.poison {
                     self.poison_discarded(encoder, pass);
                 }
@@ -61,7 +64,7 @@ impl<'a> RecordContext<'a> {
     fn color_attachment(&self, attachment: &Attachment) -> Option<wgpu::RenderPassColorAttachment<'a>> {
         Some(wgpu::RenderPassColorAttachment {
             view: self.bound.view(attachment.view),
-            depth_slice: None,
+            depth_slice: attachment.depth_slice,
             resolve_target: attachment.resolve.map(|view| self.bound.view(view)),
             ops: self.operations(attachment.ops?, wgpu_color),
         })
@@ -95,7 +98,7 @@ impl<'a> RecordContext<'a> {
                 beginning_of_pass_write_index: Some(first),
                 end_of_pass_write_index: Some(first + 1),
             }),
-            occlusion_query_set: None,
+            occlusion_query_set: pass.occlusion.as_ref().map(|occlusion| &occlusion.set),
             multiview_mask: pass.views.and_then(multiview_mask),
         });
         let mut open = open.forget_lifetime();

@@ -9,55 +9,9 @@ use crate::{
     BufferHandle, BufferSource, Material,
     device::{Object, Span},
     nodes::DataType,
-    pass::DrawCommands,
+    pass::{DrawCommands, DrawKind, IndirectDraws},
+    tape::Tape,
 };
-
-/// A sequence that is compared while it is written again, so that an unchanged one costs no clone.
-pub(super) struct Tape<T> {
-    items: Vec<T>,
-    cursor: usize,
-    differs: bool,
-}
-
-impl<T> Default for Tape<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), cursor: 0, differs: false }
-    }
-}
-
-impl<T: PartialEq + Clone> Tape<T> {
-    #[inline]
-    fn put(&mut self, item: &T) {
-        if self.items.get(self.cursor) != Some(item) {
-            self.items.truncate(self.cursor);
-            self.items.push(item.clone());
-            self.differs = true;
-        }
-        self.cursor += 1;
-    }
-
-    #[inline]
-    fn put_all(&mut self, items: &[T]) {
-        let end = self.cursor + items.len();
-        if self.items.get(self.cursor..end) != Some(items) {
-            self.items.truncate(self.cursor);
-            self.items.extend_from_slice(items);
-            self.differs = true;
-        }
-        self.cursor = end;
-    }
-
-    fn rewind(&mut self) {
-        self.cursor = 0;
-    }
-
-    /// Ends a recording, and says whether it differs from the last one that was ended.
-    fn finish(&mut self) -> bool {
-        let is_shorter = self.cursor < self.items.len();
-        self.items.truncate(self.cursor);
-        std::mem::take(&mut self.differs) || is_shorter
-    }
-}
 
 /// A command without the asset that it names, which follows on another tape. Floats are kept as bits.
 #[derive(Clone, PartialEq)]
@@ -101,8 +55,13 @@ enum Command {
         buffer: Option<BufferHandle>,
         offset: u64,
         count: u32,
-        indexed: bool,
+        kind: DrawKind,
     },
+    /// Comes before an indirect draw that has one.
+    CountBuffer(Option<BufferHandle>, u64),
+    DrawMeshTasks([u32; 3]),
+    BeginQuery(u32),
+    EndQuery,
 }
 
 /// What a draw's code last recorded.
@@ -121,7 +80,7 @@ pub(super) struct Commands {
     pub vertices: u64,
 }
 
-/// What an indirect draw is taken to draw.
+/// What an indirect draw or a mesh shader is taken to draw.
 const INDIRECT_VERTICES: u64 = 1 << 18;
 
 impl Commands {
@@ -163,12 +122,6 @@ impl Commands {
     fn count(&mut self, elements: Range<u32>, base_vertex: Option<i32>, instances: Range<u32>) {
         self.vertices = self.vertices.saturating_add(elements.len() as u64 * instances.len() as u64);
         self.commands.put(&Command::Draw { elements, base_vertex, instances });
-    }
-
-    fn indirect(&mut self, buffer: BufferSource, offset: u64, count: u32, indexed: bool) {
-        let buffer = self.buffer(buffer);
-        self.vertices = self.vertices.saturating_add(INDIRECT_VERTICES);
-        self.commands.put(&Command::DrawIndirect { buffer, offset, count, indexed });
     }
 }
 
@@ -234,11 +187,27 @@ impl DrawCommands for Commands {
         self.count(indices, Some(base_vertex), instances);
     }
 
-    fn draw_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32) {
-        self.indirect(buffer, offset, count, false);
+    fn draw_mesh_tasks(&mut self, workgroups: [u32; 3]) {
+        self.vertices = self.vertices.saturating_add(INDIRECT_VERTICES);
+        self.commands.put(&Command::DrawMeshTasks(workgroups));
     }
 
-    fn draw_indexed_indirect(&mut self, buffer: BufferSource, offset: u64, count: u32) {
-        self.indirect(buffer, offset, count, true);
+    fn draw_indirect(&mut self, draws: IndirectDraws<BufferSource>) {
+        let IndirectDraws { kind, arguments: (buffer, offset), count, count_buffer } = draws;
+        if let Some((buffer, offset)) = count_buffer {
+            let buffer = self.buffer(buffer);
+            self.commands.put(&Command::CountBuffer(buffer, offset));
+        }
+        let buffer = self.buffer(buffer);
+        self.vertices = self.vertices.saturating_add(INDIRECT_VERTICES);
+        self.commands.put(&Command::DrawIndirect { buffer, offset, count, kind });
+    }
+
+    fn begin_occlusion_query(&mut self, index: u32) {
+        self.commands.put(&Command::BeginQuery(index));
+    }
+
+    fn end_occlusion_query(&mut self) {
+        self.commands.put(&Command::EndQuery);
     }
 }

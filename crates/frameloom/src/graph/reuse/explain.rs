@@ -228,6 +228,7 @@ impl<D: FrameData> Graph<D> {
             Cause::NotCompared => "its commands had no earlier ones to be compared with".into(),
             Cause::Shared(name) => format!("`{name}` changed"),
             Cause::UntrackedArray(name) => format!("`{name}` has entries that are not tracked"),
+            Cause::Opaque => "it binds an external texture, or a structure that the graph does not build".into(),
             Cause::Raw => "it is a raw node without a key".into(),
             Cause::UntrackedAsset(asset) => format!("it binds {} that is not tracked", describe_asset(asset)),
             Cause::UntrackedImport(id) => format!("`{}` is not tracked", self.name_of(id)),
@@ -241,12 +242,13 @@ impl<D: FrameData> Graph<D> {
 impl Cause<'_> {
     fn is_guess(&self) -> bool {
         use Cause::{
-            AlwaysRebuilt, Exposed, NotCompared, Raw, Target, UntrackedArray, UntrackedAsset, UntrackedImport,
+            AlwaysRebuilt, Exposed, NotCompared, Opaque, Raw, Target, UntrackedArray, UntrackedAsset, UntrackedImport,
         };
         matches!(
             self,
             NotCompared
                 | Raw
+                | Opaque
                 | UntrackedArray(_)
                 | UntrackedAsset(_)
                 | UntrackedImport(_)

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     Material, Resources,
-    device::Object,
-    nodes::{Extent, Node, Source, Work},
+    device::{Asset, Object},
+    nodes::{Extent, Node, Slot, Source, Work},
     resources::Stamps,
     slots::Id,
 };
@@ -29,6 +29,8 @@ pub(super) struct Inputs {
     uniforms: Vec<Id>,
     assets: IndexSet<Object, FxBuildHasher>,
     shared: SharedInputs,
+    /// Whether it binds something whose changes nobody can announce.
+    has_opaque: bool,
 }
 
 impl Inputs {
@@ -38,6 +40,7 @@ impl Inputs {
         node.slots().for_each(|slot| inputs.add(&slot.source));
         inputs.uniforms.extend(&node.parameters);
         inputs.uniforms.dedup();
+        inputs.has_opaque = node.slots().any(is_opaque);
         inputs
     }
 
@@ -75,6 +78,9 @@ impl Inputs {
         for &id in &self.uniforms {
             visit(Cause::Changed(id), resources.changed(id));
         }
+        if self.has_opaque {
+            visit(Cause::Opaque, Stamps::unknown(now));
+        }
         self.shared.visit(resources, now, visit);
         for asset in &self.assets {
             match resources.announced(asset) {
@@ -83,4 +89,11 @@ impl Inputs {
             }
         }
     }
+}
+
+/// Whether it is an acceleration structure or an external texture, and may be other than the graph's.
+fn is_opaque(slot: &Slot) -> bool {
+    let is_own = matches!(slot.source, Source::Use(_) | Source::Asset(Asset::Tlas { is_tracked: true, .. }));
+    matches!(slot.layout.ty, wgpu::BindingType::AccelerationStructure { .. } | wgpu::BindingType::ExternalTexture)
+        && (!is_own || slot.material.is_some())
 }

@@ -65,6 +65,8 @@ enum Cause<'a> {
     UntrackedArray(&'a str),
     UntrackedAsset(&'a Object),
     UntrackedImport(Id),
+    /// An acceleration structure or an external texture that is a static asset.
+    Opaque,
     Exposed(Id),
     Target(Id),
     AlwaysRebuilt,
