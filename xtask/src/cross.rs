@@ -54,5 +54,5 @@ pub fn check() -> Result<()> {
         eprintln!("Android's standard library cannot be had here, so Android is not checked.");
     }
     let targets = DESKTOPS.into_iter().chain(android.then_some(ANDROID)).flat_map(|target| ["--target", target]);
-    run(toolchain.cargo("check --profile quick --package frameloom --all-features")?.args(targets))
+    run(toolchain.cargo("check --profile quick --package frameloom --features hot-reload,json,vulkan")?.args(targets))
 }

@@ -61,5 +61,5 @@ fn demo() -> Result<()> {
 
 fn bench(args: &[String]) -> Result<()> {
     setup::packages(setup::VULKAN)?;
-    run(cargo("run --release --package frameloom-bench --features vk-graph -- all").args(args))
+    run(cargo("run --release --package frameloom-bench --features vk-graph,vulkano -- all").args(args))
 }

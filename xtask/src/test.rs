@@ -18,6 +18,11 @@ const BEYOND_GL: [&str; 8] = [
     "textures_share_memory_only_where_they_are_compatible",
 ];
 
+/// The features of `frameloom` that the workspace leaves off, with those that they are tested beside.
+const OPTIONAL_FEATURES: &str = "encase,glsl,spirv,wesl,hot-reload,vulkan";
+/// The cases that only those features add.
+const OPTIONAL_TESTS: &[&str] = &["languages", "parameters"];
+
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Stage {
     /// Formatting, clippy and rustdoc.
@@ -28,6 +33,8 @@ pub enum Stage {
     Modern,
     /// The same and the ready passes on a Vulkan 1.1 device with minimum limits and no optional extension.
     Minimal,
+    /// Clippy and tests for the shader languages and other features that are off by default.
+    Features,
     /// The library's cases and the random frames on wgpu's GL back end.
     Gl,
     /// The library and the viewer in headless Chromium.
@@ -76,6 +83,14 @@ fn one(stage: Stage) -> Result<()> {
             on_driver(drivers::MINIMAL, "bench", &["random::"])?;
             // The ready passes ask for WebGPU's limits.
             on_driver(drivers::MINIMAL_WEBGPU, "passes", &[])
+        }
+        Stage::Features => {
+            setup::components(&["clippy"])?;
+            setup::packages(&[setup::VULKAN, setup::VALIDATION].concat())?;
+            // These change naga's features, and so build wgpu again.
+            let features = format!("--profile quick --package frameloom --features {OPTIONAL_FEATURES} --test graph");
+            run(&mut cargo(&format!("clippy {features} -- -D warnings")))?;
+            run(cargo(&format!("test {features} --")).args(OPTIONAL_TESTS))
         }
         Stage::Gl => {
             setup::packages(&[setup::VULKAN, setup::OPENGL].concat())?;

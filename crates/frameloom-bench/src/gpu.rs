@@ -15,11 +15,16 @@ pub fn open() -> Result<(wgpu::Device, wgpu::Queue)> {
         | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
         | Features::CLEAR_TEXTURE
         | Features::PIPELINE_CACHE
+        | Features::DUAL_SOURCE_BLENDING
+        | Features::MULTIVIEW
         | Features::DEPTH32FLOAT_STENCIL8
-        | Features::RG11B10UFLOAT_RENDERABLE;
+        | Features::RG11B10UFLOAT_RENDERABLE
+        | frameloom_testing::Gpu::MODERN;
     let descriptor = wgpu::DeviceDescriptor {
         required_features: adapter.features() & useful,
         required_limits: adapter.limits(),
+        // SAFETY: an experimental feature may have bugs, which the bench is there to find.
+        experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
         ..Default::default()
     };
     Ok(pollster::block_on(adapter.request_device(&descriptor))?)
@@ -76,6 +81,25 @@ pub fn flat(format: wgpu::TextureFormat, [width, height]: [u32; 2]) -> wgpu::Tex
         usage: Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST,
         ..frameloom::compat::TEXTURE
     }
+}
+
+/// A view of one mip and layer to draw to, in this format or else the texture's.
+pub fn attachable(
+    texture: &wgpu::Texture,
+    mip: u32,
+    layer: u32,
+    format: Option<wgpu::TextureFormat>,
+) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        format,
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        usage: Some(wgpu::TextureUsages::RENDER_ATTACHMENT),
+        base_mip_level: mip,
+        mip_level_count: Some(1),
+        base_array_layer: layer,
+        array_layer_count: Some(1),
+        ..Default::default()
+    })
 }
 
 /// Has a graph record and build pipelines on a pool of this many threads.

@@ -23,7 +23,7 @@ enum Command {
     Random(random::Args),
     /// Change and break a graph at random for many frames, checking its pixels and its memory.
     Soak(soak::Args),
-    /// Time three workloads of many small passes against hand-written wgpu and vk-graph.
+    /// Time three workloads of many small passes against hand-written wgpu and other graphs.
     Race(race::Args),
     /// Run every race, and hold each against its target.
     All(all::Args),

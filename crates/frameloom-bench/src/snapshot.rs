@@ -16,6 +16,13 @@ pub enum Object {
     Buffer(wgpu::Buffer),
 }
 
+impl Object {
+    /// The buffer, if it is one.
+    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
+        if let Self::Buffer(buffer) = self { Some(buffer) } else { None }
+    }
+}
+
 /// Copies that are on their way from the GPU. Later frames may be submitted before they are [read](Self::read).
 pub struct Pending {
     submission: Option<wgpu::SubmissionIndex>,
@@ -102,6 +109,11 @@ impl Snapshot {
         let mut digest = DefaultHasher::new();
         digest.write(bytes);
         self.0.push((format!("the digest of {name}"), digest.finish().to_le_bytes().into()));
+    }
+
+    /// Each name with its contents.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|(name, bytes)| (&**name, &**bytes))
     }
 
     /// Fails with the first difference.

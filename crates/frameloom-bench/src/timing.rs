@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use frameloom::{FrameData, Graph};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wgpu::{BufferUsages, Features};
 
 use crate::{
@@ -32,7 +32,7 @@ pub type Field = Vec<(&'static str, Box<dyn Contender>)>;
 
 impl Contender for Stage {
     fn frame(&mut self, number: u32, clock: Option<&Clock>) -> Result<()> {
-        render(&mut self.graph, &Tick { number, ..Tick::default() }, &self.target, clock)
+        render(&mut self.graph, &Tick::moving(number), &self.target, clock)
     }
 
     fn result(&mut self) -> Result<Snapshot> {
@@ -107,14 +107,25 @@ impl Clock {
 }
 
 /// The figures of one contender: times in microseconds, unless its row says otherwise.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Sample {
     /// Who was timed.
     pub contender: String,
     /// The median.
+    #[serde(deserialize_with = "figure")]
     pub median: f64,
     /// The first and third quartiles.
+    #[serde(deserialize_with = "figures")]
     pub quartiles: [f64; 2],
+}
+
+/// JSON has `null` for what is not a number.
+fn figure<'a, D: serde::Deserializer<'a>>(from: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or(f64::NAN))
+}
+
+fn figures<'a, D: serde::Deserializer<'a>>(from: D) -> Result<[f64; 2], D::Error> {
+    Ok(<[Option<f64>; 2]>::deserialize(from)?.map(|figure| figure.unwrap_or(f64::NAN)))
 }
 
 impl Sample {

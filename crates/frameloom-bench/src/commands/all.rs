@@ -1,8 +1,8 @@
 //! `frameloom-bench all`.
 
-use std::{path::PathBuf, sync::Arc, time::Instant};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use frameloom_bench::{
     frames::Spec,
@@ -10,7 +10,10 @@ use frameloom_bench::{
     races::{Bench, RACES, chart},
 };
 
-use super::write;
+use super::{
+    worker::{self, Message, Worker},
+    write,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,6 +36,15 @@ pub struct Args {
     /// Which random frames are timed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// How long each comparison is timed for.
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 500)]
+    budget: u64,
+    /// How long a race may take before it counts as failed.
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    timeout: u64,
+    /// Run these races for another process.
+    #[arg(long, hide = true, value_delimiter = ',')]
+    worker: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -40,25 +52,38 @@ pub fn run(args: Args) -> Result<()> {
         Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Arc::new(Spec::load(path)?)))
     };
     let files = args.frames.iter().map(load).collect::<Result<_>>()?;
-    let (device, _queue) = &gpu::open()?;
-    let (bench, adapter) = (Bench::new(device, files, args.seed, args.quick), device.adapter_info());
-    let hardware = format!("{} ({:?}, {})", adapter.name, adapter.backend, adapter.driver_info);
-    println!("{hardware}. Medians; ± is half the distance between the quartiles.");
-    if args.quick || cfg!(debug_assertions) {
-        println!("These figures mean nothing: they need a release build, without --quick.");
+    if !args.worker.is_empty() {
+        let (device, _queue) = &gpu::open()?;
+        let mut bench = Bench::new(device, files, args.seed, args.quick);
+        bench.effort.budget = bench.or_quick(Duration::from_millis(args.budget), Duration::ZERO);
+        return worker::work(&bench, &args.worker);
     }
-    let (mut rows, mut failed) = (Vec::new(), Vec::new());
-    for &(name, race) in RACES.iter().filter(|race| args.only.is_empty() || args.only.iter().any(|only| only == race.0))
-    {
-        let started = Instant::now();
-        let outcome = race(&bench);
-        println!("\n{name} ({:.1} s)", started.elapsed().as_secs_f64());
-        match outcome {
-            Ok(new) => rows.extend(new.into_iter().inspect(|row| println!("  {row}")).map(|row| (name, row))),
-            Err(error) => {
-                eprintln!("  error: {error:#}");
-                failed.push(name);
+    let is_chosen = |name: &&str| args.only.is_empty() || args.only.iter().any(|only| only == name);
+    let names: Vec<_> = RACES.iter().map(|race| race.0).filter(is_chosen).collect();
+    let (patience, mut hardware) = (Duration::from_secs(args.timeout), String::new());
+    let (mut rows, mut failed, mut left) = (Vec::new(), Vec::new(), &names[..]);
+    while !left.is_empty() {
+        let mut worker = Worker::start(left)?;
+        let Ok(Message::Hardware(device)) = worker.next(Duration::MAX) else { bail!("no device could be opened") };
+        if std::mem::replace(&mut hardware, device).is_empty() {
+            println!("{hardware}. Medians; ± is half the distance between the quartiles.");
+            if args.quick || cfg!(debug_assertions) {
+                println!("These figures mean nothing: they need a release build, without --quick.");
             }
+        }
+        while let Some(&name) = left.split_off_first() {
+            let error = match worker.next(patience) {
+                Ok(Message::Finished { seconds, outcome: Ok(new) }) => {
+                    println!("\n{name} ({seconds:.1} s)");
+                    rows.extend(new.into_iter().inspect(|row| println!("  {row}")).map(|row| (name, row)));
+                    continue;
+                }
+                Ok(Message::Finished { outcome: Err(error), .. }) | Err(error) => error,
+                Ok(Message::Hardware(_)) => bail!("a worker started twice"),
+            };
+            println!("\n{name}\n  error: {error}");
+            failed.push(name);
+            break;
         }
     }
     let verdicts: Vec<_> = rows.iter().filter_map(|(_, row)| row.is_met()).collect();

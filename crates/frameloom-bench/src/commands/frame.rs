@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::{Context, Result};
 use frameloom::Optimizations;
 use frameloom_bench::{
-    frames::{Plain, Setup, Shot, Spec, Stage, Tick, compare_films, film},
+    frames::{Plain, Setup, Shot, Spec, Stage, Tick, compare_films, film, plain_film},
     gpu::{self, Executor},
     timing::{Clock, Effort, Field},
 };
@@ -31,7 +31,7 @@ pub struct Args {
     /// Write the report here, as .json, .html, .dot or .txt.
     #[arg(long, value_name = "OUT.json")]
     report: Option<PathBuf>,
-    /// Compare three frames with three that have every optimisation off, and exit 1 on a difference.
+    /// Compare three frames with three that have every optimisation off and three in plain wgpu, and exit 1 on a difference.
     #[arg(long)]
     check: bool,
     /// Print CPU and GPU time per frame, beside a plain wgpu loop that opens one pass for each.
@@ -59,7 +59,8 @@ pub fn run(args: Args) -> Result<()> {
     let spec = Arc::new(Spec::load(&args.file).context(Refused)?);
     let (device, _queue) = &gpu::open()?;
     let build = |setup| Stage::new(device, &spec, setup, size).context(Refused);
-    let setup = Setup { executor, optimizations, tile, poison: args.poison, threads: args.threads.into() };
+    let setup =
+        Setup { executor, optimizations, tile, poison: args.poison, threads: args.threads.into(), ..Setup::default() };
     let mut stage = build(setup)?;
     let report = stage.graph.plan(&stage.target).context(Refused)?;
     println!("{report}");
@@ -67,11 +68,12 @@ pub fn run(args: Args) -> Result<()> {
         write(path, &frameloom_inspect::export(&report, path)?)?;
     }
     if args.check {
-        let shots = [Shot { size, skipped: 0 }; 3];
+        let shots = Shot::moving(size, 3);
         let ours = film(&mut stage, &shots)?;
         drop(stage);
         compare_films(&ours, &film(&mut build(Setup::reference())?, &shots)?).context("the check failed")?;
-        println!("check: three frames are the same as with every optimisation off");
+        compare_films(&ours, &plain_film(device, &spec, &shots)?).context("the check against plain wgpu failed")?;
+        println!("check: three frames are the same as with every optimisation off, and as in plain wgpu");
     } else if !args.plan_only && !args.time {
         stage.render(Tick::default())?;
         gpu::wait(device)?;

@@ -5,6 +5,7 @@ pub mod frame;
 pub mod race;
 pub mod random;
 pub mod soak;
+mod worker;
 
 use std::{fmt, path::Path};
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use frameloom_bench::{
     gpu,
     timing::{Effort, Sample},
-    workload::Workload,
+    workload::{BY_HAND, IMMEDIATES, Workload},
 };
 
 #[derive(clap::Args)]
@@ -27,7 +27,8 @@ pub fn run(Args { json, quick }: Args) -> Result<()> {
     for workload in Workload::ALL {
         for passes in [32, 256] {
             let samples = effort.race(device, &mut workload.field(device, passes)?, None)?;
-            let (workload, by_hand) = (workload.name(), samples[0].median);
+            let wgpu = samples.iter().filter(|sample| [BY_HAND, IMMEDIATES].contains(&&*sample.contender));
+            let (workload, by_hand) = (workload.name(), wgpu.map(|sample| sample.median).fold(f64::NAN, f64::min));
             println!("\n{workload}, {passes} passes");
             for Sample { contender, median, quartiles: [low, high] } in samples {
                 let speed = by_hand / median;

@@ -29,7 +29,7 @@ pub fn run(Args { frames, seed, executor, save }: Args) -> Result<()> {
     if let Some(path) = save {
         super::write(&path, &soak::frame(device, seed).to_json())?;
     }
-    let summary = soak::run(device, executor, frames, seed, || Ok(()))?;
+    let summary = soak::run(device, soak::Options { executor, frames, seed, ..Default::default() }, || Ok(()))?;
     println!(
         "{frames} frames are the same as with every optimisation and cache off, on {}",
         device.adapter_info().name

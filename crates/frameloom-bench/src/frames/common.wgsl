@@ -16,8 +16,8 @@ fn spread(hash: u32) -> vec4u {
 }
 
 // The texel of `size` that lies one further than pixel `p` of the target.
-fn beside(p: vec2u, size: vec2u) -> vec2u {
-    return (p * size / vec2u(params.width, params.height) + 1u) % size;
+fn beside(p: vec2u, size: vec2u) -> vec2i {
+    return vec2i((p * size / vec2u(params.width, params.height) + 1u) % size);
 }
 
 fn to_srgb(c: vec4f) -> vec4f {

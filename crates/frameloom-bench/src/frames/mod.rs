@@ -2,6 +2,7 @@
 
 mod check;
 mod copies;
+mod file;
 mod format;
 mod geometry;
 mod objects;
@@ -15,13 +16,16 @@ mod state;
 
 pub(crate) use self::objects::fill;
 pub use self::{
-    check::{Shot, compare_films, film},
+    check::{Shot, compare_films, film, plain_film},
     format::Format,
     pass::{Fault, Manner, Phase, SpecPass, Tick},
     plain::Plain,
-    spec::{Access, Dimension, Form, Kind, Lifetime, Load, PassSpec, Resource, ResourceKind, Role, Size, Spec},
+    spec::{Access, Cover, Dimension, Form, Kind, Lifetime, Load, PassSpec, Resource, ResourceKind, Role, Size, Spec},
     stage::{Setup, Stage},
 };
+
+/// What an optional read of a texture that nothing has written gives.
+const FALLBACK: [f32; 4] = [1.0, 0.0, 1.0, 1.0];
 
 /// Scrambles two numbers into one. The shaders have the same function.
 pub(crate) fn mix(a: u32, b: u32) -> u32 {

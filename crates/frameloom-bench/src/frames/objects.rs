@@ -6,6 +6,22 @@ use wgpu::{BufferUsages, TextureUsages};
 use super::{Dimension, Format, Lifetime, Resource, Size, mix};
 use crate::{by_hand, gpu, snapshot::Object};
 
+/// An object as a node binds it when it has no handle.
+#[derive(Clone)]
+pub(super) enum Asset {
+    View(wgpu::TextureView),
+    Buffer(wgpu::Buffer),
+}
+
+impl From<&Object> for Asset {
+    fn from(object: &Object) -> Self {
+        match object {
+            Object::Texture(texture) => Self::View(texture.create_view(&Default::default())),
+            Object::Buffer(buffer) => Self::Buffer(buffer.clone()),
+        }
+    }
+}
+
 /// The size of a texture's first mip.
 pub(super) fn size(resource: &Resource, output: [u32; 2]) -> [u32; 2] {
     match resource.size {
@@ -22,11 +38,12 @@ pub(super) fn create(device: &wgpu::Device, resource: &Resource, output: [u32; 2
         None => {
             let bound = BufferUsages::STORAGE | BufferUsages::UNIFORM | BufferUsages::VERTEX | BufferUsages::INDIRECT;
             let usage = bound | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+            let usage = if resource.arguments { usage | BufferUsages::INDEX } else { usage };
             Object::Buffer(gpu::buffer(device, resource.words().saturating_mul(4), usage))
         }
     });
     let object = object.with_context(|| format!("the device cannot create {:?}", resource.name))?;
-    if resource.lifetime == Lifetime::Imported {
+    if matches!(resource.lifetime, Lifetime::Imported | Lifetime::Asset) {
         fill(device, &object, resource.name.bytes().fold(seed, |seed, byte| mix(seed, byte.into())));
     }
     Ok(object)
@@ -50,7 +67,8 @@ fn texture(device: &wgpu::Device, resource: &Resource, format: wgpu::TextureForm
     }
     descriptor.sample_count = resource.samples;
     descriptor.mip_level_count = resource.mips.min(descriptor.size.max_mips(descriptor.dimension));
-    device.create_texture(&descriptor)
+    let other_view = resource.other_format();
+    device.create_texture(&wgpu::TextureDescriptor { view_formats: other_view.as_slice(), ..descriptor })
 }
 
 pub(crate) fn fill(device: &wgpu::Device, object: &Object, seed: u32) {
@@ -80,14 +98,7 @@ pub(crate) fn fill(device: &wgpu::Device, object: &Object, seed: u32) {
 
 /// Depth and multisampled textures cannot be written from the CPU, so each of their layers gets a value of its own.
 fn clear(device: &wgpu::Device, texture: &wgpu::Texture, mip: u32, layer: u32, seed: u32) {
-    let view = &texture.create_view(&wgpu::TextureViewDescriptor {
-        dimension: Some(wgpu::TextureViewDimension::D2),
-        base_mip_level: mip,
-        mip_level_count: Some(1),
-        base_array_layer: layer,
-        array_layer_count: Some(1),
-        ..Default::default()
-    });
+    let view = &gpu::attachable(texture, mip, layer, None);
     let (format, code, store) = (texture.format(), mix(mix(seed, mip), layer) % 64 + 128, wgpu::StoreOp::Store);
     let color = format.has_color_aspect().then(|| by_hand::attachment(view, wgpu::LoadOp::Clear(wgpu::Color::GREEN)));
     let depth = wgpu::Operations { load: wgpu::LoadOp::Clear(code as f32 / 256.0), store };

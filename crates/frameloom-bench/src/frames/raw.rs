@@ -2,7 +2,7 @@
 
 use super::{
     Kind, PassSpec, Role, Spec,
-    geometry::{ATTRIBUTES, Geometry, INDICES_OFFSET},
+    geometry::{ATTRIBUTES, GROUPS_OFFSET, Geometry, INDICES_OFFSET},
     shader, state,
 };
 
@@ -24,7 +24,7 @@ impl Program {
             return Some(Self::Compute(crate::by_hand::compute_pipeline(device, module)));
         }
         let (blend, write_mask) = (state::blend(spec, pass), wgpu::ColorWrites::ALL);
-        let target = |access| Some(wgpu::ColorTargetState { format: spec.of(access).format?.0, blend, write_mask });
+        let target = |access| Some(wgpu::ColorTargetState { format: spec.format(access)?.0, blend, write_mask });
         let targets: Vec<_> = pass.with(&[Role::Color]).map(target).collect();
         let tests_depth = pass.has(Role::Depth) || pass.has(Role::DepthRead);
         let attached = pass.with(&[Role::Depth, Role::DepthRead, Role::Stencil, Role::StencilRead]).next();
@@ -41,6 +41,7 @@ impl Program {
         let buffers = &instance[..usize::from(pass.has(Role::Vertex))];
         Some(Self::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             depth_stencil,
+            multiview_mask: state::multiview_mask(spec, pass),
             multisample: wgpu::MultisampleState { count, ..Default::default() },
             vertex: wgpu::VertexState { buffers, ..plain.vertex },
             ..plain
@@ -73,17 +74,26 @@ impl Program {
         let format = wgpu::IndexFormat::Uint32;
         let indices = geometry.indices.inspect(|buffer| pass.set_index_buffer(buffer.slice(INDICES_OFFSET..), format));
         match (indices, geometry.counts) {
-            (None, None) => pass.draw(0..6, 0..1),
-            (Some(_), None) => pass.draw_indexed(0..6, 0, 0..1),
+            (None, None) => pass.draw(0..geometry.vertices, 0..1),
+            (Some(_), None) => pass.draw_indexed(0..geometry.vertices, 0, 0..1),
             (None, Some(counts)) => pass.draw_indirect(counts, 0),
             (Some(_), Some(counts)) => pass.draw_indexed_indirect(counts, 0),
         }
     }
 
-    pub fn dispatch(&self, pass: &mut wgpu::ComputePass, group: &wgpu::BindGroup, groups: u32) {
+    pub fn dispatch(
+        &self,
+        pass: &mut wgpu::ComputePass,
+        group: &wgpu::BindGroup,
+        groups: u32,
+        geometry: Geometry<&wgpu::Buffer>,
+    ) {
         let Self::Compute(pipeline) = self else { return };
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, group, &[]);
-        pass.dispatch_workgroups(groups, 1, 1);
+        match geometry.counts {
+            Some(counts) => pass.dispatch_workgroups_indirect(counts, GROUPS_OFFSET),
+            None => pass.dispatch_workgroups(groups, 1, 1),
+        }
     }
 }

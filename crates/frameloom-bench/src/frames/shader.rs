@@ -1,8 +1,10 @@
 //! Writes a pass's WGSL: it hashes every input, the pass and the frame number into every output.
+//!
+//! Coordinates are signed: naga writes invalid SPIR-V for unsigned ones on a device without robust image access.
 
 use wgpu::TextureViewDimension::{D2, D2Array, D3};
 
-use super::{Access, Form, Format, Kind, Lifetime, Load, PassSpec, Role, Spec, geometry::ARGUMENTS, state};
+use super::{Access, Cover, Form, Format, Kind, Lifetime, Load, PassSpec, Role, Spec, geometry::ARGUMENTS, state};
 
 pub(super) const WORKGROUP: u32 = 64;
 
@@ -16,6 +18,8 @@ pub(super) struct Source {
     pub text: String,
     /// Whether it has a sampler, named `nearest`.
     pub samples: bool,
+    /// Whether it has a uniform named `extent`.
+    pub has_extent: bool,
 }
 
 struct Writer<'a> {
@@ -32,7 +36,7 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
     let mut writer = Writer { spec, pass, globals, reads, writes, samples: false };
     for (position, access) in pass.bound().enumerate() {
         let name = binding_name(position);
-        let declaration = match spec.of(access).format {
+        let declaration = match spec.format(access) {
             None => writer.buffer(&name, access),
             Some(format) if access.role.is_storage() => writer.storage_texture(&name, access, format),
             Some(format) => writer.texture(&name, access, format),
@@ -42,6 +46,10 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
     let Writer { mut globals, reads, writes, samples, .. } = writer;
     if samples {
         globals += "@group(0) @binding(99) var nearest: sampler;\n";
+    }
+    let has_extent = reads.contains("/ extent");
+    if has_extent {
+        globals += "@group(0) @binding(98) var<uniform> extent: vec2f;\n";
     }
     let own = if spec.shares_shaders { 0 } else { pass.salt() >> 1 };
     let body = format!("var h = stir(stir(params.frame, params.salt ^ {own}u), seed);\n{reads}{writes}");
@@ -58,14 +66,20 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
         ),
         _ => render_entries(spec, pass, &body),
     };
-    Source { text: globals + &entries, samples }
+    let directives = if pass.dual_source { "enable dual_source_blending;\n" } else { "" };
+    Source { text: format!("{directives}{globals}{entries}"), samples, has_extent }
 }
 
 fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
     let (mut fields, mut values) = (String::new(), String::new());
-    for (slot, format) in pass.with(&[Role::Color]).filter_map(|access| spec.of(access).format).enumerate() {
-        fields += &format!("@location({slot}) color{slot}: vec4<{}>,", format.scalar());
+    for (slot, format) in pass.with(&[Role::Color]).filter_map(|access| spec.format(access)).enumerate() {
+        let source = if pass.dual_source { "@blend_src(0)" } else { "" };
+        fields += &format!("@location({slot}) {source} color{slot}: vec4<{}>,", format.scalar());
         values += &format!("{},", format.texel_of(&format!("stir(h, {slot}u)")));
+    }
+    if pass.dual_source {
+        fields += "@location(0) @blend_src(1) share: vec4f,";
+        values += "vec4f((spread(h) >> vec4u(9)) & vec4u(1)),";
     }
     if pass.has(Role::Depth) {
         fields += "@builtin(frag_depth) depth: f32,";
@@ -77,7 +91,11 @@ fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
     };
     let (whole, place) = (state::covers(pass), "@vertex fn place(@builtin(vertex_index) index: u32");
     let (vertex, varying, seed) = match pass.kind {
-        Kind::Pixel if !pass.is_raw() => (String::new(), "@location(0) uv: vec2f", ""),
+        Kind::Pixel if !pass.is_raw() => (cover(pass.cover, place), "@location(0) uv: vec2f", ""),
+        // Its depth is 0, as that of a described one.
+        Kind::Pixel => {
+            (format!("{place}) -> @builtin(position) vec4f {{ return vec4f(corner(index, true).xy, 0, 1); }}"), "", "")
+        }
         _ if pass.has(Role::Vertex) => (
             format!("{place}, @location(0) word: u32) -> In {{ return In(corner(index, {whole}), word); }}"),
             "@location(0) @interpolate(flat, either) word: u32",
@@ -85,20 +103,35 @@ fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
         ),
         _ => (format!("{place}) -> @builtin(position) vec4f {{ return corner(index, {whole}); }}"), "", ""),
     };
+    let (view, eye) = if pass.multiview { (", @builtin(view_index) view: u32", "+ view * 7919u") } else { ("", "") };
     let discard = if state::discards(spec, pass) { "if (h & 256u) == 0u { discard; }" } else { "" };
     format!(
         "{vertex}
         {output}
         struct In {{ @builtin(position) position: vec4f, {varying} }}
-        @fragment fn main(in: In) {returns} {{
+        @fragment fn main(in: In{view}) {returns} {{
             let p = vec2u(in.position.xy);
             let id = p.y * params.width + p.x;
             let total = params.width * params.height;
-            let seed = id {seed};
+            let seed = id {seed} {eye};
             {body}{discard}
             {result}
         }}"
     )
+}
+
+/// A full-screen vertex stage, in one of the ways that people write them.
+fn cover(cover: Cover, place: &str) -> String {
+    let (uv, position) = match cover {
+        Cover::Graph => return String::new(),
+        Cover::Triangle => ("vec2f(f32((index << 1u) & 2u), f32(index & 2u))", "uv * 2.0 - 1.0"),
+        Cover::Strip => ("vec2f(f32(index & 1u), f32(index >> 1u))", "uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0"),
+        Cover::Quad => (
+            "array(vec2f(0, 0), vec2f(1, 0), vec2f(0, 1), vec2f(0, 1), vec2f(1, 0), vec2f(1, 1))[index]",
+            "(uv - 0.5) * vec2f(2.0, -2.0)",
+        ),
+    };
+    format!("{place}) -> In {{ let uv = {uv}; return In(vec4f({position}, 0.0, 1.0), uv); }}")
 }
 
 impl Writer<'_> {
@@ -138,9 +171,9 @@ impl Writer<'_> {
         let resource = self.spec.of(access);
         let size = format!("textureDimensions({name})");
         let (flat, slice) =
-            (format!("vec2u(i % {size}.x, i / {size}.x % {size}.y)"), format!("i / {size}.x / {size}.y"));
+            (format!("vec2i(vec2u(i % {size}.x, i / {size}.x % {size}.y))"), format!("i / {size}.x / {size}.y"));
         let (shape, slices, at) = match resource.view_dimension(access) {
-            D3 => ("3d", format!("{size}.z"), format!("vec3u({flat}, {slice})")),
+            D3 => ("3d", format!("{size}.z"), format!("vec3i({flat}, i32({slice}))")),
             D2Array => ("2d_array", format!("{}u", resource.layers), format!("{flat}, {slice}")),
             _ => ("2d", "1u".into(), flat),
         };
@@ -190,7 +223,7 @@ impl Writer<'_> {
         let size = format!("max(textureDimensions({name}) >> {vector}(u32({level})), {vector}(1))");
         let flat = format!("beside(p, {size}.xy)");
         let (shape, at) = match resource.view_dimension(access) {
-            D3 => ("3d", format!("vec3u({flat}, (p.x / 4u + p.y) % {size}.z)")),
+            D3 => ("3d", format!("vec3i({flat}, i32((p.x / 4u + p.y) % {size}.z))")),
             D2Array => ("2d_array", format!("{flat}, (p.x / 4u + p.y) % {}u", resource.layers)),
             _ => ("2d", flat),
         };
@@ -202,9 +235,12 @@ impl Writer<'_> {
         let scalar = format.scalar();
         let mut declared = format!("texture_2d<{scalar}>");
         let can_sample = self.pass.kind == Kind::Pixel && !self.pass.is_raw() && !format.is_uint();
+        let uv = if self.pass.cover == Cover::Triangle { "vec2f(in.uv.x, 1.0 - in.uv.y)" } else { "in.uv" };
         let texel = match access.form {
-            Form::Sample if can_sample => format!("textureSample({name}, nearest, in.uv)"),
-            Form::SampleLevel if can_sample => format!("textureSampleLevel({name}, nearest, in.uv, 0.0)"),
+            Form::Sample if can_sample => format!("textureSample({name}, nearest, {uv})"),
+            Form::SampleLevel if can_sample => format!("textureSampleLevel({name}, nearest, {uv}, 0.0)"),
+            Form::Extent if can_sample => format!("textureSample({name}, nearest, in.position.xy / extent)"),
+            Form::Extent => format!("textureLoad({name}, vec2i(p >> vec2u((params.frame >> 1u) & 1u)), 0)"),
             Form::Helper => {
                 self.globals += &format!(
                     "fn read_{name}(at: vec2f) -> vec4<{scalar}> {{ return textureLoad({name}, vec2i(at), 0); }}\n"
@@ -215,7 +251,7 @@ impl Writer<'_> {
                 if format.0.has_depth_aspect() {
                     declared = "texture_depth_2d".into();
                 }
-                format!("textureLoad({name}, p, 0)")
+                format!("textureLoad({name}, vec2i(p), 0)")
             }
             _ => format!("textureLoad({name}, vec2i(in.position.xy), 0)"),
         };

@@ -1,8 +1,7 @@
 //! The frame file: resources, and passes with their accesses.
 
-use std::{collections::HashMap, path::Path};
+use std::collections::HashSet;
 
-use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Format;
@@ -53,6 +52,9 @@ pub struct Resource {
     /// Whether it is a buffer that shaders fill with a draw's arguments and indices, in place of hashes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub arguments: bool,
+    /// Whether it can be viewed both with and without sRGB.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub two_views: bool,
 }
 
 /// The size of a resource.
@@ -96,6 +98,21 @@ pub struct PassSpec {
     /// Whether it sets a scissor and a stencil reference, which must not leak into the next node.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stateful: bool,
+    /// Whether its parameters follow the epoch, which seldom changes, in place of the frame number.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub still: bool,
+    /// Whether it draws to all layers of its attachments at once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub multiview: bool,
+    /// Whether it blends into its one colour target by a second output.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dual_source: bool,
+    /// The vertex stage of a described pixel pass.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cover: Cover,
+    /// Whether the graph gets its shader as naga's IR, and not as text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ir: bool,
     /// What it reads and writes.
     pub accesses: Vec<Access>,
 }
@@ -127,6 +144,9 @@ pub struct Access {
     /// Whether a read has a fallback for when nothing has written the resource.
     #[serde(default, skip_serializing_if = "is_default")]
     pub optional: bool,
+    /// Whether it takes a resource of `two_views` in the format that is not its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub other_view: bool,
     /// How the shader writes a read of its own pixel.
     #[serde(default, skip_serializing_if = "is_default")]
     pub form: Form,
@@ -158,8 +178,9 @@ words! {
         Transient: "One frame.",
         History: "Until the end of the next frame.",
         Persistent: "Until they are written again.",
-        Cached: "Until they are marked dirty. Its writers do not depend on the frame number.",
+        Cached: "Until an input changes. Its writers stand still.",
         Imported: "They are the user's, and start as a pattern.",
+        Asset: "They are the user's, start as a pattern, and are bound whole, without a handle.",
         Growable: "They are those of a `GrowableBuffer`.",
     }
     "What a pass does." Kind {
@@ -185,6 +206,7 @@ words! {
         Vertex: "A buffer whose first word is an attribute of a draw's one instance.",
         Index: "A draw's indices, from a buffer of arguments.",
         Indirect: "Indirect arguments. Only a draw takes its counts from them, and only from a buffer of arguments.",
+        Groups: "A dispatch's size, from a buffer of arguments of 64 bytes or more.",
         CopySrc: "The source of a copy.",
         CopyDst: "The destination of a copy.",
     }
@@ -199,6 +221,13 @@ words! {
         Helper: "The same in a helper function.",
         Sample: "`textureSample` at the uv.",
         SampleLevel: "`textureSampleLevel` at the uv.",
+        Extent: "`textureSample` at the position over a uniform, which holds the size in some frames and twice it in others.",
+    }
+    "The vertex stage of a pixel pass." Cover {
+        Graph: "The graph's.",
+        Triangle: "Its own triangle, with the uv's origin at the bottom.",
+        Strip: "Its own strip of four vertices.",
+        Quad: "Its own two triangles.",
     }
 }
 
@@ -215,77 +244,43 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Spec {
-    /// Reads a frame file.
-    pub fn load(path: &Path) -> Result<Self> {
-        let read = || Self::parse(&std::fs::read_to_string(path)?);
-        read().with_context(|| format!("cannot read the frame {}", path.display()))
-    }
-
-    /// Parses the text of a frame file.
-    pub fn parse(json: &str) -> Result<Self> {
-        serde_json::from_str::<Self>(json.trim_start_matches('\u{feff}'))?.linked()
-    }
-
-    /// Finds each access's resource, and refuses what no pass can be made of. The library judges the rest.
-    pub fn linked(mut self) -> Result<Self> {
-        let mut positions = HashMap::new();
-        for (index, Resource { name, kind, format, size, mips, layers, samples, lifetime, arguments, .. }) in
-            self.resources.iter().enumerate()
-        {
-            ensure!(positions.insert(name.as_str(), index).is_none(), "two resources are named {name:?}: rename one");
-            let is_buffer = *kind == ResourceKind::Buffer;
-            ensure!(
-                is_buffer == matches!(size, Size::Bytes { .. }) && is_buffer == format.is_none(),
-                "{name:?} is a {kind:?}: give a buffer `bytes`, and a texture a format and a `scale` or size"
-            );
-            ensure!(*mips > 0 && *layers > 0, "{name:?} has no mips or no layers: give it at least one of each");
-            ensure!(
-                !is_buffer || [*mips, *layers, *samples] == [1; 3],
-                "{name:?} is a buffer: give it no mips, layers or samples"
-            );
-            ensure!(is_buffer || *lifetime != Lifetime::Growable, "{name:?} is growable: make it a buffer");
-            let is_own = !matches!(lifetime, Lifetime::Imported | Lifetime::Growable);
-            ensure!(is_own && is_buffer || !arguments, "{name:?} holds arguments: make it a buffer of the graph");
-        }
-        let output = positions.get("output").map(|&index| &self.resources[index]);
-        ensure!(output.is_some_and(|output| output.format.is_some()), "no texture is named \"output\": add one");
-        for PassSpec { name: pass, kind, accesses, .. } in &mut self.passes {
-            for Access { resource, index, role, .. } in accesses {
-                let unknown = || format!("pass {pass:?} uses {resource:?}, which is not among the resources: add it");
-                *index = *positions.get(resource.as_str()).with_context(unknown)?;
-                let suits_resource = match (&self.resources[*index], *role) {
-                    (resource, Role::Index) => resource.arguments,
-                    (resource, Role::CopyDst) => !resource.arguments,
-                    (resource, Role::Uniform | Role::Vertex | Role::Indirect) => resource.format.is_none(),
-                    (resource, role) => resource.format.is_some() || !(role.is_attachment() || role.is_sampled()),
-                };
-                let suits_pass = (*kind == Kind::Copy) == matches!(role, Role::CopySrc | Role::CopyDst)
-                    && !(*kind == Kind::Compute && role.is_attachment())
-                    && (*kind == Kind::Draw || !matches!(role, Role::Vertex | Role::Index));
-                ensure!(suits_resource && suits_pass, "{kind:?} pass {pass:?} cannot use {resource:?} as {role:?}");
-            }
-        }
-        // The graph's output is the caller's texture, whatever the file says.
-        self.resources.iter_mut().filter(|it| it.is_output()).for_each(|output| output.lifetime = Lifetime::Imported);
-        Ok(self)
-    }
-
-    /// The text of a frame file, with a line for each resource and pass.
-    pub fn to_json(&self) -> String {
-        fn lines<T: Serialize>(items: &[T]) -> String {
-            items.iter().filter_map(|item| serde_json::to_string(item).ok()).collect::<Vec<_>>().join(",\n")
-        }
-        format!("{{\"resources\": [\n{}\n], \"passes\": [\n{}\n]}}", lines(&self.resources), lines(&self.passes))
-    }
-
     /// The resource of an access.
     pub fn of(&self, access: &Access) -> &Resource {
         &self.resources[access.index]
     }
 
+    /// The format in which an access sees a texture.
+    pub fn format(&self, access: &Access) -> Option<Format> {
+        let resource = self.of(access);
+        resource.other_format().filter(|_| access.other_view).map(Format).or(resource.format)
+    }
+
+    /// The colour that an access clears to.
+    pub fn clear_color(&self, access: &Access) -> [f32; 4] {
+        // A grey that is a whole code with and without sRGB, and another in each, shows which view a clear took.
+        const GREY: [f32; 4] = [0.2158, 0.2158, 0.2158, 1.0];
+        if access.clears_to_grey() { GREY } else { self.of(access).clear_color() }
+    }
+
     /// Whether a pass writes a cached resource.
     pub fn writes_cached(&self, pass: &PassSpec) -> bool {
         pass.accesses.iter().any(|access| access.role.writes() && self.of(access).lifetime == Lifetime::Cached)
+    }
+
+    /// Whether a pass's parameters follow the epoch.
+    pub fn is_still(&self, pass: &PassSpec) -> bool {
+        pass.still || self.writes_cached(pass)
+    }
+
+    /// The positions of the imports, and of each history and persistent resource that one of these passes writes.
+    pub fn outlasting<'a>(&self, passes: impl Iterator<Item = &'a PassSpec>) -> impl Iterator<Item = usize> {
+        let writes = passes.flat_map(|pass| &pass.accesses).filter(|access| access.role.writes());
+        let written: HashSet<_> = writes.map(|access| access.index).collect();
+        (0..self.resources.len()).filter(move |index| match self.resources[*index].lifetime {
+            Lifetime::Imported => true,
+            Lifetime::History | Lifetime::Persistent => written.contains(index),
+            _ => false,
+        })
     }
 }
 
@@ -298,8 +293,21 @@ impl Resource {
     /// A transient buffer.
     pub fn buffer(name: impl Into<String>, bytes: u64) -> Self {
         let (name, kind, size) = (name.into(), ResourceKind::Buffer, Size::Bytes { bytes });
-        let (format, dimension, lifetime, clear, arguments) = Default::default();
-        Self { name, kind, format, size, mips: 1, layers: 1, samples: 1, dimension, lifetime, clear, arguments }
+        let (format, dimension, lifetime, clear, arguments, two_views) = Default::default();
+        Self {
+            name,
+            kind,
+            format,
+            size,
+            mips: 1,
+            layers: 1,
+            samples: 1,
+            dimension,
+            lifetime,
+            clear,
+            arguments,
+            two_views,
+        }
     }
 
     /// Whether it is the graph's output.
@@ -312,9 +320,16 @@ impl Resource {
         if let Size::Bytes { bytes } = self.size { bytes.div_ceil(4).max(1) } else { 0 }
     }
 
-    /// The colour that it clears to.
+    /// The colour that it clears to. An import has no clear value of its own.
     pub fn clear_color(&self) -> [f32; 4] {
-        [0, 1, 2, 3].map(|channel| f32::from(self.clear >> channel & 1))
+        let bits = if self.lifetime == Lifetime::Imported { 0 } else { self.clear };
+        [0, 1, 2, 3].map(|channel| f32::from(bits >> channel & 1))
+    }
+
+    /// The format of its second view, if it has one.
+    pub fn other_format(&self) -> Option<wgpu::TextureFormat> {
+        let Format(own) = self.format.filter(|_| self.two_views)?;
+        Some(if frameloom::compat::is_srgb(own) { own.remove_srgb_suffix() } else { own.add_srgb_suffix() })
     }
 
     /// The dimension of a view for a shader.
@@ -365,6 +380,11 @@ impl Access {
     /// A use of a whole resource.
     pub fn new(resource: &str, role: Role, load: Load) -> Self {
         Self { resource: resource.into(), role, load, ..Self::default() }
+    }
+
+    /// Whether it clears through the other view, and so to a colour of its own.
+    pub fn clears_to_grey(&self) -> bool {
+        self.other_view && (self.load == Load::Clear || self.role == Role::CopyDst)
     }
 }
 

@@ -1,11 +1,14 @@
 //! A graph built from a frame file, with its imports and its target.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use frameloom::{Buffer, Graph, GrowableBuffer, Handle, Optimizations, PassId, Texture};
+use frameloom::{Buffer, Graph, GrowableBuffer, Handle, Optimizations, PassId, Texture, Tracked};
 
-use super::{Dimension, Lifetime, Resource, Size, Spec, SpecPass, Tick, mix, objects};
+use super::{
+    Dimension, Lifetime, Resource, Size, Spec, SpecPass, Tick, mix,
+    objects::{self, Asset},
+};
 use crate::{
     gpu::{self, Executor},
     snapshot::{Object, Pending},
@@ -24,6 +27,8 @@ pub struct Setup {
     pub poison: bool,
     /// The threads that record, if more than one.
     pub threads: usize,
+    /// Whether most imports and assets have their changes announced, and most passes give a key.
+    pub announces: bool,
 }
 
 impl Setup {
@@ -40,9 +45,13 @@ impl Setup {
 
 impl std::fmt::Display for Setup {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { executor, mut optimizations, tile, poison, threads } = *self;
+        let Self { executor, mut optimizations, tile, poison, threads, announces } = *self;
         let on: Vec<_> = optimizations.switches().into_iter().filter(|(_, on)| **on).map(|(name, _)| name).collect();
-        write!(f, "{executor:?}, optimisations [{}], tile {tile}, poison {poison}, {threads} threads", on.join(","))
+        write!(
+            f,
+            "{executor:?}, optimisations [{}], tile {tile}, poison {poison}, {threads} threads, announces {announces}",
+            on.join(",")
+        )
     }
 }
 
@@ -50,6 +59,7 @@ impl std::fmt::Display for Setup {
 enum Own {
     Nothing,
     Object(Object),
+    Asset(Object),
     Growable(Box<GrowableBuffer<u32>>),
 }
 
@@ -66,6 +76,10 @@ pub struct Stage {
     /// By the position of the pass. `None` while it is removed.
     pub passes: Vec<Option<PassId>>,
     own: Vec<Own>,
+    assets: Arc<[Option<Asset>]>,
+    announces: bool,
+    /// By the position of the resource.
+    tracked: Vec<Option<Tracked>>,
 }
 
 impl Stage {
@@ -80,9 +94,22 @@ impl Stage {
             gpu::give_threads(&mut graph, setup.threads, setup.threads)?;
         }
         let added = spec.resources.iter().map(|resource| add_resource(&mut graph, resource, size));
-        let (handles, own): (Vec<_>, _) = added.collect::<Result<_>>()?;
-        let (spec, passes) = (spec.clone(), Vec::new());
-        let mut stage = Self { graph, target, spec, handles: handles.into(), passes, own };
+        let (handles, own): (Vec<_>, Vec<_>) = added.collect::<Result<_>>()?;
+        let assets =
+            own.iter().map(|own| if let Own::Asset(object) = own { Some(object.into()) } else { None }).collect();
+        let (spec, passes, tracked) = (spec.clone(), Vec::new(), own.iter().map(|_| None).collect());
+        let mut stage = Self {
+            graph,
+            target,
+            spec,
+            handles: handles.into(),
+            passes,
+            own,
+            assets,
+            announces: setup.announces,
+            tracked,
+        };
+        (0..stage.own.len()).for_each(|position| stage.track(position));
         for position in 0..stage.spec.passes.len() {
             stage.passes.push(None);
             stage.insert(position);
@@ -90,9 +117,26 @@ impl Stage {
         Ok(stage)
     }
 
+    fn track(&mut self, position: usize) {
+        if let (Own::Object(object) | Own::Asset(object), true) =
+            (&self.own[position], self.announces && position % 4 != 3)
+        {
+            self.tracked[position] = Some(match object {
+                Object::Texture(texture) => self.graph.track(texture),
+                Object::Buffer(buffer) => self.graph.track(buffer),
+            });
+        }
+    }
+
+    /// What announces the changes to an import or an asset, if they are announced.
+    pub fn tracked(&self, position: usize) -> Option<&Tracked> {
+        self.tracked[position].as_ref()
+    }
+
     /// Puts a removed pass back in its place, as a new pass.
     pub fn insert(&mut self, position: usize) {
-        let pass = SpecPass::new(self.spec.clone(), position, self.handles.clone());
+        let mut pass = SpecPass::new(self.spec.clone(), position, self.handles.clone(), self.assets.clone());
+        pass.gives_key = self.announces && position % 3 != 2;
         let handle = match self.passes[position..].iter().flatten().next() {
             Some(&next) => self.graph.insert_before(next, pass),
             None => self.graph.add_pass(pass),
@@ -128,8 +172,21 @@ impl Stage {
                 _ => unreachable!("a resource keeps its kind"),
             }
             self.own[position] = Own::Object(object);
+            self.track(position);
         }
         Ok(())
+    }
+
+    /// Gives an import, an asset or the target another pattern, and tells the graph nothing.
+    pub fn scribble(&self, position: usize, seed: u32) {
+        let device = self.graph.device();
+        match &self.own[position] {
+            Own::Object(object) | Own::Asset(object) => objects::fill(device, object, seed),
+            _ if self.spec.resources[position].is_output() => {
+                objects::fill(device, &Object::Texture(self.target.clone()), seed);
+            }
+            _ => {}
+        }
     }
 
     /// Lengthens each growable buffer and changes some of its words. One that has grown long starts afresh.
@@ -154,23 +211,18 @@ impl Stage {
         self.graph.render(&tick, &self.target).map(drop)
     }
 
-    /// Starts to read back the output, the imports, and each history and persistent resource that the frame writes.
-    pub fn capture(&self) -> Pending {
-        let enabled = |(_, id): &(_, &Option<PassId>)| id.is_some_and(|id| self.graph.is_enabled(id));
-        let accesses = self.spec.passes.iter().zip(&self.passes).filter(enabled).flat_map(|(pass, _)| &pass.accesses);
-        let written: BTreeSet<_> = accesses.filter(|access| access.role.writes()).map(|access| access.index).collect();
-        let object = |(position, resource): (usize, &Resource)| {
-            let kept = matches!(resource.lifetime, Lifetime::History | Lifetime::Persistent);
-            match (&self.own[position], self.handles[position]) {
-                _ if resource.is_output() => Some(Object::Texture(self.target.clone())),
-                (Own::Object(object), _) => Some(object.clone()),
-                _ if !(kept && written.contains(&position)) => None,
-                (_, Handle::Texture(handle)) => self.graph.texture_contents(handle).cloned().map(Object::Texture),
-                (_, Handle::Buffer(handle)) => self.graph.buffer_contents(handle).cloned().map(Object::Buffer),
-            }
+    /// Starts to read back the output, the imports, and with `kept` each history and persistent resource that the frame writes.
+    pub fn capture(&self, kept: bool) -> Pending {
+        let enabled = |(_, id): &(_, &Option<PassId>)| id.is_some_and(|id| kept && self.graph.is_enabled(id));
+        let passes = self.spec.passes.iter().zip(&self.passes).filter(enabled).map(|(pass, _)| pass);
+        let object = |position: usize| match (&self.own[position], self.handles[position]) {
+            _ if self.spec.resources[position].is_output() => Some(Object::Texture(self.target.clone())),
+            (Own::Object(object), _) => Some(object.clone()),
+            (_, Handle::Texture(handle)) => self.graph.texture_contents(handle).cloned().map(Object::Texture),
+            (_, Handle::Buffer(handle)) => self.graph.buffer_contents(handle).cloned().map(Object::Buffer),
         };
-        let resources = self.spec.resources.iter().enumerate();
-        Pending::new(self.graph.device(), resources.filter_map(|entry| Some((&*entry.1.name, object(entry)?))))
+        let named = |position: usize| Some((&*self.spec.resources[position].name, object(position)?));
+        Pending::new(self.graph.device(), self.spec.outlasting(passes).filter_map(named))
     }
 }
 
@@ -207,6 +259,10 @@ fn add_resource(graph: &mut Graph<Tick>, resource: &Resource, size: [u32; 2]) ->
             };
             return Ok((handle, Own::Object(object)));
         }
+        (Lifetime::Asset, _) => {
+            let object = objects::create(graph.device(), resource, size, 0)?;
+            return Ok((frameloom::BufferHandle::default().into(), Own::Asset(object)));
+        }
         (Lifetime::Growable, _) => {
             let mut words = GrowableBuffer::new(graph, name);
             words.extend((0..resource.words().min(1 << 24) as u32).map(|index| mix(index, 0)));
@@ -231,6 +287,7 @@ fn add_resource(graph: &mut Graph<Tick>, resource: &Resource, size: [u32; 2]) ->
                 Dimension::Flat => texture.layers(resource.layers),
                 Dimension::Volume => texture.volume(resource.layers),
             };
+            let texture = resource.other_format().into_iter().fold(texture, Texture::view_format);
             graph.texture(name, living!(texture.clear_color(resource.clear_color()), lifetime)).into()
         }
     };

@@ -1,5 +1,7 @@
 //! The fixed-function state of a pass, the same for described nodes, raw nodes and plain wgpu.
 
+use std::num::NonZeroU32;
+
 use wgpu::{BlendComponent, BlendFactor, BlendOperation, CompareFunction, StencilOperation};
 
 use super::{Access, Kind, Load, PassSpec, Role, Spec, shader::WORKGROUP};
@@ -13,12 +15,20 @@ pub(super) fn covers(pass: &PassSpec) -> bool {
     pass.kind == Kind::Pixel || overwrites(pass) || pass.bound().any(|access| access.role.writes())
 }
 
+/// Whether it is a pixel pass that must show what its targets held. Half of the masked ones leave that to the mask.
 fn keeps(pass: &PassSpec) -> bool {
-    pass.kind == Kind::Pixel && !overwrites(pass) && pass.with(&[Role::Color]).any(|access| access.load == Load::Keep)
+    let mask_shows = (pass.stateful || pass.has(Role::StencilRead)) && pass.salt() & 2 == 0;
+    let loads = pass.with(&[Role::Color]).any(|access| access.load == Load::Keep);
+    pass.kind == Kind::Pixel && !overwrites(pass) && loads && !mask_shows
 }
 
-/// A pixel pass that keeps blends with minimum and maximum, which are exact.
+/// A pixel pass that keeps blends with minimum and maximum, and a dual-source pass by 0 or 1. Those are exact.
 pub(super) fn blend(spec: &Spec, pass: &PassSpec) -> Option<wgpu::BlendState> {
+    if pass.dual_source {
+        let (src_factor, dst_factor) = (BlendFactor::Src1, BlendFactor::OneMinusSrc1);
+        let either = BlendComponent { src_factor, dst_factor, operation: BlendOperation::Add };
+        return Some(wgpu::BlendState { color: either, alpha: either });
+    }
     let blendable = |access| spec.of(access).format.is_some_and(|format| format.blends());
     let exact = |operation| BlendComponent { src_factor: BlendFactor::One, dst_factor: BlendFactor::One, operation };
     let state = wgpu::BlendState { color: exact(BlendOperation::Max), alpha: exact(BlendOperation::Min) };
@@ -49,6 +59,12 @@ pub(super) fn stencil(pass: &PassSpec) -> wgpu::StencilState {
     let fail_op = if write_mask == 0 { StencilOperation::Keep } else { StencilOperation::Replace };
     let face = wgpu::StencilFaceState { compare, pass_op, fail_op, ..Default::default() };
     wgpu::StencilState { front: face, back: face, read_mask: 1, write_mask }
+}
+
+/// A bit for each layer of a multiview pass.
+pub(super) fn multiview_mask(spec: &Spec, pass: &PassSpec) -> Option<NonZeroU32> {
+    let layers = spec.of(pass.target().filter(|_| pass.multiview)?).layers;
+    NonZeroU32::new(u32::MAX >> 32u32.saturating_sub(layers))
 }
 
 /// The stencil reference of a stateful pass.

@@ -29,7 +29,7 @@ pub(super) fn toggle(bench: &Bench) -> Result<Vec<Row>> {
                 let other = name == toggling && number % 2 == 1;
                 graph.set_enabled(first, !other);
                 graph.set_enabled(second, other);
-                timing::render(&mut graph, &Tick { number, ..Tick::default() }, &target, clock)
+                timing::render(&mut graph, &Tick::moving(number), &target, clock)
             });
             field.push((name, contender));
         }

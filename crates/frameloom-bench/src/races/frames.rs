@@ -1,46 +1,59 @@
 //! CPU and GPU time of whole frames: the given files, and random frames.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
 
 use super::{Bench, Row, Standings, Target};
 use crate::{
-    frames::{Plain, Setup, Stage},
+    frames::{Plain, Setup, Spec, Stage},
     gpu::Executor,
     timing::{Effort, Field},
     workload::PASS_EACH,
 };
 
-const ALL_OFF: &str = "frameloom-all-off";
-
 pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
-    let (device, mut rows) = (&bench.device, Vec::new());
-    let random = (0..bench.or_quick(2, 1)).map(|which| (bench.random_frame(which), false));
-    for ((name, spec), is_file) in bench.files.iter().map(|file| (file.clone(), true)).chain(random) {
-        let size = if is_file { bench.file_size() } else { bench.size() };
-        let mut field: Field = Vec::new();
-        for &executor in &bench.executors {
-            let mut stage = Stage::new(device, &spec, Setup::on(executor), size)?;
-            stage.graph.plan(&stage.target)?;
-            field.push((executor.contender(), Box::new(stage)));
-        }
-        // The plain loop lacks some of what random frames use.
-        let rival = if is_file { PASS_EACH } else { ALL_OFF };
-        match is_file {
-            true => field.push((rival, Box::new(Plain::new(device, &spec, size)?))),
-            false => field.push((rival, Box::new(Stage::new(device, &spec, Setup::reference(), size)?))),
-        }
-        let (cpu, gpu) = (bench.cpu(&mut field)?, bench.gpu(&mut field)?);
-        for &executor in &bench.executors {
-            let (ours, native) = (executor.contender(), executor == Executor::Vulkan);
-            let target = if name == "engine" { Target::Better(if native { 4.0 } else { 1.5 }) } else { Target::None };
-            rows.push(cpu.row(&format!("{name}, CPU"), ours, &[rival], target)?);
-            let (Some(gpu), case) = (&gpu, &format!("{name}, GPU")) else { continue };
-            rows.push(gpu.row(case, ours, &[rival], Target::None)?);
-            if native {
-                rows.push(gpu.row(case, ours, &[Executor::Wgpu.contender()], Target::AtMost(1.0))?);
-            }
+    let mut rows = Vec::new();
+    for (name, spec) in &bench.files {
+        let targets = |wgpu, vulkan| if name == "engine" { [wgpu, vulkan] } else { [Target::None; 2] };
+        let size = bench.file_size();
+        rows.extend(race(bench, name, spec, size, targets(Target::Better(1.5), Target::Better(8.0)), true)?);
+        // Every migration lives with some raw nodes for a while.
+        let mut mixed = Spec::clone(spec);
+        mixed.passes.iter_mut().skip(9).step_by(10).for_each(|pass| pass.raw = true);
+        let (name, mixed) = (&format!("{name} with every tenth pass raw"), &Arc::new(mixed));
+        rows.extend(race(bench, name, mixed, size, targets(Target::None, Target::Better(3.0)), false)?);
+    }
+    for (name, spec) in (0..bench.or_quick(2, 1)).map(|which| bench.random_frame(which)) {
+        rows.extend(race(bench, &name, &spec, bench.size(), [Target::None; 2], true)?);
+    }
+    Ok(rows)
+}
+
+/// Races one frame against a wgpu pass each, with a target for the CPU time of each executor.
+fn race(
+    bench: &Bench,
+    name: &str,
+    spec: &Arc<Spec>,
+    size: [u32; 2],
+    targets: [Target; 2],
+    on_gpu_too: bool,
+) -> Result<Vec<Row>> {
+    let (device, mut field, mut rows) = (&bench.device, Field::new(), Vec::new());
+    for &executor in &bench.executors {
+        let mut stage = Stage::new(device, spec, Setup::on(executor), size)?;
+        stage.graph.plan(&stage.target)?;
+        field.push((executor.contender(), Box::new(stage)));
+    }
+    field.push((PASS_EACH, Box::new(Plain::new(device, spec, size)?)));
+    let (cpu, gpu) = (bench.cpu(&mut field)?, if on_gpu_too { bench.gpu(&mut field)? } else { None });
+    for &executor in &bench.executors {
+        let (ours, native) = (executor.contender(), executor == Executor::Vulkan);
+        rows.push(cpu.row(&format!("{name}, CPU"), ours, &[PASS_EACH], targets[usize::from(native)])?);
+        let (Some(gpu), case) = (&gpu, &format!("{name}, GPU")) else { continue };
+        rows.push(gpu.row(case, ours, &[PASS_EACH], Target::None)?);
+        if native {
+            rows.push(gpu.row(case, ours, &[Executor::Wgpu.contender()], Target::AtMost(1.0))?);
         }
     }
     Ok(rows)

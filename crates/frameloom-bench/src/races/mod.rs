@@ -11,6 +11,7 @@ mod model;
 mod overdraw;
 mod overlay;
 mod planning;
+mod reuse;
 mod row;
 mod shape;
 mod sort;
@@ -54,6 +55,8 @@ pub const RACES: &[Race] = &[
     ("first-frame", first_frame::run),
     ("growable", growable::run),
     ("sort", sort::run),
+    ("editor", reuse::editor),
+    ("reuse-cost", reuse::cost),
 ];
 
 /// What every race is given.
@@ -95,7 +98,11 @@ impl Bench {
     /// One of the run's random frames, with its name. All its nodes are described.
     pub fn random_frame(&self, which: u64) -> (String, Arc<Spec>) {
         let seed = self.seed.wrapping_add(which);
-        let mut spec = random::generate(seed, self.or_quick(40, 4), gpu::is_gl(&self.device));
+        let mut spec = random::generate(
+            seed,
+            self.or_quick(40, 4),
+            random::Abilities { gl: gpu::is_gl(&self.device), ..Default::default() },
+        );
         spec.passes.iter_mut().for_each(|pass| pass.raw = false);
         (format!("random frame {seed} ({} passes)", spec.passes.len()), Arc::new(spec))
     }

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::timing::Sample;
 
 /// What a figure should reach. Less is better in every race.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub enum Target {
     /// It is only reported.
     None,
@@ -20,12 +22,12 @@ pub enum Target {
 }
 
 /// One line of the results.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Row {
     /// What was run.
     pub case: String,
     /// The unit of its figures.
-    pub unit: &'static str,
+    pub unit: String,
     /// frameloom's figure.
     pub ours: Sample,
     /// What it is compared with.
@@ -37,7 +39,7 @@ pub struct Row {
 impl Row {
     /// A time without a rival.
     pub fn new(case: &str, ours: Sample, target: Target) -> Self {
-        Self { case: case.into(), unit: "µs", ours, rival: None, target }
+        Self { case: case.into(), unit: "µs".into(), ours, rival: None, target }
     }
 
     /// Gives it a rival.
@@ -46,8 +48,8 @@ impl Row {
     }
 
     /// Gives it another unit than microseconds.
-    pub fn counted_in(self, unit: &'static str) -> Self {
-        Self { unit, ..self }
+    pub fn counted_in(self, unit: &str) -> Self {
+        Self { unit: unit.into(), ..self }
     }
 
     /// The rival's figure over ours: above 1 where frameloom wins.

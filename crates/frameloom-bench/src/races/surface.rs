@@ -36,7 +36,7 @@ struct Presenting(Stage, Ring);
 
 impl Contender for Presenting {
     fn frame(&mut self, number: u32, _: Option<&Clock>) -> Result<()> {
-        Ok(self.0.graph.render(&Tick { number, ..Tick::default() }, &mut self.1).map(drop)?)
+        Ok(self.0.graph.render(&Tick::moving(number), &mut self.1).map(drop)?)
     }
 
     fn result(&mut self) -> Result<Snapshot> {

@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 
 use wgpu::TextureFormat::{self, *};
 
-use super::Dice;
-use crate::frames::{Access, Dimension, Form, Format, Kind, Lifetime, Load, PassSpec, Resource, Role, Size, Spec};
+use super::{Abilities, Dice};
+use crate::frames::{
+    Access, Cover, Dimension, Form, Format, Kind, Lifetime, Load, PassSpec, Resource, Role, Size, Spec,
+};
 
 pub(super) const FULL: Size = Size::Scale { scale: 1.0 };
+pub(super) const SMALL: Size = Size::Fixed { width: 16, height: 12 };
 
 /// What a new or reused texture must be fit for.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,13 +33,14 @@ pub(super) struct Draft {
     pub spec: Spec,
     /// Whether to keep to what OpenGL ES can do.
     pub gl: bool,
+    pub features: wgpu::Features,
     /// The parts that have been written, oldest first, each with whether something has read it since.
     pub written: Vec<(Access, bool)>,
 }
 
 impl Draft {
-    pub fn new(seed: u64, gl: bool) -> Self {
-        let mut draft = Self { dice: Dice::new(seed), spec: Spec::default(), gl, written: Vec::new() };
+    pub fn new(seed: u64, Abilities { gl, features }: Abilities) -> Self {
+        let mut draft = Self { dice: Dice::new(seed), spec: Spec::default(), gl, features, written: Vec::new() };
         let format = draft.dice.pick([Rgba8Unorm, Rgba8UnormSrgb, Rgba16Float]);
         let output = Resource { lifetime: Lifetime::Imported, ..Resource::texture("output", format, FULL) };
         draft.spec.resources.push(output);
@@ -56,7 +60,7 @@ impl Draft {
 
     pub fn area(&mut self) -> Area {
         let size = match self.dice.below(10) {
-            0 => Size::Fixed { width: 16, height: 12 },
+            0 => SMALL,
             1 | 2 => Size::Scale { scale: 0.5 },
             _ => FULL,
         };
@@ -79,7 +83,7 @@ impl Draft {
         }
     }
 
-    fn lifetime(&mut self) -> Lifetime {
+    pub fn lifetime(&mut self) -> Lifetime {
         match self.dice.percent(25) {
             true => self.dice.pick([Lifetime::History, Lifetime::Persistent, Lifetime::Imported]),
             false => Lifetime::Transient,
@@ -134,7 +138,8 @@ impl Draft {
     /// Perhaps an earlier resource that a pass may write.
     pub fn reusable(&mut self, pass: &PassSpec, suits: impl Fn(&Resource) -> bool, chance: usize) -> Option<usize> {
         let free = |&(index, resource): &(usize, &Resource)| {
-            let writable = !matches!(resource.lifetime, Lifetime::Cached | Lifetime::Growable) && !resource.arguments;
+            let writable = !matches!(resource.lifetime, Lifetime::Cached | Lifetime::Growable | Lifetime::Asset)
+                && !resource.arguments;
             writable && suits(resource) && pass.accesses.iter().all(|access| access.index != index)
         };
         let candidates = self.spec.resources.iter().enumerate().rev().filter(free).take(3).map(|(index, _)| index);
@@ -168,7 +173,9 @@ impl Draft {
         let earlier = self.dice.among(kept.map(|(index, _)| index)).filter(|_| self.dice.percent(65));
         let index = earlier.unwrap_or_else(|| {
             let lifetime = self.dice.pick([Lifetime::Imported, Lifetime::Transient]);
-            let resource = match self.dice.below(4) {
+            let resource = match self.dice.below(6) {
+                4 => Resource { lifetime: Lifetime::Asset, ..Resource::buffer("", 256) },
+                5 => Resource { lifetime: Lifetime::Asset, ..Resource::texture("", Rgba8Unorm, SMALL) },
                 0 => Resource { lifetime: Lifetime::Growable, ..Resource::buffer("", 64) },
                 1 => Resource { lifetime, ..Resource::buffer("", 256) },
                 _ => Resource { lifetime, ..self.plain(Purpose::Color, Area { size: FULL, mip: 0, samples: 1 }) },
@@ -187,7 +194,9 @@ impl Draft {
         let storable = matches!(resource.format, Some(Format(R32Float | R32Uint))) && resource.mips == 1;
         let role = match resource.format {
             None if resource.lifetime == Lifetime::Growable || self.dice.percent(45) => Role::StorageRead,
-            None if pass.kind != Kind::Draw || pass.has(Role::Vertex) => Role::Uniform,
+            None if pass.kind != Kind::Draw || pass.has(Role::Vertex) || resource.lifetime == Lifetime::Asset => {
+                Role::Uniform
+            }
             None => self.dice.pick([Role::Uniform, Role::Vertex, Role::Indirect]),
             Some(_) if resource.samples > 1 && (depth || (!self.gl && self.dice.percent(30))) => Role::Samples,
             Some(_) if storable && pass.kind == Kind::Compute && self.dice.percent(40) => Role::StorageRead,
@@ -195,6 +204,7 @@ impl Draft {
             Some(_) => Role::Sampled,
         };
         let form = self.dice.pick([Form::Load, Form::Let, Form::Helper, Form::Sample, Form::SampleLevel]);
+        let form = if self.dice.percent(8) { Form::Extent } else { form };
         let access = Access { role, form: if self.gl && depth { Form::Load } else { form }, ..part };
         let meets = |a: Option<u32>, b: Option<u32>| a.is_none() || b.is_none() || a == b;
         let clashes = |other: &Access| {
@@ -234,10 +244,31 @@ impl Draft {
     /// A pass with no accesses yet, which is raw and skippable this many times in a hundred.
     pub fn begin(&mut self, kind: Kind, chance: usize) -> PassSpec {
         let (name, raw) = (format!("p{}", self.spec.passes.len()), self.dice.percent(chance));
-        PassSpec { name, kind, raw, when: self.dice.percent(chance).then(|| "asked".into()), ..PassSpec::default() }
+        let own_vertices = kind == Kind::Pixel && self.dice.percent(30);
+        let cover =
+            if own_vertices { self.dice.pick([Cover::Triangle, Cover::Strip, Cover::Quad]) } else { Cover::Graph };
+        let ir = kind != Kind::Copy && self.dice.percent(10);
+        PassSpec {
+            name,
+            kind,
+            raw,
+            cover,
+            ir,
+            when: self.dice.percent(chance).then(|| "asked".into()),
+            ..PassSpec::default()
+        }
     }
 
-    pub fn finish(&mut self, pass: PassSpec) {
+    pub fn finish(&mut self, mut pass: PassSpec) {
+        // A pixel node's clear under a scissor is refused where it would wipe something.
+        for access in pass.accesses.iter_mut().filter(|_| pass.kind == Kind::Pixel && pass.stateful) {
+            let mut earlier = self.spec.passes.iter().flat_map(|pass| &pass.accesses);
+            let holds_some = earlier.any(|other| other.index == access.index && other.role.writes())
+                || self.spec.of(access).lifetime == Lifetime::Persistent;
+            if access.load == Load::Clear && holds_some {
+                access.load = Load::Keep;
+            }
+        }
         for access in pass.accesses.iter().filter(|access| !access.role.writes() && !access.previous) {
             let parts = self.written.iter_mut().filter(|(part, _)| part.index == access.index);
             parts.for_each(|(_, read)| *read = true);

@@ -1,14 +1,16 @@
 //! Builds a random frame from motifs: single passes, and the runs of passes that each optimisation looks for.
 
-use super::draft::{Area, Draft, FULL, Purpose};
-use crate::frames::{Access, Dimension, Format, Kind, Lifetime, Load, PassSpec, Resource, Role, Size, Spec};
+use super::{
+    Abilities,
+    draft::{Area, Draft, FULL, Purpose},
+};
+use crate::frames::{Access, Dimension, Format, Kind, Lifetime, Load, PassSpec, Resource, Role, Spec};
 
 /// A valid frame of at least this many passes, for outputs of 24 pixels a side or more.
-/// With `gl` it keeps to what OpenGL ES can do.
-pub fn generate(seed: u64, passes: usize, gl: bool) -> Spec {
-    let mut draft = Draft::new(seed, gl);
+pub fn generate(seed: u64, passes: usize, abilities: Abilities) -> Spec {
+    let mut draft = Draft::new(seed, abilities);
     while draft.spec.passes.len() < passes {
-        match draft.dice.below(20) {
+        match draft.dice.below(27) {
             0..=3 => draft.raster(),
             4..=6 => draft.compute(),
             7..=8 => draft.copy(),
@@ -17,25 +19,30 @@ pub fn generate(seed: u64, passes: usize, gl: bool) -> Spec {
             15..=16 => draft.multisampled(),
             17 => draft.pyramid(),
             18 => draft.accumulate(),
-            _ => draft.cached(),
+            19..=20 => draft.cached(),
+            21..=22 => draft.masked_effects(),
+            23 => draft.dual_source(),
+            24..=25 => draft.multiview(),
+            _ => draft.indirect_dispatch(),
         }
     }
     draft.gather();
+    draft.add_other_views();
     draft.spec
 }
 
-fn used(part: &Access, role: Role, load: Load) -> Access {
+pub(super) fn used(part: &Access, role: Role, load: Load) -> Access {
     Access { role, load, ..part.clone() }
 }
 
-const SCREEN: Area = Area { size: FULL, mip: 0, samples: 1 };
+pub(super) const SCREEN: Area = Area { size: FULL, mip: 0, samples: 1 };
 
 impl Draft {
     fn load(&mut self) -> Load {
         self.dice.pick([Load::Keep, Load::Clear, Load::Overwrite])
     }
 
-    fn fresh(&mut self, purpose: Purpose, area: Area) -> Access {
+    pub fn fresh(&mut self, purpose: Purpose, area: Area) -> Access {
         let resource = self.plain(purpose, area);
         self.add(resource)
     }
@@ -109,7 +116,11 @@ impl Draft {
         let source = self.spec.of(&from).clone();
         from.mip = from.mip.or((source.mips > 1).then_some(0));
         let is_color = source.format.is_none_or(|format| format.0.has_color_aspect());
-        if !is_color || from.optional || source.lifetime == Lifetime::Growable || self.dice.percent(15) {
+        if !is_color
+            || from.optional
+            || matches!(source.lifetime, Lifetime::Growable | Lifetime::Asset)
+            || self.dice.percent(15)
+        {
             pass.raw = false;
             let area = self.area();
             let to = if self.dice.percent(50) { self.buffer(&pass) } else { self.target(&pass, Purpose::Color, area) };
@@ -145,7 +156,7 @@ impl Draft {
             let resource = self.spec.of(&color);
             let reusable = resource.format.is_some_and(|format| format.0.has_color_aspect())
                 && (resource.size, resource.mips * resource.layers * resource.samples) == (area.size, 1)
-                && resource.lifetime != Lifetime::Cached
+                && !matches!(resource.lifetime, Lifetime::Cached | Lifetime::Asset)
                 && !(color.previous || color.optional);
             let in_place = reusable && pass.when.is_none() && self.dice.percent(45);
             let target = if in_place { color.clone() } else { self.fresh(Purpose::Color, area) };
@@ -156,6 +167,11 @@ impl Draft {
             }
             self.finish(pass);
             color = target;
+            // A glow or a flare, which blends into the picture or discards, just before the next effect.
+            if self.dice.percent(20) {
+                let pass = self.begin(Kind::Pixel, 0);
+                self.write(pass, &color, Role::Color, Load::Keep, 1);
+            }
         }
     }
 
@@ -177,12 +193,11 @@ impl Draft {
 
     /// A dispatch that writes a buffer for a draw, which it gives.
     fn cull(&mut self) -> Access {
+        if self.dice.percent(55) {
+            return self.arguments();
+        }
         let mut pass = self.begin(Kind::Compute, 15);
-        let lifetime = self.dice.pick([Lifetime::Transient, Lifetime::Transient, Lifetime::Persistent]);
-        let list = match self.dice.percent(55) {
-            true => self.add(Resource { lifetime, arguments: true, ..Resource::buffer("", 256) }),
-            false => self.buffer(&pass),
-        };
+        let list = self.buffer(&pass);
         let load = if self.dice.percent(60) { Load::Overwrite } else { self.load() };
         pass.accesses.push(used(&list, Role::StorageWrite, load));
         self.read_some(&mut pass, 1);
@@ -272,19 +287,6 @@ impl Draft {
             self.read_some(&mut pass, 1);
             self.finish(pass);
         }
-    }
-
-    /// A cached table. Its writer has no inputs, since when it runs depends on what is culled and evicted.
-    fn cached(&mut self) {
-        let area = Area { size: self.dice.pick([FULL, Size::Fixed { width: 16, height: 12 }]), ..SCREEN };
-        let (kind, role, resource) = match self.dice.percent(70) {
-            true => (self.dice.pick([Kind::Pixel, Kind::Draw]), Role::Color, self.plain(Purpose::Color, area)),
-            false => (Kind::Compute, Role::StorageWrite, Resource::buffer("", 256)),
-        };
-        let table = self.add(Resource { lifetime: Lifetime::Cached, ..resource });
-        let mut pass = PassSpec { when: None, ..self.begin(kind, 20) };
-        pass.accesses.push(used(&table, role, self.dice.pick([Load::Clear, Load::Overwrite])));
-        self.finish(pass);
     }
 
     /// Hashes most of what nothing has read into the output, so that it counts. The rest is there to be culled.

@@ -1,8 +1,10 @@
 //! Random frames, which must give the same pixels however they are optimised and whatever runs them.
 
+mod abilities;
 mod dice;
 mod draft;
 mod generate;
+mod motifs;
 mod shrink;
 
 use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
@@ -14,11 +16,14 @@ use frameloom::{
 };
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 
-pub use self::{dice::Dice, generate::generate, shrink::Case};
+pub use self::{abilities::Abilities, dice::Dice, generate::generate, shrink::Case};
 use crate::{
-    frames::{Setup, Shot, Stage, compare_films, film},
-    gpu::{self, Executor},
+    frames::{Setup, Shot, Stage, Tick, compare_films, film, plain_film},
+    gpu::Executor,
 };
+
+/// After this many frames that are the same, `reuse` has set in.
+const SETTLING: usize = 10;
 
 /// How often each optimisation was used, by name.
 pub type Coverage = BTreeMap<&'static str, usize>;
@@ -47,7 +52,7 @@ pub fn for_each_case(device: &wgpu::Device, cases: u32, seed: u64, test: impl Fn
         max_shrink_iters: 1000,
         ..Config::default()
     };
-    let strategy = shrink::Cases { gl: gpu::is_gl(device) };
+    let strategy = shrink::Cases(Abilities::of(device));
     let test = |case| test(&case).map_err(|error| TestCaseError::fail(format!("{error:#}")));
     match TestRunner::new(config).run(&strategy, test) {
         Ok(()) => Ok(()),
@@ -62,14 +67,25 @@ pub fn size(dice: &mut Dice) -> [u32; 2] {
 }
 
 impl Case {
-    /// Three frames at one size, then two at another. Some skip passes.
-    pub fn shots(&self) -> [Shot; 5] {
+    /// Three frames at one size, then two at another. Some skip passes, and no cache is ever marked dirty.
+    ///
+    /// Half of the cases first stand still until `reuse` keeps results, and then change one pass at a time.
+    pub fn shots(&self) -> Vec<Shot> {
         let mut dice = Dice::new(!self.seed);
         let [first, second] = [size(&mut dice), size(&mut dice)];
-        [first, first, first, second, second].map(|size| {
-            let skipped = dice.skips();
-            Shot { size, skipped: if dice.percent(60) { skipped } else { 0 } }
-        })
+        let skips = |dice: &mut Dice| if dice.percent(60) { dice.skips() } else { 0 };
+        let mut shots = Vec::new();
+        if dice.percent(50) {
+            let ([once, slider], skipped) = ([(); 2].map(|()| 1 << dice.below(12)), skips(&mut dice));
+            let nudges = [[0; SETTLING], [once, 0, 0, slider, 0, slider, 0, slider, 0, 0]].concat();
+            let tick = |nudged| Tick { number: 7, epoch: 7, skipped, nudged };
+            shots.extend(nudges.into_iter().map(|nudged| Shot { size: first, tick: tick(nudged), reads_kept: false }));
+        }
+        for (number, size) in (0..).zip([first, first, first, second, second]) {
+            let tick = Tick { number, epoch: number / 2, skipped: skips(&mut dice), nudged: 0 };
+            shots.push(Shot { size, tick, reads_kept: true });
+        }
+        shots
     }
 }
 
@@ -80,16 +96,31 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
         Err(_) if case.shrunk && reference.graph.plan(&reference.target).is_err() => return Ok(()),
         expected => expected.context("with every optimisation off")?,
     };
+    let by_hand = plain_film(device, &spec, &shots).context("in the plain wgpu loop")?;
+    let told = || {
+        let mut texts: Vec<_> = shots.iter().map(Shot::to_string).collect();
+        texts.dedup();
+        texts.join(", ")
+    };
+    compare_films(&expected, &by_hand).with_context(|| format!("against the plain wgpu loop, in {}", told()))?;
     for &executor in executors {
         let mut some = Optimizations::ALL;
         some.switches().into_iter().for_each(|(_, on)| *on = dice.percent(60));
         let poisons_all = dice.percent(50);
         for (optimizations, poison) in [(Optimizations::ALL, poisons_all), (some, !poisons_all)] {
             let (tile, threads) = (dice.percent(50), dice.pick([1, 3, 8]));
-            let setup = Setup { executor, optimizations, tile, poison, threads };
+            let setup = Setup { executor, optimizations, tile, poison, threads, announces: dice.percent(70) };
             let mut stage = Stage::new(device, &spec, setup, shots[0].size)?;
-            let compared = film(&mut stage, &shots).and_then(|ours| compare_films(&ours, &expected));
-            compared.with_context(|| format!("with {setup}, in {}", shots.map(|shot| shot.to_string()).join(", ")))?;
+            // The report tells of reuse only while frames stand still.
+            let (still, moving) = shots.split_at(shots.iter().take(SETTLING).filter(|shot| !shot.reads_kept).count());
+            let compared = film(&mut stage, still).and_then(|mut ours| {
+                let reused =
+                    stage.graph.report().map_or(0, |report| report.nodes.iter().filter(|node| node.reused).count());
+                *coverage.entry("reused").or_default() += reused;
+                ours.extend(film(&mut stage, moving)?);
+                compare_films(&ours, &expected)
+            });
+            compared.with_context(|| format!("with {setup}, in {}", told()))?;
             if poison == poisons_all {
                 count(&stage.graph.report()?, coverage);
             }

@@ -8,8 +8,8 @@ use proptest::{
     test_runner::TestRunner,
 };
 
-use super::generate;
-use crate::frames::{Lifetime, Spec};
+use super::{Abilities, generate};
+use crate::frames::{Cover, Lifetime, Spec};
 
 /// A frame, and the seed of its sizes, skips and settings.
 #[derive(Clone)]
@@ -33,9 +33,7 @@ impl fmt::Debug for Case {
 }
 
 #[derive(Debug)]
-pub(super) struct Cases {
-    pub gl: bool,
-}
+pub(super) struct Cases(pub Abilities);
 
 impl Strategy for Cases {
     type Tree = Shrinker;
@@ -43,7 +41,7 @@ impl Strategy for Cases {
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
         let (seed, passes) = (any::<u64>(), 3..15usize).new_tree(runner)?.current();
-        let current = Case { spec: generate(seed, passes, self.gl), seed, shrunk: false };
+        let current = Case { spec: generate(seed, passes, self.0), seed, shrunk: false };
         Ok(Shrinker { failing: current.clone(), current, cuts: Vec::new(), next: 0, untried: 0 })
     }
 }
@@ -65,6 +63,13 @@ fn cuts(spec: &Spec) -> Vec<Cut> {
     for index in 1..spec.resources.len() {
         let resource = &spec.resources[index];
         let is_used = spec.passes.iter().flat_map(|pass| &pass.accesses).any(|access| access.index == index);
+        if is_used && resource.two_views {
+            cuts.push(Box::new(move |spec| {
+                spec.resources[index].two_views = false;
+                let accesses = spec.passes.iter_mut().flat_map(|pass| &mut pass.accesses);
+                accesses.filter(|access| access.index == index).for_each(|access| access.other_view = false);
+            }));
+        }
         if is_used && resource.lifetime != Lifetime::Transient {
             cuts.push(Box::new(move |spec| spec.resources[index].lifetime = Lifetime::Transient));
         }
@@ -72,6 +77,9 @@ fn cuts(spec: &Spec) -> Vec<Cut> {
     for (at, pass) in spec.passes.iter().enumerate() {
         if pass.raw {
             cuts.push(Box::new(move |spec| spec.passes[at].raw = false));
+        }
+        if pass.ir || pass.cover != Cover::Graph {
+            cuts.push(Box::new(move |spec| (spec.passes[at].ir, spec.passes[at].cover) = (false, Cover::Graph)));
         }
         if pass.stateful {
             cuts.push(Box::new(move |spec| spec.passes[at].stateful = false));

@@ -62,3 +62,9 @@ pub(super) fn read(gauges: &mut [Gauge], graph: &frameloom::Graph<crate::frames:
     ];
     gauges.iter_mut().zip(readings).for_each(|(gauge, reading)| gauge.readings.push(reading));
 }
+
+/// How many of them the device holds.
+pub(super) fn textures_and_buffers(device: &wgpu::Device) -> isize {
+    let hal = device.get_internal_counters().hal;
+    hal.textures.read() + hal.buffers.read()
+}

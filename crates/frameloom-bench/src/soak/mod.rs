@@ -1,26 +1,27 @@
-//! Changes and breaks one graph at random for many frames, beside a graph with every optimisation and cache off.
+//! Changes and breaks one graph at random for many frames, beside a graph with every optimisation off that draws its
+//! caches anew in every frame.
 //!
 //! Both get the same changes. Only the first sees frames that fail, so those must leave no trace.
 
 mod change;
 mod memory;
+mod trouble;
+mod witness;
 
 use std::{
     collections::{BTreeMap, VecDeque},
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::Arc,
 };
 
-use anyhow::{Context, Result, bail, ensure};
-use frameloom::Error;
+use anyhow::{Context, Result, ensure};
+use frameloom::{Error, PlanError, TextureHandle};
 
-use self::change::Change;
 pub use self::memory::Gauge;
+use self::{change::Change, witness::Witnesses};
 use crate::{
-    frames::{Access, Fault, Lifetime, Manner, Phase, Setup, Spec, SpecPass, Stage, Tick},
+    frames::{Lifetime, Setup, Spec, Stage, Tick},
     gpu::{self, Executor},
     random::{self, Dice},
-    snapshot::Pending,
 };
 
 const FRAMES_IN_FLIGHT: usize = 4;
@@ -37,36 +38,70 @@ pub struct Summary {
 
 /// The frame that a soak with this seed changes.
 pub fn frame(device: &wgpu::Device, seed: u64) -> Spec {
-    random::generate(seed, 20, gpu::is_gl(device))
+    random::generate(seed, 20, random::Abilities::of(device))
 }
 
-/// Submits this many frames, and fails on a difference or on growing memory.
+/// What a soak does.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// What records the frames.
+    pub executor: Executor,
+    /// How many frames to submit.
+    pub frames: u32,
+    /// Which frame, and what happens to it.
+    pub seed: u64,
+    /// Whether to break the promise to announce each write to a tracked import or asset, which the soak should catch.
+    pub plants_missed_input: bool,
+}
+
+/// Submits frames, and fails on a difference or on growing memory.
 ///
 /// `also` runs after each frame, and can fail it.
-pub fn run(
-    device: &wgpu::Device,
-    executor: Executor,
-    frames: u32,
-    seed: u64,
-    also: impl Fn() -> Result<()>,
-) -> Result<Summary> {
+pub fn run(device: &wgpu::Device, options: Options, also: impl Fn() -> Result<()>) -> Result<Summary> {
+    let Options { executor, frames, seed, .. } = options;
     let (spec, size) = (Arc::new(frame(device, seed)), [32, 32]);
     let mut reference = Stage::new(device, &spec, Setup::reference(), size)?;
+    let other_window =
+        (reference.graph.add_output("other", reference.target.format()), reference.graph.create_target([1, 1])?);
     let settings = reference.graph.settings_mut();
     (settings.cached_plans, settings.evict_after) = (0, frames.into());
     let mut gauges = memory::gauges();
-    let subject = Stage::new(device, &spec, Setup::on(executor), size)?;
-    let (tick, events, diary) = Default::default();
-    let mut soak = Soak { subject, reference, dice: Dice::new(!seed), tick, events, diary };
+    let mut subject = Stage::new(
+        device,
+        &spec,
+        Setup { tile: seed % 2 == 1, announces: seed % 8 != 0, ..Setup::on(executor) },
+        size,
+    )?;
+    let witnesses = Witnesses::new(&mut subject.graph);
+    let (frame, tick, still, events, diary) = Default::default();
+    let dice = Dice::new(!seed);
+    let mut soak = Soak {
+        options,
+        subject,
+        reference,
+        other_window,
+        witnesses,
+        dice,
+        frame,
+        tick,
+        has_output: true,
+        still,
+        events,
+        diary,
+    };
     let mut in_flight = VecDeque::new();
     for number in 0..frames {
-        soak.tick.number = number;
+        soak.frame = number;
         soak.advance().and_then(|()| also()).with_context(|| soak.story(number))?;
-        in_flight.push_back((number, soak.subject.capture(), soak.reference.capture()));
+        let testimony = soak.witnesses.submitted(&soak.subject.graph).with_context(|| soak.story(number))?;
+        // `reuse` leaves alone what has been handed out, so kept contents are only seen through the picture at first.
+        let kept = number >= frames / 2;
+        in_flight.push_back((number, soak.subject.capture(kept), soak.reference.capture(kept), testimony));
         let measures = (number + 1) % frames.div_ceil(READINGS) == 0;
         let may_stay = if measures || number + 1 == frames { 0 } else { FRAMES_IN_FLIGHT };
-        for (number, ours, theirs) in in_flight.drain(..in_flight.len().saturating_sub(may_stay)) {
-            compare(device, ours, theirs).with_context(|| soak.story(number))?;
+        for (number, ours, theirs, testimony) in in_flight.drain(..in_flight.len().saturating_sub(may_stay)) {
+            let compared = ours.read(device)?.compare(&theirs.read(device)?);
+            compared.and_then(|()| testimony.check(device)).with_context(|| soak.story(number))?;
         }
         if measures {
             gpu::wait(device)?;
@@ -77,25 +112,40 @@ pub fn run(
     Ok(Summary { events: soak.events, gauges })
 }
 
-fn compare(device: &wgpu::Device, ours: Pending, theirs: Pending) -> Result<()> {
-    ours.read(device)?.compare(&theirs.read(device)?)
+/// A stretch of frames in which time stands still, so that passes see the same inputs again and again.
+struct Stillness {
+    frames_left: usize,
+    /// A pass whose uniform changes in every frame all the same, as under a slider.
+    slider: Option<usize>,
 }
 
 struct Soak {
+    options: Options,
     subject: Stage,
     reference: Stage,
+    /// What the reference renders to in place of the witnesses' windows. Nothing draws on it.
+    other_window: (TextureHandle, wgpu::Texture),
+    witnesses: Witnesses,
     dice: Dice,
+    frame: u32,
     tick: Tick,
+    /// Whether the frame has the main output, or only the witnesses' windows.
+    has_output: bool,
+    still: Option<Stillness>,
     events: BTreeMap<&'static str, u32>,
     /// The latest things that happened, each with its frame.
     diary: VecDeque<(u32, String)>,
 }
 
 impl Soak {
-    fn note(&mut self, event: &'static str, detail: impl std::fmt::Debug) {
+    fn count(&mut self, event: &'static str) {
         *self.events.entry(event).or_default() += 1;
+    }
+
+    fn note(&mut self, event: &'static str, detail: impl std::fmt::Debug) {
+        self.count(event);
         self.diary.drain(..self.diary.len().saturating_sub(30));
-        self.diary.push_back((self.tick.number, format!("{event}: {detail:?}")));
+        self.diary.push_back((self.frame, format!("{event}: {detail:?}")));
     }
 
     fn story(&self, frame: u32) -> String {
@@ -106,28 +156,96 @@ impl Soak {
 
     fn change(&mut self, change: Change) -> Result<()> {
         self.note("changes", change);
-        self.tick.epoch += u32::from(matches!(change, Change::MarkDirty));
+        self.apply(change)
+    }
+
+    fn apply(&mut self, change: Change) -> Result<()> {
         change.apply(&mut self.subject)?;
-        if change.is_for_reference() { change.apply(&mut self.reference) } else { Ok(()) }
+        if let (Change::Scribble(resource, _), false) = (change, self.options.plants_missed_input) {
+            self.subject.tracked(resource).inspect(|tracked| tracked.changed());
+        }
+        if change.is_for_reference() {
+            change.apply(&mut self.reference)?;
+        }
+        let edits = matches!(change, Change::Toggle(_) | Change::RemoveOrInsert(_) | Change::Move(..));
+        if edits && self.reads_cache_without_writer() { self.change(Change::Restore) } else { Ok(()) }
+    }
+
+    /// Such a cache keeps its contents for as long as it is clean, so no reference can tell what it holds.
+    fn reads_cache_without_writer(&mut self) -> bool {
+        change::for_each_cache(&mut self.reference, |graph, cache| graph.reset(cache));
+        let Stage { graph, target, spec, .. } = &mut self.reference;
+        let Err(Error::Plan(PlanError::Unwritten { resource, .. })) = graph.plan(&*target) else { return false };
+        spec.resources.iter().any(|it| *it.name == *resource && it.lifetime == Lifetime::Cached)
+    }
+
+    /// Lets time pass, and changes anything.
+    fn move_on(&mut self) -> Result<()> {
+        self.tick.number = self.frame;
+        self.tick.epoch += u32::from(self.dice.percent(8));
+        self.tick.skipped = if self.dice.percent(50) { self.dice.skips() } else { 0 };
+        while self.dice.percent(35) {
+            let change = Change::random(&mut self.dice, &self.subject.spec);
+            self.change(change)?;
+        }
+        while self.dice.percent(20) {
+            let change = self.witnesses.change(&mut self.subject.graph, &mut self.dice);
+            self.note("changes to windows and parts", change);
+        }
+        if self.dice.percent(30) {
+            self.witnesses.pick_windows(&mut self.dice);
+        }
+        self.has_output =
+            self.dice.percent(92) || self.reads_output() || self.witnesses.targets(&self.subject.graph).is_empty();
+        if self.dice.percent(2) {
+            let slider = self.dice.percent(50).then(|| self.dice.below(self.subject.passes.len()));
+            self.still = Some(Stillness { frames_left: 30 + self.dice.below(60), slider });
+            self.has_output = true;
+            self.note("still stretches", slider);
+        }
+        Ok(())
+    }
+
+    /// Now and then changes one input, which is all that differs from the frame before.
+    fn stand_still(&mut self, Stillness { frames_left, slider }: Stillness) -> Result<()> {
+        self.still = frames_left.checked_sub(1).map(|frames_left| Stillness { frames_left, slider });
+        slider.map_or(Ok(()), |pass| self.apply(Change::Nudge(pass)))?;
+        if frames_left % 8 == 0 && self.subject.graph.report().is_ok_and(|it| it.nodes.iter().any(|node| node.reused)) {
+            self.count("looks that found nodes reused");
+        }
+        let change = match self.dice.below(100) {
+            0..=9 => Change::of_an_input(&mut self.dice, &self.subject.spec),
+            10 => Change::random(&mut self.dice, &self.subject.spec),
+            11 => {
+                self.tick.skipped ^= 1 << self.dice.below(self.subject.passes.len().min(64));
+                self.note("skips in stillness", self.tick.skipped);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.note("changes in stillness", change);
+        self.apply(change)
     }
 
     /// Goes on until both graphs have submitted one more frame.
     fn advance(&mut self) -> Result<()> {
         loop {
-            while self.dice.percent(30) {
-                let change = Change::random(&mut self.dice, &self.subject.spec);
-                self.change(change)?;
+            match self.still.take() {
+                Some(stillness) => self.stand_still(stillness)?,
+                None => self.move_on()?,
             }
-            self.tick.skipped = if self.dice.percent(50) { self.dice.skips() } else { 0 };
-            let outcome = match self.dice.below(20) {
-                0 => self.abandon(),
-                1..=3 => self.break_a_pass()?,
-                _ => self.subject.render(self.tick).map(|()| true),
+            let before = self.subject.graph.frame_index();
+            let outcome = match self.dice.below(if self.still.is_some() { 600 } else { 100 }) {
+                0..=7 => self.doom()?,
+                8..=22 => self.break_a_pass()?,
+                23..=26 => self.squeeze()?,
+                27 if self.dice.percent(40) => self.stall()?,
+                _ => self.render_subject(),
             };
             match outcome {
-                Ok(true) => return self.reference.render(self.tick).context("the reference"),
-                Ok(false) => {}
-                Err(Error::Plan(error)) => {
+                Ok(()) if self.subject.graph.frame_index() > before => return self.render_reference(),
+                Ok(()) => {}
+                Err(error) if trouble::is_refusal(&error) => {
                     let planned = self.reference.graph.plan(&self.reference.target);
                     ensure!(planned.is_err(), "only the optimised graph cannot be planned: {error}");
                     self.note("frames that could not be planned", error.to_string());
@@ -139,55 +257,33 @@ impl Soak {
         }
     }
 
-    fn abandon(&mut self) -> Result<bool, Error> {
+    fn render_subject(&mut self) -> Result<(), Error> {
         let Stage { graph, target, .. } = &mut self.subject;
-        let stray = Tick { number: !self.tick.number, ..self.tick };
-        graph.record(&stray, &*target).map(drop)?;
-        self.note("abandoned frames", ());
-        Ok(false)
+        let mut targets = self.witnesses.targets(graph);
+        targets.extend(self.has_output.then(|| (graph.output(), target.clone())));
+        let mut targets: Vec<_> = targets.iter().map(|(output, target)| (*output, target.into())).collect();
+        if self.dice.percent(70) {
+            return graph.render_to(&self.tick, &mut targets).map(drop);
+        }
+        let queue = graph.queue().clone();
+        if let Some(mut frame) = graph.record_to(&self.tick, targets)? {
+            // Commands that are left in the recording are submitted for the caller.
+            if self.dice.percent(70) {
+                queue.submit(frame.take_commands());
+            }
+            frame.submitted();
+        }
+        Ok(())
     }
 
-    /// Renders with a fault in one pass, and says whether the frame was submitted all the same.
-    fn break_a_pass(&mut self) -> Result<Result<bool, Error>> {
-        let position = self.dice.below(self.subject.passes.len());
-        let Some(id) = self.subject.passes[position] else { return Ok(Ok(false)) };
-        let phase = self.dice.pick([Phase::Declare, Phase::Prepare, Phase::Execute, Phase::Execute]);
-        let fault: Fault = (phase, self.dice.pick([Manner::Error, Manner::Panic, Manner::Invalid]));
-        let spec = self.subject.spec.clone();
-        let pass = &spec.passes[position];
-        let caches = |access: &Access| spec.of(access).lifetime == Lifetime::Cached;
-        let optional = self.dice.percent(30) && !pass.accesses.iter().any(caches);
-        let plant = |stage: &mut Stage, fault: Option<Fault>| {
-            stage.graph.pass_mut::<SpecPass>(id).into_iter().for_each(|pass| pass.fault = fault);
-            stage.graph.set_optional(id, optional && fault.is_some());
-        };
-        plant(&mut self.subject, Some(fault));
-        if phase == Phase::Declare {
-            self.subject.graph.declare_again(id);
+    fn render_reference(&mut self) -> Result<()> {
+        if !self.has_output {
+            self.note("frames without the main output", ());
         }
-        let was_enabled = self.subject.graph.is_enabled(id);
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.subject.render(self.tick)));
-        plant(&mut self.subject, None);
-        let reported = self.subject.graph.take_failures().len();
-        let left_out = was_enabled && !self.subject.graph.is_enabled(id);
-        ensure!(reported == usize::from(left_out), "{reported} failures were reported for {fault:?} in {}", pass.name);
-        if left_out {
-            self.note("optional passes left out", (position, fault));
-            Change::Toggle(position).apply(&mut self.reference)?;
-        }
-        match outcome {
-            Ok(Ok(())) if was_enabled && !left_out && phase != Phase::Execute => {
-                bail!("{fault:?} in {} went unnoticed", pass.name)
-            }
-            Ok(outcome @ (Ok(()) | Err(Error::Plan(_)))) => return Ok(outcome.map(|()| true)),
-            Ok(Err(error)) => {
-                let named = error.to_string().contains(&format!("{:?}", pass.name));
-                ensure!(named, "the error for {fault:?} does not name {}: {error}", pass.name);
-                self.note("failed frames", (position, fault));
-            }
-            Err(_) if fault.1 == Manner::Panic => self.note("panics", (position, fault)),
-            Err(panic) => resume_unwind(panic),
-        }
-        Ok(Ok(false))
+        change::for_each_cache(&mut self.reference, |graph, cache| graph.reset(cache));
+        let Stage { graph, target, .. } = &mut self.reference;
+        let (output, target) =
+            if self.has_output { (graph.output(), &*target) } else { (self.other_window.0, &self.other_window.1) };
+        graph.render_to(&self.tick, &mut [(output, target.into())]).map(drop).context("the reference")
     }
 }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use naga::{ShaderStage, back::spv, valid};
+use naga::ShaderStage;
 use vk_graph::{
     Graph,
     cmd::{LoadOp, StoreOp},
@@ -29,7 +29,10 @@ use vk_graph::{
     submission::{QueueSubmitInfo, RecordSelection, RecordedSubmission},
 };
 
-use super::{BUFFER_BYTES, GROUPS, SIZE, Workload, params};
+use super::{
+    BUFFER_BYTES, GROUPS, SIZE, Workload, params,
+    spirv::{entry, spirv},
+};
 use crate::{
     snapshot::Snapshot,
     timing::{Clock, Contender},
@@ -58,17 +61,9 @@ pub(super) struct VkGraph {
     device: Device,
 }
 
-fn spirv(workload: Workload, shader_stage: ShaderStage, entry: &str) -> Result<Vec<u32>> {
-    let module = naga::front::wgsl::parse_str(&workload.whole("var<immediate> params: vec4u;"))?;
-    let info =
-        valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::IMMEDIATES).validate(&module)?;
-    let stage = spv::PipelineOptions { shader_stage, entry_point: entry.into() };
-    Ok(spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, Some(&stage))?)
-}
-
 fn graphics(device: &Device, workload: Workload) -> Result<GraphicsPipeline> {
-    let vertex = Shader::new_vertex(&*spirv(workload, ShaderStage::Vertex, "place")?).entry_name("place");
-    let fragment = Shader::new_fragment(&*spirv(workload, ShaderStage::Fragment, "main")?);
+    let vertex = Shader::new_vertex(&*spirv(workload, ShaderStage::Vertex)?).entry_name(entry(ShaderStage::Vertex));
+    let fragment = Shader::new_fragment(&*spirv(workload, ShaderStage::Fragment)?);
     let info = GraphicsPipelineInfo::builder().cull_mode(vk::CullModeFlags::NONE);
     Ok(GraphicsPipeline::create(device, info, [vertex, fragment])?)
 }
@@ -97,7 +92,7 @@ impl VkGraph {
                 Work::Raster(pipeline, sets)
             }
             Workload::Compute => {
-                let shader = Shader::new_compute(&*spirv(workload, ShaderStage::Compute, "main")?);
+                let shader = Shader::new_compute(&*spirv(workload, ShaderStage::Compute)?);
                 let pipeline = ComputePipeline::create(&device, ComputePipelineInfo::default(), shader)?;
                 let update = DescriptorSetUpdateInfo::buffer(1, &words);
                 let set = DescriptorSet::alloc_and_update(&pipeline, first_set, update)?;

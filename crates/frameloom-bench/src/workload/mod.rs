@@ -3,10 +3,15 @@
 mod by_graph;
 #[cfg(feature = "vk-graph")]
 mod by_vk_graph;
+#[cfg(feature = "vulkano")]
+mod by_vulkano;
 mod by_wgpu;
+#[cfg(any(feature = "vk-graph", feature = "vulkano"))]
+mod spirv;
 
 use anyhow::Result;
 
+use self::by_wgpu::Style;
 use crate::{by_hand, gpu::Executor, timing::Field};
 
 const SIZE: [u32; 2] = [64, 64];
@@ -16,12 +21,16 @@ const GROUPS: u32 = 64;
 
 /// The best that a person would write: cached bind groups, one upload, merged passes, no needless clear.
 pub const BY_HAND: &str = "wgpu-by-hand";
-/// The same with a wgpu pass for each.
+/// The same with immediates in place of the upload, on a device that has them.
+pub const IMMEDIATES: &str = "wgpu-immediates";
+/// [`BY_HAND`] with a wgpu pass for each.
 pub const PASS_EACH: &str = "wgpu-pass-each";
 /// Raw nodes on the wgpu executor.
 pub const RAW: &str = "frameloom-wgpu-raw";
 /// The vk-graph crate, if its feature is on.
 pub const VK_GRAPH: &str = "vk-graph";
+/// The vulkano-taskgraph crate, if its feature is on.
+pub const VULKANO: &str = "vulkano-taskgraph";
 
 /// What the passes do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,16 +59,23 @@ impl Workload {
     /// Every contender that can run on this device.
     pub fn field(self, device: &wgpu::Device, passes: usize) -> Result<Field> {
         let mut field: Field = vec![
-            (BY_HAND, by_wgpu::contender(device, self, passes, true)),
-            (PASS_EACH, by_wgpu::contender(device, self, passes, false)),
+            (BY_HAND, by_wgpu::contender(device, self, passes, Style::Merged)),
+            (PASS_EACH, by_wgpu::contender(device, self, passes, Style::PassEach)),
             (RAW, by_graph::contender(device, self, passes, Executor::Wgpu, true)?),
         ];
+        if device.features().contains(wgpu::Features::IMMEDIATES) {
+            field.push((IMMEDIATES, by_wgpu::contender(device, self, passes, Style::Immediates)));
+        }
         for executor in Executor::available(device) {
             field.push((executor.contender(), by_graph::contender(device, self, passes, executor, false)?));
         }
         #[cfg(feature = "vk-graph")]
         if device.adapter_info().backend == wgpu::Backend::Vulkan {
             field.push((VK_GRAPH, Box::new(by_vk_graph::VkGraph::new(&device.adapter_info(), self, passes)?)));
+        }
+        #[cfg(feature = "vulkano")]
+        if device.adapter_info().backend == wgpu::Backend::Vulkan {
+            field.push((VULKANO, Box::new(by_vulkano::Vulkano::new(&device.adapter_info(), self, passes)?)));
         }
         Ok(field)
     }
@@ -80,6 +96,7 @@ impl Workload {
 }
 
 const UNIFORM: &str = "@group(0) @binding(0) var<uniform> params: vec4u;";
+const IMMEDIATE: &str = "var<immediate> params: vec4u;";
 
 fn params(frame: u32, pass: usize) -> [u32; 4] {
     [frame.wrapping_add(pass as u32 * 7), pass as u32, 0, 0]

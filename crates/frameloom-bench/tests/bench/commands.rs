@@ -74,6 +74,15 @@ fn every_race_runs_and_its_contenders_agree() {
 }
 
 #[test]
+fn a_race_that_fails_stops_no_other() {
+    let unwritten = FRAME.replace(r#""edges", "as": "own_pixel""#, r#""tint", "as": "own_pixel""#);
+    let folder = Folder::new("failing", &unwritten);
+    let text = folder.run("all --quick --only model,growable --frames frame.json --json out.json", 1);
+    assert!(text.contains("these races failed: model\n"), "{text}");
+    assert_eq!(folder.json()["rows"][0]["race"], "growable");
+}
+
+#[test]
 fn race_writes_a_median_for_each_workload_size_and_contender() {
     let folder = Folder::new("race", "");
     folder.run("race --quick --json out.json", 0);

@@ -27,9 +27,8 @@ fn the_output_is_an_import_whatever_the_file_says() {
 }
 
 #[test]
-fn the_plain_loop_refuses_a_cached_resource() {
-    let (gpu, spec) = (Gpu::best(), Spec::parse(&FRAME.replace("persistent", "cached")).unwrap());
-    assert!(Plain::new(&gpu.device, &spec, SIZE).is_err_and(|error| error.to_string().contains("cached")));
+fn the_plain_loop_draws_a_cached_resource_in_every_frame() {
+    agrees_with_the_plain_loop(&FRAME.replace("persistent", "cached"));
 }
 
 fn agrees_with_the_plain_loop(frame: &str) {
@@ -47,7 +46,7 @@ fn a_wrong_order_load_cull_or_version_changes_the_result() {
     let (gpu, spec) = (Gpu::best(), Spec::parse(FRAME).unwrap());
     let shoot = |spec: Spec| {
         let mut stage = Stage::new(&gpu.device, &Arc::new(spec), Setup::default(), SIZE).unwrap();
-        film(&mut stage, &[Shot { size: SIZE, skipped: 0 }; 2]).unwrap()
+        film(&mut stage, &Shot::moving(SIZE, 2)).unwrap()
     };
     let expected = shoot(spec.clone());
     compare_films(&shoot(spec.clone()), &expected).unwrap();

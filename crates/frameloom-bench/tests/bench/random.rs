@@ -2,8 +2,8 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use frameloom_bench::{
     frames::{Kind, Role, Setup, Spec, Stage, compare_films, film},
-    gpu::{self, Executor},
-    random::{self, generate},
+    gpu::Executor,
+    random::{self, Abilities, generate},
 };
 use frameloom_testing::Gpu;
 
@@ -28,7 +28,7 @@ fn random_frames_give_the_same_pixels_however_they_run() {
 fn every_generated_frame_can_be_planned() {
     let gpu = Gpu::best();
     for seed in 0..150 {
-        let spec = Arc::new(generate(seed, 10, gpu::is_gl(&gpu.device)));
+        let spec = Arc::new(generate(seed, 10, Abilities::of(&gpu.device)));
         let mut stage = Stage::new(&gpu.device, &spec, Setup::default(), [24, 24]).unwrap();
         stage.graph.plan(&stage.target).unwrap_or_else(|error| panic!("{error}\n{}", spec.to_json()));
     }
@@ -36,11 +36,12 @@ fn every_generated_frame_can_be_planned() {
 
 #[test]
 fn generated_frames_use_every_feature() {
-    let text: String = (0..60).map(|seed| generate(seed, 8, false).to_json()).collect();
+    let text: String = (0..100).map(|seed| generate(seed, 8, Abilities::ALL).to_json()).collect();
     let features = "history persistent cached imported growable mips layers samples 3d when raw stateful previous \
         optional clear overwrite draw pixel compute copy resolve depth depth_read stencil stencil_read own_pixel \
         storage_read storage_write storage_read_write indirect copy_src copy_dst let helper sample sample_level \
-        uniform vertex index arguments";
+        uniform vertex index arguments groups multiview dual_source two_views other_view still asset \
+        extent triangle strip quad ir";
     let missing: BTreeSet<_> = features.split(' ').filter(|word| !text.contains(&format!("\"{word}\""))).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use frameloom::{Optimizations, Readback};
 use frameloom_bench::{
     frames::{Setup, Stage, Tick},
-    gpu::{Executor, is_gl},
+    gpu::Executor,
     random,
 };
 use frameloom_inspect::{Inspector, Overdraw, Scope, egui, html};
 use frameloom_testing::Gpu;
 
 fn stage(gpu: &Gpu, seed: u64, setup: Setup) -> Stage {
-    let spec = Arc::new(random::generate(seed, 8, is_gl(&gpu.device)));
+    let spec = Arc::new(random::generate(seed, 8, random::Abilities::of(&gpu.device)));
     Stage::new(&gpu.device, &spec, setup, [24, 20]).unwrap()
 }
 
@@ -41,7 +41,7 @@ fn showing_any_texture_changes_no_result() {
                 stage
                     .render(Tick { number, ..Tick::default() })
                     .unwrap_or_else(|error| panic!("seed {seed}, {name}: {error}"));
-                stage.capture().read(&gpu.device).unwrap()
+                stage.capture(true).read(&gpu.device).unwrap()
             });
             ours.compare(&theirs).unwrap_or_else(|error| panic!("seed {seed}, {name}: {error:#}"));
         }
