@@ -19,6 +19,8 @@ pub struct Capabilities<'a> {
     pub transient_attachments: bool,
     /// Whether the GPU is tile-based. Only then do memoryless textures cost no memory, and subpass chains form.
     pub tile_based: bool,
+    /// Whether a full-screen shader runs faster as a dispatch than as a draw.
+    pub prefer_compute: bool,
     /// What the native executor adds, if it is on.
     pub native: Option<NativeCapabilities<'a>>,
 }
@@ -69,6 +71,7 @@ pub(crate) struct Conditions {
     formats: Known,
     transient_attachments: bool,
     tile_based: bool,
+    prefer_compute: bool,
     native: Option<NativeConditions>,
 }
 
@@ -86,9 +89,9 @@ impl Conditions {
             max_inputs: native.max_inputs,
             wgpu_only: native.wgpu_only.to_vec(),
         });
-        let Capabilities { downlevel, transient_attachments, tile_based, .. } = *capabilities;
+        let Capabilities { downlevel, transient_attachments, tile_based, prefer_compute, .. } = *capabilities;
         let limits = capabilities.limits.clone();
-        Self { optimizations, limits, downlevel, formats, transient_attachments, tile_based, native }
+        Self { optimizations, limits, downlevel, formats, transient_attachments, tile_based, prefer_compute, native }
     }
 
     /// Lifts a limit that [`Reason::Limit`](crate::Reason::Limit) names, if it is one that users choose.
@@ -120,6 +123,7 @@ impl Conditions {
             format_features: &|format| self.formats.iter().find(|(known, _)| *known == format)?.1,
             transient_attachments: self.transient_attachments,
             tile_based: self.tile_based,
+            prefer_compute: self.prefer_compute,
             native: self.native.as_ref().map(|native| NativeCapabilities {
                 tile_bits: native.tile_bits,
                 max_inputs: native.max_inputs,

@@ -177,10 +177,18 @@ pub enum NodeKind {
 /// What fusion needs to know of a pixel node's shader.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PixelFacts {
-    /// Why it cannot be folded into its reader, as in "it discards".
+    /// Why it cannot be folded into its reader, as in "it writes depth".
     pub not_producer: Option<Name>,
     /// Why nothing can be folded into it.
     pub not_consumer: Option<Name>,
+    /// Why its shader needs the rasteriser, as for a derivative. It then runs neither as compute nor upside down.
+    pub not_compute: Option<Name>,
+    /// Whether it blends or discards in a way that a fused shader can do too, given what its target held.
+    pub draws_over: bool,
+    /// The accesses that read only the pixel that lies opposite its own, as far from the bottom as that is from the top.
+    pub mirrored: Few<usize>,
+    /// The accesses that read one texel a fragment, so that they are no filter.
+    pub single_reads: Few<usize>,
     /// What it binds. Fusing an input away frees that input's texture binding.
     pub bindings: BindingCounts,
 }

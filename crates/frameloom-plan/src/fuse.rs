@@ -14,6 +14,8 @@ use crate::{
 pub(crate) struct Fusion {
     /// By node: the last node of its shader, which is itself unless it is folded into another.
     pub root: Vec<NodeId>,
+    /// By node: whether it runs for the pixel opposite its shader's, because it is read upside down.
+    pub mirrored: Vec<bool>,
     pub unfused: Vec<(NodeId, Reason)>,
 }
 
@@ -34,6 +36,7 @@ struct Fuser<'a> {
     versions: &'a Versions,
     live: &'a [bool],
     root: Vec<NodeId>,
+    mirrored: Vec<bool>,
     /// By root: what its shader binds so far.
     bindings: Vec<BindingCounts>,
     /// By pixel node: the size of its target, if that is one layer with one sample.
@@ -49,6 +52,7 @@ pub(crate) fn fuse(context: Context, versions: &Versions, survivors: &Survivors)
         versions,
         live: &survivors.live,
         root: (0..nodes.len()).collect(),
+        mirrored: vec![false; nodes.len()],
         bindings: vec![BindingCounts::default(); nodes.len()],
         areas: vec![None; nodes.len()],
         next_write: vec![NodeId::MAX; context.frame.resources.len()],
@@ -75,7 +79,7 @@ pub(crate) fn fuse(context: Context, versions: &Versions, survivors: &Survivors)
         }
     }
     unfused.reverse();
-    Fusion { root: fuser.root, unfused }
+    Fusion { root: fuser.root, mirrored: fuser.mirrored, unfused }
 }
 
 impl Fuser<'_> {
@@ -112,11 +116,30 @@ impl Fuser<'_> {
             freed += 1;
         }
         self.check_producer(write, facts)?;
+        let mirrored = self.orientation(write, facts)?;
         self.check_moved_reads(write, root)?;
         self.check_attached_depth(write.node, root)?;
         self.bindings[root] = join(self.bindings[root], facts.bindings, freed, &self.context.capabilities.limits)?;
         self.root[write.node] = root;
+        self.mirrored[write.node] = mirrored;
         Ok(())
+    }
+
+    fn reads_mirrored(&self, reader: AccessId) -> bool {
+        matches!(&self.context.frame.nodes[reader.node].kind, NodeKind::Pixel(facts) if facts.mirrored.contains(&reader.index))
+    }
+
+    /// Whether the producer has to run upside down. It runs once, so all its readers must agree.
+    fn orientation(&self, write: AccessId, facts: &PixelFacts) -> Result<bool, Reason> {
+        let wants_mirrored = |reader: AccessId| self.mirrored[reader.node] != self.reads_mirrored(reader);
+        if !self.readers(write).any(wants_mirrored) {
+            Ok(false)
+        } else if !self.readers(write).all(wants_mirrored) {
+            Err(Reason::Declared(write.node, "is read both upright and upside down"))
+        } else {
+            let refusal = |cause| Reason::Node(write.node, format!("it is read upside down, and {cause}").into());
+            facts.not_compute.as_ref().map_or(Ok(true), |cause| Err(refusal(cause)))
+        }
     }
 
     fn check_producer(&self, write: AccessId, facts: &PixelFacts) -> Result<(), Reason> {
@@ -138,7 +161,9 @@ impl Fuser<'_> {
         } else if outputs.count() > 1 {
             Reason::Declared(id, "has more than one target")
         } else if output.role.write() != Some(Write::Overwrite { proven: true }) {
-            Reason::Declared(id, "is not proven to overwrite its target")
+            let over =
+                "blends or discards over a clear colour with channels other than 0 and 1, or over what it cannot read";
+            Reason::Declared(id, if facts.draws_over { over } else { "is not proven to overwrite its target" })
         } else if self.versions.get(write).outlives {
             Reason::Outlives(output.resource)
         } else if self.context.capabilities.is_gl() && node.accesses.iter().any(binds_a_view) {
@@ -153,7 +178,7 @@ impl Fuser<'_> {
         let (output, input, id) = (self.access(write), self.access(reader), reader.node);
         let (node, resource) = (&frame.nodes[id], output.resource);
         let facts = match (&input.role, &node.kind) {
-            (Role::Sampled { reach: Reach::Anywhere(cause), .. }, _) => {
+            (Role::Sampled { reach: Reach::Anywhere(cause), .. }, _) if !self.reads_mirrored(reader) => {
                 return Err(Reason::ReadsElsewhere(id, resource, cause.clone()));
             }
             (Role::Sampled { .. }, NodeKind::Pixel(facts)) => facts,

@@ -9,6 +9,7 @@
 //! | `version` | finds the write that each read sees |
 //! | `cull` | drops the nodes that nothing needs |
 //! | `fuse` | joins pixel nodes into one shader |
+//! | `rewrite` | changes pixel nodes so that they fuse, or run as dispatches |
 //! | `lower` | gives each version an image, and adds clears, copies and resolves |
 //! | `depend` | finds what must run before what |
 //! | `merge` | gathers raster work into render passes and subpass chains |
@@ -52,6 +53,7 @@ mod refusals;
 mod region;
 mod report;
 pub mod reuse;
+mod rewrite;
 mod rivals;
 mod role;
 mod shape;
@@ -87,13 +89,15 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
     let context = Context { frame, optimizations, capabilities };
     let mut formats = formats::Formats::new(capabilities);
     validate::validate(context, &mut formats)?;
+    rewrite::ask_formats(context, &mut formats);
     let conditions = capabilities::Conditions::new(context, formats.known.clone());
     let versions = version::version(frame)?;
     let plan_with = |optimizations| {
-        let (sharing, context) = (context, Context { optimizations, ..context });
-        let survivors = cull::cull(frame, optimizations.cull, &versions);
-        let fusion = fuse::fuse(context, &versions, &survivors);
-        let mut program = lower::lower(context, formats.clone(), &versions, &survivors, &fusion)?;
+        let rewrite::Rewritten { frame, versions: own, survivors, fusion, not_compute } =
+            rewrite::rewrite(Context { optimizations, ..context }, &versions, &formats);
+        let (versions, sharing) = (own.as_ref().unwrap_or(&versions), Context { frame: &frame, ..context });
+        let context = Context { optimizations, ..sharing };
+        let mut program = lower::lower(context, formats.clone(), versions, &survivors, &fusion)?;
         let edges = depend::depend(context, &program);
         let batches = merge::merge(context, &mut program, &edges);
         let doubts = rivals::doubts(context, &program, &batches);
@@ -101,13 +105,15 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
         // A rival without `alias` keeps versions in one image, and still shares memory.
         let memory = memory::allocate(sharing, &program, &schedule);
         let passes = ops::derive(context, &program, &schedule, &memory);
-        let plan = Plan {
-            places: assemble::places(frame, &versions, &survivors, &fusion, &program, &memory),
+        let mut plan = Plan {
+            places: assemble::places(&frame, versions, &survivors, &fusion, &program, &memory),
             steps: assemble::steps(context, &program, schedule, passes, &memory),
             allocations: memory.allocations,
             heaps: memory.heaps,
             culled: survivors.culled,
             unfused: fusion.unfused,
+            not_compute,
+            rewritten: None,
             rebuilt: (0..frame.resources.len()).filter(|&resource| survivors.rebuilt[resource]).collect(),
             advanced: program.advanced,
             waiting: survivors.waiting,
@@ -116,6 +122,10 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
             conditions: conditions.clone(),
         };
         let doubts = rivals::with_forced_stores(context, doubts, &plan);
+        if let std::borrow::Cow::Owned(mut frame) = frame {
+            rewrite::store_to_copies(&mut frame);
+            plan.rewritten = Some(frame);
+        }
         Ok((plan, doubts))
     };
     rivals::best(context, plan_with).map(|plan| Plan { planning_time: start.elapsed(), ..plan })

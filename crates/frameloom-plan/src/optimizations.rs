@@ -74,6 +74,7 @@ optimizations! {
     Merge, merge: "Runs several nodes in one render or compute pass.";
     Fuse, fuse: "Joins pixel nodes into one shader.";
     Subpass, subpass: "Keeps own-pixel inputs on the tile, with the Vulkan executor on a tile-based GPU.";
+    Compute, compute: "Runs pixel nodes as dispatches, on a GPU with little raster hardware.";
     Ops, ops: "Drops loads and stores that nothing needs.";
     Memoryless, memoryless: "Gives no memory to what lives inside one render pass.";
     Alias, alias: "Shares memory between resources that are not alive together.";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{ClearValue, Few, NodeId, Part, Reason, ResourceId, Shape, Usage, capabilities::Conditions};
+use crate::{ClearValue, Few, Frame, NodeId, Part, Reason, ResourceId, Shape, Usage, capabilities::Conditions};
 
 /// A position in [`Plan::allocations`].
 pub type AllocationId = usize;
@@ -22,6 +22,8 @@ pub struct Plan {
     pub culled: Vec<(NodeId, Reason)>,
     /// The pixel nodes that are not folded into a pixel node which reads them at their size or at its own pixel.
     pub unfused: Vec<(NodeId, Reason)>,
+    /// The last node of each shader that is drawn although the device prefers dispatches.
+    pub not_compute: Vec<(NodeId, Reason)>,
     /// The cached resources that this plan rebuilds: dirty ones that are read, and any whose writer has to run.
     pub rebuilt: Vec<ResourceId>,
     /// The history resources of which this plan writes a new version.
@@ -33,6 +35,17 @@ pub struct Plan {
     /// How long planning took.
     pub planning_time: std::time::Duration,
     pub(crate) conditions: Conditions,
+    pub(crate) rewritten: Option<Frame>,
+}
+
+impl Plan {
+    /// The frame that was planned, with its nodes as they run: what [`places`](Self::places) and the steps describe.
+    ///
+    /// A pixel node that runs as compute is a dispatch that stores to its target. One that blends inside a fused shader
+    /// overwrites, and unless it starts from a clear value has one access more, which reads what was there.
+    pub fn as_run<'a>(&'a self, declared: &'a Frame) -> &'a Frame {
+        self.rewritten.as_ref().unwrap_or(declared)
+    }
 }
 
 /// One GPU pass, or a run of work outside any pass.

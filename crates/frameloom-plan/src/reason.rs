@@ -50,6 +50,8 @@ pub enum Reason {
     Resolved(ResourceId),
     /// This node reads and replaces the resource, and both versions belong in the same place.
     PingPong(NodeId, ResourceId),
+    /// A dispatch in this node's place cannot store to the resource.
+    NoStorage(NodeId, ResourceId),
     /// Part of the resource is needed that no node has written.
     Unwritten(ResourceId),
     /// wgpu would answer a discard of the resource with a clear of its own.
@@ -132,6 +134,7 @@ impl Reason {
             }
             Self::Resolved(r) => format!("{} is resolved, which ends a render pass", resource(r)),
             Self::PingPong(n, r) => format!("{} reads and replaces {} in place", node(n), resource(r)),
+            Self::NoStorage(n, r) => format!("{} cannot store to the format or usage of {}", node(n), resource(r)),
             Self::Unwritten(r) => format!("part of {} is needed that nothing has written", resource(r)),
             Self::HiddenClear(r, _) => format!("wgpu would clear {} after a discard", resource(r)),
             Self::ReadOnly(r) => format!("{} is only read", resource(r)),

@@ -19,6 +19,11 @@ impl Plane {
         self.slopes == [0.0; 2]
     }
 
+    /// What has at each pixel this plane's value at the pixel opposite, top to bottom.
+    pub fn mirrored(self) -> Self {
+        Self { origin: self.origin + self.slopes[1], slopes: [self.slopes[0], -self.slopes[1]] }
+    }
+
     /// Its value at a point in clip space.
     fn at(self, [x, y]: Point) -> f64 {
         self.origin + self.slopes[0] * (x + 1.0) / 2.0 + self.slopes[1] * (1.0 - y) / 2.0

@@ -1,5 +1,8 @@
 use frameloom_plan::Optimizations;
 
+/// Its PCI vendor id.
+const NVIDIA: u32 = 0x10de;
+
 /// How a graph plans and runs. Change them through [`Graph::settings_mut`](crate::Graph::settings_mut).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -12,6 +15,9 @@ pub struct Settings {
     pub tile_based: bool,
     /// Bits a pixel that a subpass chain may hold on the tile: 256 by default.
     pub tile_bits: u32,
+    /// Whether the optimisation `compute` runs pixel nodes as dispatches, which pays on a GPU with little raster
+    /// hardware. By default that is NVIDIA's H100, H200 and H800.
+    pub prefer_compute: bool,
     /// Frames after which unused memory is freed: 300 by default. What cannot be rebuilt always stays.
     pub evict_after: u64,
     /// How many plans are remembered: 32 by default. With 0 every frame is planned and allocated afresh.
@@ -41,6 +47,8 @@ impl Settings {
             render_scale: 1.0,
             tile_based: adapter.transient_saves_memory == Some(true),
             tile_bits: 256,
+            prefer_compute: adapter.vendor == NVIDIA
+                && ["H100", "H200", "H800"].iter().any(|it| adapter.name.contains(it)),
             evict_after: 300,
             cached_plans: 32,
             memory_budget: None,

@@ -32,6 +32,7 @@ use ensure;
 /// The first fault, in words.
 pub fn check(frame: &Frame, plan: &Plan) -> Result<(), String> {
     rules::check(frame, plan)?;
+    let frame = plan.as_run(frame);
     replay::replay(frame, plan, &meaning::Meaning::of(frame, &plan.rebuilt))
 }
 

@@ -187,7 +187,11 @@ impl Replay<'_> {
                     "{location:?} has another shape"
                 );
                 let formats = |shape: &Shape| shape.texture().map(|texture| (texture.format, texture.view_format));
-                ensure!(formats(&allocation.shape) == formats(declared), "{location:?} has other formats");
+                // A dispatch may store to a texture of the linear format, which is then copied.
+                let linear = declared.texture().map(|texture| (texture.format.remove_srgb_suffix(), None));
+                let is_stored =
+                    matches!(access.role, Role::StorageWrite { .. }) && formats(&allocation.shape) == linear;
+                ensure!(formats(&allocation.shape) == formats(declared) || is_stored, "{location:?} has other formats");
                 let samples = |shape: &Shape| shape.texture().map_or(1, |texture| texture.samples);
                 let resolved = matches!(access.role, Role::CopySource | Role::Sampled { multisampled: false, .. });
                 ensure!(

@@ -5,10 +5,12 @@ use wgpu_types::TextureUsages;
 use super::ensure;
 use crate::*;
 
-pub(super) fn check(frame: &Frame, plan: &Plan) -> Result<(), String> {
+pub(super) fn check(declared: &Frame, plan: &Plan) -> Result<(), String> {
+    let frame = plan.as_run(declared);
+    (0..frame.nodes.len()).try_for_each(|id| check_rewrite(&declared.nodes[id], &frame.nodes[id], &plan.places[id]))?;
     check_nodes(frame, plan)?;
     for step in &plan.steps {
-        step.groups.iter().try_for_each(|group| check_group(frame, plan, step, group))?;
+        step.groups.iter().try_for_each(|group| check_group(declared, plan, step, group))?;
     }
     (0..plan.allocations.len())
         .try_for_each(|id| check_allocation(frame, plan, id).map_err(|fault| format!("allocation {id} {fault}")))
@@ -39,7 +41,35 @@ fn check_nodes(frame: &Frame, plan: &Plan) -> Result<(), String> {
     Ok(())
 }
 
-fn check_group(frame: &Frame, plan: &Plan, step: &Step, group: &Group) -> Result<(), String> {
+/// Only a pixel node may run as another node, and only as its facts allow.
+fn check_rewrite(declared: &Node, node: &Node, places: &[Place]) -> Result<(), String> {
+    let facts = if let NodeKind::Pixel(facts) = &declared.kind { Some(facts) } else { None };
+    let overwrite = Some(Write::Overwrite { proven: true });
+    let dispatches = node.kind == NodeKind::Dispatch && facts.is_some();
+    ensure!(
+        !dispatches || facts.is_some_and(|facts| facts.not_compute.is_none()),
+        "{} cannot be a dispatch",
+        node.name
+    );
+    for (index, access) in node.accesses.iter().enumerate() {
+        let is_fused = matches!(places.get(index), Some(Place::Fused { .. }));
+        let fine = match (declared.accesses.get(index).map(|access| &access.role), &access.role, facts) {
+            (Some(old), new, _) if old == new => true,
+            (None, Role::Sampled { .. }, Some(facts)) => facts.draws_over,
+            (Some(Role::Color { .. }), Role::Color { .. }, Some(facts)) => facts.draws_over && is_fused,
+            (Some(old @ Role::Color { .. }), Role::StorageWrite { .. }, _) => dispatches && old.write() == overwrite,
+            (Some(Role::Sampled { .. }), Role::Sampled { reach, .. }, Some(facts)) => {
+                *reach != Reach::OwnPixel || (is_fused && facts.mirrored.contains(&index))
+            }
+            _ => false,
+        };
+        ensure!(fine, "{} cannot run with a {} that it did not declare", node.name, access.role.label());
+    }
+    Ok(())
+}
+
+fn check_group(declared: &Frame, plan: &Plan, step: &Step, group: &Group) -> Result<(), String> {
+    let frame = plan.as_run(declared);
     let &last = group.nodes.last().ok_or("a group is empty")?;
     let area = |access: &Access| {
         let size = frame.resources[access.resource].shape.texture()?.mip_size(access.part.mips.start);
@@ -59,14 +89,20 @@ fn check_group(frame: &Frame, plan: &Plan, step: &Step, group: &Group) -> Result
             "{} cannot run natively",
             node.name
         );
-        let facts = match &node.kind {
+        let facts = match &declared.nodes[id].kind {
             NodeKind::Pixel(facts) if !node.skippable => Some(facts),
             _ => None,
         };
         ensure!(group.nodes.len() == 1 || facts.is_some(), "{} cannot be fused", node.name);
         ensure!(id == last || !node.side_effect, "{} has a side effect and is folded away", node.name);
         for (access, place) in node.accesses.iter().zip(&plan.places[id]) {
-            let fusable = matches!(&step.kind, StepKind::Render(pass) if area(access) == Some(pass.size));
+            let fusable = match &step.kind {
+                StepKind::Render(pass) => area(access) == Some(pass.size),
+                _ => frame.nodes[last]
+                    .accesses
+                    .iter()
+                    .any(|output| output.role.write().is_some() && area(output) == area(access)),
+            };
             let fine = match (place, &access.role) {
                 (Place::Fused { producer }, Role::Color { write: Write::Overwrite { proven: true }, .. }) => {
                     fusable && *producer == id && id != last && facts.is_some_and(|facts| facts.not_producer.is_none())

@@ -58,6 +58,22 @@ impl Lowering<'_> {
         (read.image, read.region) = (copy, read.region.relative_to(region));
     }
 
+    /// Points a dispatch's write at a texture that it can store to, and gives the uses of the copy from there.
+    pub(super) fn store_elsewhere(&mut self, write: &mut Use) -> Vec<Use> {
+        let image = &self.program.images[write.image];
+        let (resource, mut shape) = (image.resource, cropped(&image.shape, write.region));
+        if let Shape::Texture(texture) = &mut shape {
+            (texture.format, texture.view_format) = (texture.format.remove_srgb_suffix(), None);
+        }
+        let (stored, region) =
+            (self.image(resource, shape, Backing::Transient), write.region.relative_to(write.region));
+        let from = self.added_use(stored, region, Role::CopySource, write.node);
+        let to = self.added_use(write.image, write.region, Role::CopyDestination(OVERWRITE), write.node);
+        let store = Role::StorageWrite { write: OVERWRITE, reads: false };
+        *write = Use { access: write.access, ..self.added_use(stored, region, store, write.node) };
+        vec![from, to]
+    }
+
     /// The image that holds the resolved contents of what `read` names.
     pub(super) fn resolve(&mut self, read: &Use) -> ImageId {
         let image = &self.program.images[read.image];

@@ -103,7 +103,15 @@ impl Lowering<'_> {
             NodeKind::Copy => TaskKind::Copy,
             NodeKind::RawEncoder => TaskKind::Raw,
         };
+        // Only a pixel node that `rewrite` has made a dispatch both dispatches and is copied to.
+        let is_copied = |used: &&mut Use| matches!(used.role(self.context.frame), Some(Role::CopyDestination(_)));
+        let target = uses.last_mut().filter(|_| kind == TaskKind::Compute).filter(is_copied);
+        let copy = target.map(|target| self.store_elsewhere(target));
         self.push(kind, unit.nodes, id, None, uses);
+        if let Some(uses) = copy {
+            let reason = Reason::NoStorage(id, self.program.images[uses[1].image].resource);
+            self.push(TaskKind::Transfer, Few::new(), id, Some(reason), uses);
+        }
     }
 
     fn push(&mut self, kind: TaskKind, nodes: Few<NodeId>, node: NodeId, added: Option<Reason>, uses: Vec<Use>) {

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{change::Change, format_bytes, traffic};
-use crate::{Advice, Frame, Load, Location, NodeId, NodeReport, Place, Plan, Reach, Reason, Role, StepKind};
+use crate::{
+    Advice, Frame, Load, Location, Node, NodeId, NodeKind, NodeReport, Place, Plan, Reach, Reason, Role, StepKind,
+};
 
 /// How many pieces of advice a report holds at most.
 const MOST: usize = 8;
@@ -92,7 +94,12 @@ fn transfers(frame: &Frame, plan: &Plan, index: usize) -> impl Iterator<Item = C
 /// What would let a node be fused into its reader.
 fn fusion(frame: &Frame, plan: &Plan, id: NodeId, step: usize, reason: &Reason) -> Option<Candidate> {
     // A filter needs its neighbours.
-    let change = Change::lifting(reason).filter(|change| !matches!(change, Change::ReadOwnPixel(..)))?;
+    let is_filter = |change: &Change| {
+        let &Change::ReadOwnPixel(reader, resource) = change else { return false };
+        let Node { kind: NodeKind::Pixel(facts), accesses, .. } = &frame.nodes[reader] else { return true };
+        !facts.single_reads.iter().any(|&index| accesses[index].resource == resource)
+    };
+    let change = Change::lifting(reason).filter(|change| !is_filter(change))?;
     let mut outputs = frame.nodes[id].accesses.iter().zip(&plan.places[id]);
     let (_, Place::Memory(output)) = outputs.find(|(access, _)| matches!(access.role, Role::Color { .. }))? else {
         return None;

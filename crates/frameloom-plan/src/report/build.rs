@@ -36,6 +36,7 @@ fn nodes(frame: &Frame, plan: &Plan) -> Vec<NodeReport> {
         reused: false,
         ran_because: None,
         not_fused: None,
+        not_compute: None,
         traffic: traffic::of_node(frame, plan, id),
     };
     let mut nodes: Vec<_> = frame.nodes.iter().enumerate().map(describe).collect();
@@ -54,6 +55,9 @@ fn nodes(frame: &Frame, plan: &Plan) -> Vec<NodeReport> {
     for (id, reason) in &plan.unfused {
         nodes[*id].not_fused = Some(reason.describe(frame));
     }
+    for (id, reason) in &plan.not_compute {
+        nodes[*id].not_compute = Some(reason.describe(frame));
+    }
     nodes
 }
 
@@ -68,7 +72,7 @@ fn step(frame: &Frame, plan: &Plan, step: &Step, nodes: &[NodeReport]) -> StepRe
     };
     let attachments: Vec<_> = planned.iter().map(|one| attachment(frame, plan, one, planned)).collect();
     let added = step.added.iter().map(|reason| match reason {
-        Reason::PingPong(..) => format!("a copy: {}", reason.describe(frame)),
+        Reason::PingPong(..) | Reason::NoStorage(..) => format!("a copy: {}", reason.describe(frame)),
         Reason::Resolved(id) => format!("a resolve of {}", frame.resources[*id].name),
         _ => format!("a clear: {}", reason.describe(frame)),
     });

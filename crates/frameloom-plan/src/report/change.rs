@@ -62,11 +62,15 @@ impl Change {
             Self::Simplify(node) => {
                 frame.nodes[node].not_native = None;
                 if let NodeKind::Pixel(facts) = &mut frame.nodes[node].kind {
-                    (facts.not_producer, facts.not_consumer) = (None, None);
+                    (facts.not_producer, facts.not_consumer, facts.not_compute) = (None, None, None);
                 }
             }
             Self::Describe(node) => frame.nodes[node].kind = NodeKind::Draw,
             Self::ReadOwnPixel(node, resource) => {
+                let crate::Node { kind, accesses: declared, .. } = &mut frame.nodes[node];
+                if let NodeKind::Pixel(facts) = kind {
+                    facts.mirrored.retain(|index| declared[*index].resource != resource);
+                }
                 for access in accesses(frame, node, resource) {
                     if let Role::Sampled { reach, .. } = &mut access.role {
                         *reach = Reach::OwnPixel;

@@ -164,6 +164,8 @@ pub struct NodeReport {
     pub ran_because: Option<String>,
     /// Why it is not folded into the pixel node that reads it.
     pub not_fused: Option<String>,
+    /// Why its shader is drawn, on a GPU where a dispatch would be faster.
+    pub not_compute: Option<String>,
     /// The modelled traffic of its bindings and copies. Attachments count for the step.
     pub traffic: u64,
 }

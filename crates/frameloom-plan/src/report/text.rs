@@ -82,6 +82,9 @@ impl Report {
             if let Some(reason) = &node.not_fused {
                 detail(format!("{} is not fused: {reason}", node.name))?;
             }
+            if let Some(reason) = &node.not_compute {
+                detail(format!("{} does not run as compute: {reason}", node.name))?;
+            }
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ pub(super) fn of_transfer(plan: &Plan, transfer: &Transfer) -> u64 {
 }
 
 pub(super) fn of_node(frame: &Frame, plan: &Plan, id: NodeId) -> u64 {
-    let node = &frame.nodes[id];
+    let node = &plan.as_run(frame).nodes[id];
     let mut seen = FxHashSet::default();
     let ranges = node.accesses.iter().zip(&plan.places[id]).filter_map(|(access, place)| match place {
         Place::Memory(location) if !(access.role.is_attachment() && node.kind.is_render()) => Some(location),

@@ -59,7 +59,7 @@ impl Schedule {
                 needs.forces.extend(flow.prerequisites(frame, node).filter_map(|writer| flow.written[writer]));
                 writes.extend(flow.written[node]);
             }
-            for touch in touches(frame, plan, step) {
+            for touch in touches(plan.as_run(frame), plan, step) {
                 let allocation = &plan.allocations[touch.location.allocation];
                 let region = Region::of(&touch.location.part, &allocation.shape);
                 let owner = match allocation.backing {

@@ -105,7 +105,7 @@ impl Needs<'_> {
                 let fragment = Uses::FRAGMENT_UNIFORM | Uses::FRAGMENT_READ | Uses::FRAGMENT_WRITE;
                 let stages = match node.kind {
                     NodeKind::Dispatch => Uses::COMPUTE_UNIFORM | Uses::COMPUTE_READ | Uses::COMPUTE_WRITE,
-                    NodeKind::Draw if (self.options.in_vertex_stage)(id, index) => {
+                    NodeKind::Draw | NodeKind::Pixel(_) if (self.options.in_vertex_stage)(id, index) => {
                         fragment | Uses::VERTEX_UNIFORM | Uses::VERTEX_READ | Uses::VERTEX_WRITE
                     }
                     _ => fragment,

@@ -29,6 +29,7 @@ struct Scheduler<'a> {
 
 /// Works out the barriers of a plan's native steps. `frame` is the one that was planned.
 pub fn schedule(frame: &Frame, plan: &Plan, options: Options) -> Schedule {
+    let frame = plan.as_run(frame);
     let sampled = needs::sampled_layouts(frame, plan);
     let needs = Needs { frame, plan, options, sampled: &sampled };
     let (mut steps, mut moments) = (Vec::new(), Vec::new());

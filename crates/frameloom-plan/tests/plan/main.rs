@@ -11,6 +11,7 @@ mod mistakes;
 mod ops;
 mod random;
 mod report;
+mod rewrites;
 mod subpasses;
 mod support;
 mod sync;

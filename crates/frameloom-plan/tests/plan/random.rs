@@ -226,7 +226,7 @@ pub fn runner(cases: u32) -> TestRunner {
     TestRunner::new(proptest::test_runner::contextualize_config(config))
 }
 
-fn prove(scene: &Scene, plan: &Plan) -> Result<(), TestCaseError> {
+pub fn prove(scene: &Scene, plan: &Plan) -> Result<(), TestCaseError> {
     let report = Report::new(&scene.frame, plan);
     check(&scene.frame, plan).map_err(|fault| TestCaseError::fail(format!("{fault}\n{report}")))?;
     for (index, step) in plan.steps.iter().enumerate() {

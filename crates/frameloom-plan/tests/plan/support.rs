@@ -63,6 +63,7 @@ impl Scene {
             format_features: &format_features,
             transient_attachments: true,
             tile_based: true,
+            prefer_compute: false,
             native: None,
         };
         Self { frame: Frame::default(), optimizations: Optimizations::ALL, device }

@@ -11,18 +11,21 @@ use crate::ir::build::vector_type;
 use crate::reflect::interface::{self, Varying};
 use crate::{Entry, ShaderError, compat};
 
+#[derive(Clone)]
 pub(super) struct Inputs {
     /// The pixel's centre, as a `vec2f`.
     pub position: Handle<Expression>,
     /// What the `vec2f` at each location holds. The first is the uv.
     planes: Vec<[Plane; 2]>,
     values: Vec<Handle<Expression>>,
+    /// Whether they are for the opposite pixel, which `position` then is.
+    mirrored: bool,
 }
 
 impl Inputs {
     /// From the pixel's centre and its uv alone.
     pub fn computed(position: Handle<Expression>, uv: Handle<Expression>) -> Self {
-        Self { position, planes: vec![Plane::UV], values: vec![uv] }
+        Self { position, planes: vec![Plane::UV], values: vec![uv], mirrored: false }
     }
 
     /// Gives the entry point its arguments. The rasteriser interpolates every varying of every stage, so that a stage
@@ -31,9 +34,10 @@ impl Inputs {
         // WebGL's number of varyings, less some for built-in values. What does not fit is computed from the uv.
         const MOST_LOCATIONS: usize = 12;
         let mut planes = Vec::from(Plane::UV);
-        for FuseStage { entry, .. } in stages {
+        for (FuseStage { entry, .. }, &mirrored) in stages.iter().zip(&shader.mirrored) {
             let given = entry.varyings.iter().filter_map(|&(location, _)| entry.cover.as_ref()?.planes(location));
             for &plane in given.flatten().flatten() {
+                let plane = if mirrored { plane.mirrored() } else { plane };
                 if !(plane.is_constant() || planes.contains(&plane) || planes.len() == 2 * MOST_LOCATIONS) {
                     planes.push(plane);
                 }
@@ -53,7 +57,21 @@ impl Inputs {
         let at =
             |location| Binding::Location { location, interpolation, sampling, blend_src: None, per_primitive: false };
         let values = (0..planes.len() as u32).map(|location| shader.main.argument(vec2f, Some(at(location)))).collect();
-        Self { position, planes, values }
+        Self { position, planes, values, mirrored: false }
+    }
+
+    /// Those of the stage with this index.
+    pub fn for_stage(&self, shader: &mut Shader, index: usize) -> Result<Self, ShaderError> {
+        if !shader.mirrored[index] {
+            return Ok(self.clone());
+        }
+        let opposite = "fn opposite(p: vec2f, size: vec4u) -> vec2f { return vec2f(p.x, f32(size.y) - p.y); }";
+        let size = shader.size();
+        Ok(Self {
+            position: shader.call_wgsl(opposite.into(), vec![self.position, size])?,
+            mirrored: true,
+            ..self.clone()
+        })
     }
 
     pub fn planes(&self) -> &[[Plane; 2]] {
@@ -116,7 +134,7 @@ impl Inputs {
     }
 
     fn component(&self, shader: &mut Shader, plane: Plane, scalar: Scalar) -> Handle<Expression> {
-        let main = &mut shader.main;
+        let (main, plane) = (&mut shader.main, if self.mirrored { plane.mirrored() } else { plane });
         let float = match (scalar, self.planes.as_flattened().iter().position(|&given| given == plane)) {
             (Scalar::U32, _) => return main.push(Expression::Literal(Literal::U32(plane.origin as u32))),
             (Scalar::I32, _) => return main.push(Expression::Literal(Literal::I32(plane.origin as i32))),

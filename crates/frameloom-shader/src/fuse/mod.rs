@@ -104,7 +104,7 @@ pub fn can_fuse_format(format: TextureFormat) -> bool {
 /// the device's limits. After an error the stages can still run one by one.
 pub fn fuse(stages: &[FuseStage]) -> Result<Fused, ShaderError> {
     let last = stages.last().ok_or_else(|| ShaderError::new("there are no stages to fuse"))?;
-    let mut shader = Shader::new();
+    let mut shader = Shader::new(stages)?;
     let inputs = Inputs::interpolated(&mut shader, stages);
     for index in 0..stages.len() - 1 {
         shader.add_producer(stages, index, &inputs).map_err(|error| blame(stages, index, error))?;
@@ -128,7 +128,7 @@ pub fn fuse(stages: &[FuseStage]) -> Result<Fused, ShaderError> {
 /// The caller must also see to it that none of the [`implicit_levels`](Entry::implicit_levels) matters.
 pub fn fuse_as_compute(stages: &[FuseStage]) -> Result<Fused, ShaderError> {
     let last = stages.last().ok_or_else(|| ShaderError::new("there are no stages to fuse"))?;
-    let mut shader = Shader::new();
+    let mut shader = Shader::new(stages)?;
     let target = compute::Target::new(&mut shader, last.format)?;
     let inputs = target.inputs(&mut shader);
     for (index, stage) in stages.iter().enumerate() {
@@ -143,6 +143,25 @@ pub fn fuse_as_compute(stages: &[FuseStage]) -> Result<Fused, ShaderError> {
     shader.finish(naga::ShaderStage::Compute, None, Builder::finish)
 }
 
+/// Which stages have to run upside down for the last one to run upright.
+fn orientations(stages: &[FuseStage]) -> Result<Vec<bool>, ShaderError> {
+    let mut mirrored = vec![None; stages.len()];
+    for (index, stage) in stages.iter().enumerate().rev() {
+        let flips = |name| stage.entry.bindings.iter().any(|binding| binding.name == name && binding.is_mirrored());
+        let below = match stage.over {
+            Some(Over { backdrop: Backdrop::Stage(writer), .. }) => Some((writer, false)),
+            _ => None,
+        };
+        let own = *mirrored[index].get_or_insert(false);
+        for (writer, flips) in stage.inputs.iter().map(|&(name, writer)| (writer, flips(name))).chain(below) {
+            if writer < index && *mirrored[writer].get_or_insert(own != flips) != (own != flips) {
+                return Err(blame(stages, writer, ShaderError::new("it is read both upright and upside down")));
+            }
+        }
+    }
+    Ok(mirrored.into_iter().flatten().collect())
+}
+
 fn blame(stages: &[FuseStage], index: usize, error: ShaderError) -> ShaderError {
     ShaderError::new(format!("cannot fuse stage {index} (`{}`): {error}", stages[index].entry.name))
 }
@@ -152,6 +171,8 @@ struct Shader {
     module: naga::Module,
     main: Builder,
     origins: Vec<(String, Origin)>,
+    /// By stage: whether it runs for the opposite pixel, because it is read upside down.
+    mirrored: Vec<bool>,
     /// What each stage's texture would hold.
     outputs: Vec<Handle<Expression>>,
     /// The uniform with the target's size, once something needs it.
@@ -161,9 +182,17 @@ struct Shader {
 }
 
 impl Shader {
-    fn new() -> Self {
+    fn new(stages: &[FuseStage]) -> Result<Self, ShaderError> {
         let (module, origins, outputs, helpers) = Default::default();
-        Self { module, main: Builder::new("fused"), origins, outputs, size: None, helpers }
+        Ok(Self {
+            module,
+            main: Builder::new("fused"),
+            origins,
+            mirrored: orientations(stages)?,
+            outputs,
+            size: None,
+            helpers,
+        })
     }
 
     /// Makes a global variable the next binding.
@@ -225,6 +254,7 @@ impl Shader {
             return Err(ShaderError::new(why));
         }
         let layout = layout(stage)?;
+        let inputs = &inputs.for_stage(self, index)?;
         let called = self.call(stages, index, inputs, true)?;
         let color = self.widened(called.result, layout.scalar())?;
         let Some(over) = stage.over else {

@@ -23,6 +23,7 @@ impl Frame<'_, '_> {
         let operands: Vec<_> = operands(expression).map(|operand| self.value(operand)).collect();
         let judged = self.judge(handle, texture);
         let texels = Value::computed_from(&operands).texels() | Texels::of(texture, judged.is_ok());
+        self.run.findings.of(texture).reads += usize::from(!matches!(expression, Expression::ImageQuery { .. }));
         if let Err(why) = judged {
             self.run.findings.of(texture).elsewhere.get_or_insert(Obstacle { span, why });
             if matches!(expression, Expression::ImageQuery { .. }) {
@@ -131,11 +132,15 @@ impl Frame<'_, '_> {
             false => "loads it at a coordinate not known to be the fragment's own",
         };
         let (coordinate, slot) = (self.value(coordinate), self.slot(texture));
-        let (mut open, mut varying) = (Vec::new(), false);
+        let (mut open, mut varying, mut mirrored) = (Vec::new(), false, false);
         for axis in 0..2 {
             let formula =
                 coordinate.part(axis).formula().filter(|formula| formula.polynomial.has(Symbol::Centre(axis)));
-            let formula = at_centre(formula.ok_or(why)?, axis, is_uv);
+            let formula = formula.ok_or(why)?;
+            let upright = Polynomial::symbol(Symbol::Centre(axis));
+            let centre = if axis == 1 { formula.polynomial.followed_centre(axis) } else { upright.clone() };
+            mirrored |= centre != upright;
+            let formula = at_centre(formula, &centre, axis, is_uv);
             varying |= formula.varying;
             for assumption in formula.assumptions.iter().map(|assumption| assumption.for_input(slot)) {
                 match assumption.truth() {
@@ -147,6 +152,12 @@ impl Frame<'_, '_> {
         }
         let obstacle = Obstacle { span: self.function.expressions.get_span(handle), why };
         let finding = self.run.findings.of(texture);
+        if *finding.mirrored.get_or_insert(mirrored) != mirrored {
+            return Err(why);
+        }
+        if mirrored {
+            finding.assumed.get_or_insert(obstacle);
+        }
         finding.varying |= varying;
         if !open.is_empty() {
             // Several coordinates that coincide only for some values are the taps of a filter, whose radius is 0 for
@@ -161,12 +172,12 @@ impl Frame<'_, '_> {
 }
 
 /// Adds the assumption that a coordinate is that of the pixel.
-fn at_centre(formula: Formula, axis: usize, is_uv: bool) -> Formula {
+fn at_centre(formula: Formula, centre: &Polynomial, axis: usize, is_uv: bool) -> Formula {
     let (in_texels, tolerance) = match is_uv {
         true => (formula.polynomial.times(&Polynomial::symbol(Symbol::Target(axis))), SAMPLE_TOLERANCE),
         false => (formula.polynomial.plus(&Polynomial::constant(0.5)), 0.25),
     };
-    let offset = in_texels.minus(&Polynomial::symbol(Symbol::Centre(axis)));
+    let offset = in_texels.minus(centre);
     formula.assuming(Assumption::within(offset, -tolerance, tolerance))
 }
 

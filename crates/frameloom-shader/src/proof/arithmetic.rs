@@ -115,11 +115,7 @@ fn floor(mut formula: Formula) -> Option<Formula> {
         }
         _ => return None,
     };
-    let is_slope = |term: &(&[(Symbol, i8)], f64)| term.0.contains(&(Symbol::Centre(axis), 1));
-    let mut centre = Polynomial::symbol(Symbol::Centre(axis));
-    if polynomial.terms().filter(is_slope).all(|(_, slope)| slope < 0.0) {
-        centre = Polynomial::symbol(Symbol::Target(axis)).minus(&centre);
-    }
+    let centre = polynomial.followed_centre(axis);
     let lowest = if formula.exact { -0.5 } else { -SAFE_OFFSET };
     let same_pixel = Assumption::within(polynomial.minus(&centre), lowest, SAFE_OFFSET);
     let index = centre.minus(&Polynomial::constant(0.5));

@@ -32,6 +32,9 @@ pub struct Condition {
     pub(super) assumptions: Vec<Assumption>,
     /// Whether it also holds under any vertex stage.
     pub by_position: bool,
+    /// Whether the pixel is the opposite one: as far from the bottom as the fragment is from the top. Fusion can run the
+    /// texture's writer for that pixel, but a subpass input cannot read it.
+    pub mirrored: bool,
 }
 
 impl Condition {

@@ -52,6 +52,10 @@ struct Finding {
     guessed: Option<Vec<Assumption>>,
     /// Whether a coordinate comes from the vertex stage.
     varying: bool,
+    /// Whether the reads so far are upside down.
+    mirrored: Option<bool>,
+    /// How often the run has read it. A read in a loop counts at least twice.
+    reads: usize,
 }
 
 impl Finding {
@@ -122,6 +126,10 @@ impl<'a> Verdicts<'a> {
         (self.no_pixel.is_none() && self.findings.gave_up.is_none()).then_some(&self.findings.implicit_levels)
     }
 
+    pub fn is_read_once(&self, texture: Texture) -> bool {
+        self.findings.textures.get(&texture).is_some_and(|finding| finding.reads == 1)
+    }
+
     pub fn of(&self, texture: Texture) -> Verdict {
         let refused = |why| Verdict { own_pixel: Err(why), by_position: false, condition: None };
         if let Some(why) = self.unfit(texture) {
@@ -142,9 +150,10 @@ impl<'a> Verdicts<'a> {
             None if self.per_sample => "the shader runs once for each sample, or off the pixel's centre".into(),
             None => return Verdict { own_pixel: Ok(()), by_position, condition: None },
         };
+        let mirrored = finding.mirrored == Some(true);
         let one_sample = self.per_sample.then_some(Assumption::OneSample);
         let assumptions = finding.assumptions.iter().cloned().chain(one_sample).collect();
-        Verdict { condition: Some(Arc::new(Condition { assumptions, by_position })), ..refused(why) }
+        Verdict { condition: Some(Arc::new(Condition { assumptions, by_position, mirrored })), ..refused(why) }
     }
 
     fn unfit(&self, texture: Texture) -> Option<&'static str> {

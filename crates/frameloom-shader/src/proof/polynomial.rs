@@ -67,6 +67,13 @@ impl Polynomial {
         self.symbols().any(|symbol| symbol == wanted)
     }
 
+    /// The fragment's position along an axis, from the far end if this falls along that axis.
+    pub fn followed_centre(&self, axis: usize) -> Self {
+        let centre = Self::symbol(Symbol::Centre(axis));
+        let mut slopes = self.terms().filter(|(monomial, _)| monomial.contains(&(Symbol::Centre(axis), 1)));
+        if slopes.all(|(_, slope)| slope < 0.0) { Self::symbol(Symbol::Target(axis)).minus(&centre) } else { centre }
+    }
+
     pub fn plus(&self, other: &Self) -> Self {
         Self::sum(self.owned_terms(1.0).chain(other.owned_terms(1.0)))
     }

@@ -41,6 +41,8 @@ pub struct Binding {
     pub own_pixel: Result<(), String>,
     /// Where that is an `Err` that the right sizes, uniform values or samplers would lift: which those are.
     pub own_pixel_if: Option<Arc<Condition>>,
+    /// Whether a fragment reads this texture at one place, so that it is no filter's input.
+    pub is_read_once: bool,
     /// Whether `@builtin(position)` alone shows that, so that it holds under any vertex stage.
     pub own_pixel_by_position: bool,
 }
@@ -55,6 +57,10 @@ pub struct Immediate {
 }
 
 impl Binding {
+    pub(crate) fn is_mirrored(&self) -> bool {
+        self.own_pixel_if.as_ref().is_some_and(|condition| condition.mirrored)
+    }
+
     pub(super) fn exotic(&self) -> Option<&'static str> {
         match self.ty {
             wgt::BindingType::AccelerationStructure { .. } => Some("it uses ray queries"),
@@ -104,6 +110,7 @@ pub(super) fn used(module: &Module, entry: usize, verdicts: &Verdicts) -> Vec<Bi
             number: is_buffer.then(|| number(&module.ir, global.ty)).flatten(),
             sampled_with,
             own_pixel: verdict.own_pixel,
+            is_read_once: verdicts.is_read_once(handle),
             own_pixel_if: verdict.condition,
             own_pixel_by_position: verdict.by_position,
             name,

@@ -90,6 +90,9 @@ pub fn spirv(module: &Module, entry: &Entry, options: &SpirvOptions) -> Result<V
     for &(group, binding, attachment) in options.inputs {
         let input = entry.own_pixel_input(&isolated, |used| (used.group, used.binding) == (group, binding));
         let Some((binding, texture)) = input.transpose()? else { continue };
+        if binding.is_mirrored() {
+            return Err(ShaderError::new(format!("the subpass input `{}` is read upside down", binding.name)));
+        }
         if inputs.iter().any(|&(other, _)| other == texture) {
             return Err(ShaderError::new(format!("the subpass input `{}` is listed twice", binding.name)));
         }

@@ -82,6 +82,17 @@ fn a_constant_size_must_be_the_targets() {
 }
 
 #[test]
+fn a_read_of_the_opposite_pixel_is_mirrored_unless_another_is_upright() {
+    for body in ["return tap(t, s, vec2f(uv.x, 1 - uv.y));", "return fetch(t, vec2i(vec2f(pos.x, u.size.y - pos.y)));"]
+    {
+        assert!(condition(body).is_some_and(|condition| condition.mirrored && condition.holds(&FITTING)), "{body}");
+    }
+    for body in ["return tap(t, s, 1 - uv);", "return tap(t, s, vec2f(uv.x, 1 - uv.y)) + tap(t, s, uv);"] {
+        assert!(condition(body).is_none(), "{body}");
+    }
+}
+
+#[test]
 fn the_taps_of_a_filter_give_no_condition() {
     assert!(condition("return tap(t, s, uv + u.texel) + tap(t, s, uv - u.texel);").is_none());
 }
@@ -90,6 +101,6 @@ fn the_taps_of_a_filter_give_no_condition() {
 fn no_refused_form_holds_by_its_condition_with_other_sizes_and_mips() {
     let given = Given { other_size: [960, 540], one_mip: false, ..FITTING };
     for (body, _) in forms::REFUSED {
-        assert!(condition(body).is_none_or(|condition| !condition.holds(&given)), "{body}");
+        assert!(condition(body).is_none_or(|condition| condition.mirrored || !condition.holds(&given)), "{body}");
     }
 }

@@ -55,6 +55,9 @@ impl<D: FrameData> Graph<D> {
         {
             self.resources.changes.configuration_changed();
         }
+        if self.programs.configuration().is_some_and(|current| !current.verdicts_stand(&self.resources)) {
+            self.resources.changes.configuration_changed();
+        }
         let afresh = self.settings.cached_plans == 0;
         if !(self.resources.changes.has_configuration_changed() || afresh) {
             return Ok(());
@@ -63,12 +66,13 @@ impl<D: FrameData> Graph<D> {
         let key = Key::new(self.passes.stamps(), &self.resources, &self.settings, &*self.executor);
         self.programs.drop_unplanned();
         if afresh || !self.programs.choose(&key, &self.resources) {
-            let description = Description::new(self.passes.members(), &self.resources, &self.gpu)?;
+            let (description, verdicts) =
+                Description::with_verdicts(self.passes.members(), &self.resources, &self.gpu)?;
             for output in self.targeted.iter().filter(|output| !description.ids.contains(output)) {
                 let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
                 log::warn!("{name:?} has a target, but no enabled pass draws to it");
             }
-            self.programs.add_configuration(key, description, &self.resources, &self.settings);
+            self.programs.add_configuration(key, (description, verdicts), &self.resources, &self.settings);
         }
         self.resources.changes.configuration_handled();
         Ok(())

@@ -9,7 +9,7 @@ use super::reuse::{Analysis, ReuseState, Skipping, Variant, double_buffered};
 use crate::{
     Resources, Settings, TargetInfo,
     exec::{Bound, Executor, Pool},
-    program::{Description, Pipelines, Program},
+    program::{Description, Pipelines, Program, Verdict},
     resources::Kind,
     slots::{Id, unique},
 };
@@ -17,7 +17,7 @@ use crate::{
 /// All that a plan depends on, besides the descriptions of its resources.
 #[derive(PartialEq)]
 pub(super) struct Key {
-    settings: (Optimizations, bool, u32, bool, usize),
+    settings: (Optimizations, [bool; 2], u32, bool, usize),
     /// The render size, then each output's.
     sizes: Vec<[u32; 2]>,
     outputs: Vec<(Id, Option<TargetInfo>, bool, bool)>,
@@ -34,8 +34,9 @@ impl Key {
                 outputs.push((id, output.info, output.present, output.surface));
             }
         }
-        let Settings { optimizations, tile_based, tile_bits, poison, max_passes_per_submit, .. } = *settings;
-        let settings = (optimizations, tile_based, tile_bits, poison, max_passes_per_submit);
+        let Settings { optimizations, tile_based, prefer_compute, tile_bits, poison, max_passes_per_submit, .. } =
+            *settings;
+        let settings = (optimizations, [tile_based, prefer_compute], tile_bits, poison, max_passes_per_submit);
         Self { settings, sizes, outputs, declarations, wgpu_only: executor.wgpu_only().to_vec() }
     }
 }
@@ -87,6 +88,7 @@ pub(super) struct Configuration {
     ids: Vec<Id>,
     /// The cached resources that no enabled pass writes, each with whether it has contents to read.
     unwritten_caches: Vec<(Id, Shape, bool)>,
+    verdicts: Vec<Verdict>,
     pub reuse: ReuseState,
     /// The plan of the frame as it was declared.
     plain: Option<Planned>,
@@ -106,7 +108,16 @@ impl Configuration {
 
     fn applies(&self, key: &Key, resources: &Resources) -> bool {
         let has_contents = |id, shape| resources.entries.get(id).is_some_and(|it| it.contents.has_clean_cell(shape));
-        !self.dead && self.key == *key && self.unwritten_caches.iter().all(|it| has_contents(it.0, &it.1) == it.2)
+        !self.dead
+            && self.key == *key
+            && self.verdicts_stand(resources)
+            && self.unwritten_caches.iter().all(|it| has_contents(it.0, &it.1) == it.2)
+    }
+
+    /// Whether the uniforms that steer its shaders' reads still do as they did.
+    #[inline]
+    pub fn verdicts_stand(&self, resources: &Resources) -> bool {
+        self.verdicts.iter().all(|verdict| verdict.stands(resources))
     }
 
     /// Frees its programs' memory, and says whether they had any.
@@ -184,7 +195,7 @@ impl Programs {
     pub fn add_configuration(
         &mut self,
         key: Key,
-        description: Description,
+        (description, verdicts): (Description, Vec<Verdict>),
         resources: &Resources,
         settings: &Settings,
     ) {
@@ -203,6 +214,7 @@ impl Programs {
             serial: unique(),
             ids: resources.with_followed(ids),
             unwritten_caches: unwritten_caches.collect(),
+            verdicts,
             reuse: ReuseState::new(&description),
             description: Some(description),
             plain: None,

@@ -67,7 +67,7 @@ pub(super) fn link(context: &Context, uses: &mut Uses, request: &Request) -> Res
 }
 
 impl Slot {
-    fn is_at(&self, binding: &frameloom_shader::Binding) -> bool {
+    pub fn is_at(&self, binding: &frameloom_shader::Binding) -> bool {
         (self.group, self.layout.binding) == (binding.group, binding.binding)
     }
 }

@@ -147,7 +147,7 @@ impl Node {
         matches!(self.work, Work::Raw(NodeKind::RawEncoder))
     }
 
-    fn rasters(&self) -> &[Raster] {
+    pub fn rasters(&self) -> &[Raster] {
         match &self.work {
             Work::Pixel { raster, .. } => std::slice::from_ref(raster),
             Work::Draw(rasters) => rasters,

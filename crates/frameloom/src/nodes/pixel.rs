@@ -2,7 +2,7 @@ use frameloom_plan::{BindingCounts, PixelFacts, Role, Write};
 use wgpu::{BindingType, BufferBindingType};
 
 use super::{
-    Context, Node, Raster, State, Work,
+    Context, Node, Raster, Source, State, Work,
     binding::{Bindings, binding_methods, offset_method, single_node_pass},
     link::{Request, link},
     outline::{Outline, attachment_methods, flag_methods},
@@ -189,14 +189,25 @@ pub(super) fn facts(node: &Node, raster: &Raster, scissored: bool) -> PixelFacts
     let Some(entry) = raster.fragment.as_ref().map(|fragment| fragment.entry()) else { return PixelFacts::default() };
     let covers =
         node.uses.iter().any(|used| matches!(used.role, Role::Color { write: Write::Overwrite { proven: true }, .. }));
+    let state = &raster.state;
+    let (blend, channels) = state.target(0);
+    let is_masked = state.alpha_to_coverage || state.masked_samples != 0 || entry.writes_sample_mask;
+    let keeps_some = blend.is_some() || entry.discards || channels != wgpu::ColorWrites::ALL;
     let own_reason = [
-        (raster.state.target(0).0.is_some(), "it blends"),
-        (entry.discards, "it discards"),
+        (
+            blend.is_some_and(|it| !frameloom_shader::can_fuse_blend(&it)),
+            "it blends with a constant or a second output",
+        ),
         (scissored, "it has a scissor"),
-        (raster.state.depth_compare.is_some() || raster.state.stencil.is_enabled(), "it uses depth or stencil"),
-        (!covers, "it may leave pixels unwritten"),
+        (state.depth_compare.is_some() || state.stencil.is_enabled(), "it uses depth or stencil"),
+        (is_masked || entry.cover.is_none() || !(covers || keeps_some), "it may leave pixels unwritten"),
     ];
     let own_reason = own_reason.into_iter().find(|(applies, _)| *applies).map(|(_, why)| why);
+    let read_once = entry.bindings.iter().filter(|binding| binding.is_read_once);
+    let single_reads = read_once.filter_map(|binding| match raster.slots.iter().find(|it| it.is_at(binding))?.source {
+        Source::Use(used) => Some(used),
+        _ => None,
+    });
     let mut bindings = BindingCounts::default();
     for slot in &raster.slots {
         *match slot.layout.ty {
@@ -210,9 +221,14 @@ pub(super) fn facts(node: &Node, raster: &Raster, scissored: bool) -> PixelFacts
     // A fused shader has its bindings in groups of its own, which are made before recording.
     let is_dynamic = raster.immediate.is_some() || raster.slots.iter().any(|slot| slot.is_dynamic());
     let dynamic = is_dynamic.then_some("it has immediate data, a binding array or a dynamic offset");
+    let not_producer = entry.not_producer.as_deref().or(own_reason).or(dynamic);
     PixelFacts {
-        not_producer: entry.not_producer.as_deref().or(own_reason).or(dynamic).map(Into::into),
+        not_producer: not_producer.map(Into::into),
         not_consumer: entry.not_consumer.as_deref().or(dynamic).map(Into::into),
+        not_compute: entry.not_compute.as_deref().or(not_producer).map(Into::into),
+        draws_over: keeps_some && not_producer.is_none(),
+        mirrored: Default::default(),
+        single_reads: single_reads.collect(),
         bindings,
     }
 }

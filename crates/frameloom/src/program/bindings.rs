@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use frameloom_plan::{AllocationId, Few, Location, NodeId, Place};
+use frameloom_plan::{AllocationId, Few, Location, NodeId, Place, Role};
 
 use super::{DynamicBindings, LinkId, Pipeline, PipelineKey, SetId, Stages, ViewId, ids::Position, lower::Lowering};
 use crate::{
@@ -74,8 +74,11 @@ impl Lowering<'_> {
     }
 
     pub fn view_of_use(&mut self, node: NodeId, used: usize, location: &Location) -> Option<ViewId> {
-        let handle = *self.described.members[node].node.uses[used].handle.texture()?;
-        self.view(location, handle.format, handle.dimension)
+        let (declared, access) = (&self.described.members[node].node, self.described.access(node, used));
+        let dimension = declared.uses.get(used).and_then(|used| used.handle.texture()?.dimension);
+        // A pixel node that runs as a dispatch encodes sRGB itself.
+        let is_stored_to = matches!(access.role, Role::StorageWrite { .. });
+        self.view(location, access.view_format.filter(|_| !is_stored_to), dimension)
     }
 
     /// Makes the sets and the pipeline for bindings that come sorted by group.
@@ -141,7 +144,7 @@ impl Lowering<'_> {
     ) -> Result<SetEntry, Error> {
         let declared = &self.described.members[node].node;
         let location = self.location(node, used).ok_or_else(|| Error::internal("a fused input is still bound"))?;
-        if let Handle::Texture(texture) = declared.uses[used].handle
+        if let Some(Handle::Texture(texture)) = declared.uses.get(used).map(|used| used.handle)
             && texture.dimension == Some(wgpu::TextureViewDimension::D2)
             && location.part.layers.len() > 1
         {

@@ -13,7 +13,7 @@ use crate::{
 /// Declines the form that a group of nodes was planned in, unless that is their own.
 pub(super) fn decline<'a>(
     declined: &mut Declined,
-    plan: &Plan,
+    (frame, plan): (&plan::Frame, &Plan),
     group: &[NodeId],
     node: impl Fn(NodeId) -> &'a Node,
     error: &Error,
@@ -21,7 +21,11 @@ pub(super) fn decline<'a>(
     // Memory and the device are no fault of a shader's.
     let Error::Gpu { cause, .. } = error else { return };
     let has_inputs = |id: &&NodeId| plan.places[**id].iter().any(|place| matches!(place, Place::Input { .. }));
+    let is_dispatched = |&id: &NodeId| {
+        matches!(frame.nodes[id].kind, NodeKind::Pixel(_)) && plan.as_run(frame).nodes[id].kind == NodeKind::Dispatch
+    };
     let (form, what, nodes) = match group {
+        [.., last] if is_dispatched(last) => (Form::Compute, "compute shader", vec![*last]),
         [producers @ .., _] if !producers.is_empty() => (Form::Fused, "fused shader", producers.to_vec()),
         _ => (Form::Subpass, "shader with subpass inputs", group.iter().filter(has_inputs).copied().collect()),
     };
@@ -40,7 +44,7 @@ impl Program {
         let named = if let Error::Gpu { pass: Some(name), .. } = error { Some(&**name) } else { None };
         for job in self.steps.iter().flat_map(|step| &step.jobs).filter(|job| Some(job.key.pass) == *pass) {
             if named.is_none_or(|name| name == job.label || name == &*self.nodes[job.node].name) {
-                decline(declined, &self.plan, &job.nodes, |id| &self.nodes[id].node, error);
+                decline(declined, (&self.frame, &self.plan), &job.nodes, |id| &self.nodes[id].node, error);
             }
         }
     }
@@ -55,6 +59,9 @@ pub(super) fn apply(declined: &Declined, members: &[Member], frame: &mut plan::F
         let reason = |form| node.stages().last().and_then(|stage| declined.reason(&node.name, stage, form)).cloned();
         if let (NodeKind::Pixel(facts), Some(reason)) = (&mut planned.kind, reason(Form::Fused)) {
             facts.not_producer = Some(reason);
+        }
+        if let (NodeKind::Pixel(facts), Some(reason)) = (&mut planned.kind, reason(Form::Compute)) {
+            facts.not_compute = Some(reason);
         }
         let Some(reason) = reason(Form::Subpass) else { continue };
         for access in &mut planned.accesses {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frameloom_plan::{self as plan, Access, Capabilities, NodeKind, Part, Plan, Role, Write};
 use rustc_hash::FxHashMap;
 
-use super::{NativeSupport, copies, features, native::BarrierOptions};
+use super::{NativeSupport, Verdict, conditions::Judge, copies, features, native::BarrierOptions};
 use crate::{
     Error, Handle, Resources, Settings,
     device::Gpu,
@@ -61,6 +61,16 @@ pub(crate) struct Described {
 
 impl Description {
     pub fn new(members: Vec<Member>, resources: &Resources, gpu: &Gpu) -> Result<Self, Failure> {
+        Self::with_verdicts(members, resources, gpu).map(|(description, _)| description)
+    }
+
+    /// The description is right for as long as the verdicts stand.
+    pub fn with_verdicts(
+        members: Vec<Member>,
+        resources: &Resources,
+        gpu: &Gpu,
+    ) -> Result<(Self, Vec<Verdict>), Failure> {
+        let mut judge = Judge::new(resources);
         let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
         let mut positions = FxHashMap::default();
         for Member { node, pass, tool, .. } in &members {
@@ -93,7 +103,8 @@ impl Description {
             if let Work::Transfer(operations) = &node.work {
                 prove_copies(&frame, operations, &mut accesses);
             }
-            let planned = plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) };
+            let mut planned = plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) };
+            judge.settle(&frame, node, &mut planned);
             features::check_multiview(gpu, &planned).map_err(|error| error.blame(*pass))?;
             frame.nodes.push(planned);
         }
@@ -108,7 +119,7 @@ impl Description {
                 *dirty = !entry.is_some_and(|entry| entry.contents.has_clean_cell(&resource.shape));
             }
         }
-        Ok(description)
+        Ok((description, judge.verdicts))
     }
 
     /// By resource: whether any node writes it.
@@ -122,6 +133,11 @@ impl Description {
 }
 
 impl Described {
+    /// An access as the plan runs it.
+    pub fn access(&self, node: plan::NodeId, index: usize) -> &Access {
+        &self.plan.as_run(&self.frame).nodes[node].accesses[index]
+    }
+
     /// Plans a frame. If an optional pass is refused, the failures of the other optional ones follow its own.
     pub fn new(
         Description { members, mut frame, ids }: Description,
@@ -167,6 +183,7 @@ impl Described {
             format_features: &|format| gpu.format_features(format),
             transient_attachments: crate::device::has_transient_attachments(),
             tile_based: settings.tile_based,
+            prefer_compute: settings.prefer_compute,
             native,
         };
         match plan::plan(&frame, settings.optimizations, &capabilities) {
@@ -220,7 +237,9 @@ fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan:
         let colors = accesses.iter().filter(|access| matches!(access.role, Role::Color { .. }));
         let mut formats = colors.filter_map(|access| Some(frame.resources[access.resource].shape.texture()?.format));
         if let Some(format) = formats.find(|&format| !frameloom_shader::can_fuse_format(format)) {
-            facts.not_producer.get_or_insert_with(|| format!("a shader cannot round as {format:?} does").into());
+            let reason: plan::Name = format!("a shader cannot round as {format:?} does").into();
+            facts.not_compute.get_or_insert(reason.clone());
+            facts.not_producer.get_or_insert(reason);
         }
     }
     plan::Node {

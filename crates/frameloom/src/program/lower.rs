@@ -186,8 +186,14 @@ impl<'a> Lowering<'a> {
         let member = &self.described.members[node];
         let label = group.nodes.iter().map(|&node| self.name(node)).collect::<Vec<_>>().join("+");
         let work = self.work(step, group, node, &label).map_err(|error| {
-            let Described { plan, members, .. } = self.described;
-            super::declined::decline(&mut self.shaders.declined, plan, &group.nodes, |id| &members[id].node, &error);
+            let Described { frame, plan, members, .. } = self.described;
+            super::declined::decline(
+                &mut self.shaders.declined,
+                (frame, plan),
+                &group.nodes,
+                |id| &members[id].node,
+                &error,
+            );
             error.in_pass(&label).blame(member.pass)
         })?;
         Ok(Job {
@@ -214,6 +220,7 @@ impl<'a> Lowering<'a> {
                 let linked = rasters.iter().map(|raster| self.draw(render, group, raster));
                 JobWork::Draw(linked.collect::<Result<_, _>>()?)
             }
+            (Work::Pixel { .. }, StepKind::Compute) => self.pixels_as_dispatch(group, node, label)?,
             (Work::Pixel { .. } | Work::Draw(_), _) => return Err(Error::internal("a draw is outside a render pass")),
             (Work::Dispatch { stage, slots, immediate, extent }, _) => {
                 let workgroups = self.workgroups(node, *extent, stage.entry().workgroup_size)?;

@@ -5,11 +5,13 @@
 mod allocation;
 mod attachments;
 mod bindings;
+mod conditions;
 mod copies;
 mod declined;
 mod describe;
 mod dynamic;
 mod features;
+mod fused;
 mod ids;
 mod immediates;
 mod lower;
@@ -28,6 +30,7 @@ pub(crate) use self::{
     allocation::{Allocation, Constant, Origin},
     attachments::Occlusion,
     bindings::{Linked, Set, SetEntry, View},
+    conditions::Verdict,
     copies::{Copy, Corner, copy_extent},
     describe::{Described, Description, Member},
     dynamic::{DynamicBindings, DynamicEntry, DynamicSet, Value},

@@ -58,5 +58,6 @@ impl Program {
 }
 
 fn is_bound_before_fragments(node: &Node, access: usize) -> bool {
-    matches!(node.work, Work::Draw(_)) && !wgpu::ShaderStages::FRAGMENT.contains(node.uses[access].stages)
+    matches!(node.work, Work::Draw(_) | Work::Pixel { .. })
+        && node.uses.get(access).is_some_and(|used| !wgpu::ShaderStages::FRAGMENT.contains(used.stages))
 }

@@ -1,15 +1,10 @@
-//! Fits a node's render pipelines to the pass that it landed in, and joins the shaders of a fused group.
+//! Fits a node's render pipelines to the pass that it landed in.
 
-use frameloom_plan::{Group, NodeId, Place, RenderStep, Role};
-use frameloom_shader::{Origin, Stage};
+use frameloom_plan::{Group, RenderStep};
+use frameloom_shader::Stage;
 
-use super::{Linked, RenderStages, Stages, bindings::NodeSlot, lower::Lowering};
-use crate::{
-    Error,
-    device::{Asset, Span},
-    nodes::{Raster, Slot, Source, Work},
-    shaders::{FusedStage, StageRef},
-};
+use super::{Linked, RenderStages, Stages, fused::Joined, lower::Lowering};
+use crate::{Error, nodes::Raster, shaders::StageRef};
 
 impl Lowering<'_> {
     pub fn draw(&mut self, step: &RenderStep, group: &Group, raster: &Raster) -> Result<Linked, Error> {
@@ -31,55 +26,9 @@ impl Lowering<'_> {
         if group.nodes.len() == 1 {
             return self.draw(step, group, last);
         }
-        let members: Vec<(NodeId, &Raster)> = (group.nodes.iter())
-            .filter_map(|&node| match &self.described.members[node].node.work {
-                Work::Pixel { raster, .. } => Some((node, &**raster)),
-                _ => None,
-            })
-            .collect();
-        let stages = members.iter().filter_map(|&(node, raster)| self.fused_stage(group, node, raster)).collect();
-        let fused = self.shaders.fuse(stages, Stage::Fragment, label)?;
-        let node = group.nodes[group.nodes.len() - 1];
-        let mut slots: Vec<NodeSlot> = Vec::new();
-        for binding in &fused.stage.entry().bindings {
-            let origin = fused.origins.iter().find(|(name, _)| *name == binding.name).map(|(_, origin)| origin);
-            let (mut slot, owner) = match origin {
-                Some(Origin::Stage { stage, name }) => {
-                    let (owner, raster) = members[*stage];
-                    let slot = raster.slots.iter().find(|slot| slot.name == *name);
-                    (
-                        slot.ok_or_else(|| Error::misuse(label, format!("fusing lost {name:?}: switch `fuse` off")))?
-                            .clone(),
-                        owner,
-                    )
-                }
-                _ => {
-                    let visibility = wgpu::ShaderStages::FRAGMENT;
-                    let layout = wgpu::BindGroupLayoutEntry { binding: 0, visibility, ty: binding.ty, count: None };
-                    let source = Source::Asset(Asset::Buffer(self.gpu.size_uniform(step.size)?, Span::default()));
-                    (Slot::new(&binding.name, 0, layout, source), node)
-                }
-            };
-            (slot.group, slot.layout.binding) = (binding.group, binding.binding);
-            slots.push((slot, owner));
-        }
-        let last = &Raster { vertex: fused.vertex.clone().unwrap_or_else(|| last.vertex.clone()), ..last.clone() };
-        self.link(node, fit(step, group, last, Some(fused.stage.clone())), slots, None)
-    }
-
-    fn fused_stage(&self, group: &Group, node: NodeId, raster: &Raster) -> Option<FusedStage> {
-        let (frame, places) = (&self.described.frame, &self.described.plan.places[node]);
-        let inputs = raster.slots.iter().filter_map(|slot| {
-            let Source::Use(used) = slot.source else { return None };
-            let Place::Fused { producer } = places[used] else { return None };
-            Some((slot.name.clone(), group.nodes.iter().position(|&member| member == producer)?))
-        });
-        let output = frame.nodes[node].accesses.iter().find(|access| matches!(access.role, Role::Color { .. }));
-        let format = output
-            .and_then(|access| access.view_format.or(Some(frame.resources[access.resource].shape.texture()?.format)));
-        // The last member's format is not part of the shader, so one compilation serves every target.
-        let format = format.filter(|_| Some(&node) != group.nodes.last()).unwrap_or(wgpu::TextureFormat::Rgba32Float);
-        Some(FusedStage { stage: raster.fragment.clone()?, inputs: inputs.collect(), format, over: None })
+        let Joined { stage, vertex, slots } = self.join(group, Stage::Fragment, label)?;
+        let last = &Raster { vertex: vertex.unwrap_or_else(|| last.vertex.clone()), ..last.clone() };
+        self.link(group.nodes[group.nodes.len() - 1], fit(step, group, last, Some(stage)), slots, None)
     }
 }
 

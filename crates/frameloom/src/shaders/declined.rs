@@ -11,6 +11,8 @@ pub(crate) enum Form {
     Fused,
     /// With subpass inputs.
     Subpass,
+    /// As part of a compute shader.
+    Compute,
 }
 
 struct Refusal {

@@ -8,6 +8,20 @@ fn source(value: &str) -> String {
     format!("@fragment fn main() -> @location(0) vec4f {{\n    return {value};\n}}")
 }
 
+/// Saves as editors do, and renders until the picture changes or a failure is reported. Gives both.
+pub fn edit(rig: &mut Rig, file: &str, text: String) -> (String, String) {
+    let (before, deadline) = (rig.columns(&rig.target), Instant::now() + Duration::from_secs(60));
+    std::fs::write(format!("{file}.new"), text).unwrap();
+    std::fs::rename(format!("{file}.new"), file).unwrap();
+    loop {
+        rig.frame();
+        let (columns, failures) = (rig.columns(&rig.target), rig.take_failures());
+        if columns != before || !failures.is_empty() || Instant::now() > deadline {
+            return (columns, failures.iter().map(Error::to_string).collect());
+        }
+    }
+}
+
 #[test]
 fn an_edit_reaches_a_fused_shader_and_a_broken_one_keeps_the_last_good() {
     each_variant(|rig| {
@@ -23,19 +37,7 @@ fn an_edit_reaches_a_fused_shader_and_a_broken_one_keeps_the_last_good() {
         rig.add_pass(effect("show", sky, "C").to(out));
         rig.expect("rrrr");
 
-        // Saves as editors do, and renders until the picture changes or a failure is reported.
-        let mut edit = |text: String| {
-            let (before, deadline) = (rig.columns(&rig.target), Instant::now() + Duration::from_secs(60));
-            std::fs::write(format!("{file}.new"), text).unwrap();
-            std::fs::rename(format!("{file}.new"), &file).unwrap();
-            loop {
-                rig.frame();
-                let (columns, failures) = (rig.columns(&rig.target), rig.take_failures());
-                if columns != before || !failures.is_empty() || Instant::now() > deadline {
-                    return (columns, failures.iter().map(Error::to_string).collect::<String>());
-                }
-            }
-        };
+        let mut edit = |text| edit(rig, &file, text);
         assert_eq!(
             edit(format!("\u{feff}{}", source("vec4f(0, 1, 0, 1)").replace('\n', "\r\n"))),
             ("gggg".into(), String::new())

@@ -8,15 +8,19 @@ mod arrays;
 mod back_ends;
 mod buffers;
 mod caches;
+mod compute;
 mod failure;
 mod fallback;
 mod fusion;
+mod fusion_over;
+mod fusion_reads;
 mod gpu_driven;
 mod honoured;
 mod hosted;
 #[cfg(feature = "hot-reload")]
 mod hot_reload;
 mod initial;
+mod languages;
 mod layers;
 #[cfg(all(feature = "vulkan", feature = "wgpu-31"))]
 mod lazy_clears;

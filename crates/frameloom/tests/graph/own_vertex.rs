@@ -22,12 +22,6 @@ fn whole(vertex_body: &str, declarations: &str, value: &str) -> Shader {
     Shader::new("whole.wgsl", format!("{VARYINGS} {declarations} {} {fragment}", vertex(vertex_body)))
 }
 
-/// The picture, in steps of 1/255.
-fn bytes(rig: &mut Rig) -> Vec<u8> {
-    rig.frame();
-    rig.gpu.read_texture(&rig.target, 0, 0)
-}
-
 #[test]
 fn a_chain_of_shaders_with_their_own_stages_fuses_to_what_draws_give() {
     let stages = [
@@ -53,14 +47,14 @@ fn a_chain_of_shaders_with_their_own_stages_fuses_to_what_draws_give() {
             Ok(())
         });
     }
-    let expected = bytes(&mut reference);
+    let expected = reference.bytes();
     assert_ne!(expected[..16], expected[16..], "the rows tell up from down");
     each_variant_on(&gpu, |rig| {
         for ((body, _, value), (source, target)) in stages.into_iter().zip(targets(rig)) {
             let pixel = Pixel::new("pixel", whole(body, SAMPLED, value)).bind("source", source);
             rig.add_pass(pixel.bind("linear", Sampler::LINEAR).to(target));
         }
-        let found = bytes(rig);
+        let found = rig.bytes();
         assert!(found.iter().zip(&expected).all(|(a, b)| a.abs_diff(*b) <= 1), "{found:?} should be {expected:?}");
         rig.plan_is(|plan| assert_eq!((plan.steps[0].fused[0].len(), plan.memory.allocated), (4, 0)));
     });
@@ -73,8 +67,9 @@ fn a_flipped_uv_mirrors_its_source() {
         rig.add_pass(Pixel::new("rows", fragment("", "vec4f(f32(at.y), 0, 0, 1)")).to(rows));
         let mirror = Pixel::new("mirror", whole(FLIPPED, SAMPLED, "textureSample(source, linear, v.uv)"));
         rig.add_pass(mirror.bind("source", rows).bind("linear", Sampler::LINEAR).to(out));
-        let found = bytes(rig);
+        let found = rig.bytes();
         assert_eq!((found[0], found[16]), (255, 0));
+        rig.plan_is(|plan| assert_eq!(plan.memory.allocated, 0));
     });
 }
 

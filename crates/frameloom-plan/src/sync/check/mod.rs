@@ -34,6 +34,7 @@ struct Checker<'a> {
 ///
 /// The first fault, in words.
 pub fn check(frame: &Frame, plan: &Plan, options: Options, schedule: &Schedule) -> Result<(), String> {
+    let frame = plan.as_run(frame);
     let beliefs = plan.allocations.iter().zip(&schedule.rest_states).map(|(one, &rest)| is_owned(one).then_some(rest));
     let mut checker = Checker { frame, plan, options, schedule, memory: Memory::new(plan), beliefs: beliefs.collect() };
     let mut next = 0;
@@ -126,7 +127,9 @@ impl<'a> Checker<'a> {
                 let Place::Memory(at) = place else { continue };
                 let shader = |[vertex, fragment, compute]: [Uses; 3]| match node.kind {
                     NodeKind::Dispatch => compute,
-                    NodeKind::Draw if (self.options.in_vertex_stage)(id, index) => vertex | fragment,
+                    NodeKind::Draw | NodeKind::Pixel(_) if (self.options.in_vertex_stage)(id, index) => {
+                        vertex | fragment
+                    }
                     _ => fragment,
                 };
                 let read = shader([Uses::VERTEX_READ, Uses::FRAGMENT_READ, Uses::COMPUTE_READ]);
