@@ -56,7 +56,7 @@
 
 #![deny(unsafe_code)]
 // Programs carry things that only native executors read.
-#![cfg_attr(not(native_executor), allow(dead_code))]
+#![cfg_attr(not(native_executor), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "wgpu-30")]
 pub extern crate wgpu_30 as wgpu;
