@@ -10,6 +10,8 @@ pub enum Reason {
     SwitchedOff(Optimization),
     /// This optimisation is on, but the frame has less traffic without it.
     CostsTraffic(Optimization),
+    /// The plan stands in while the pipelines that this optimisation needs are compiled.
+    Compiling(Optimization),
     /// The node writes nothing and has no side effect.
     NoEffect,
     /// Nothing reads this version of the resource.
@@ -110,6 +112,7 @@ impl Reason {
         let resource = |id: &ResourceId| &frame.resources[*id].name;
         match self {
             Self::SwitchedOff(optimization) => format!("{optimization} is switched off"),
+            Self::Compiling(optimization) => format!("the pipelines for {optimization} are being compiled"),
             Self::CostsTraffic(optimization) => format!("{optimization} would raise this frame's traffic"),
             Self::NoEffect => "it writes nothing and is not marked as having a side effect".to_owned(),
             Self::Unread(r) => format!("nothing reads {} afterwards", resource(r)),

@@ -71,14 +71,21 @@ pub(crate) fn best<E>(
         }
     }
     if chosen != context.optimizations {
-        let unfused = best.unfused.iter_mut().map(|(_, reason)| reason);
-        for reason in best.steps.iter_mut().map(|step| &mut step.reason).chain(unfused) {
+        best.restate(context.optimizations, Reason::CostsTraffic);
+    }
+    Ok(best)
+}
+
+impl Plan {
+    /// Gives the real reason wherever the plan says that one of these optimisations is switched off.
+    pub fn restate(&mut self, wanted: Optimizations, real: fn(Optimization) -> Reason) {
+        let unfused = self.unfused.iter_mut().map(|(_, reason)| reason);
+        for reason in self.steps.iter_mut().map(|step| &mut step.reason).chain(unfused) {
             if let Reason::SwitchedOff(dropped) = *reason
-                && context.optimizations.contains(dropped)
+                && wanted.contains(dropped)
             {
-                *reason = Reason::CostsTraffic(dropped);
+                *reason = real(dropped);
             }
         }
     }
-    Ok(best)
 }

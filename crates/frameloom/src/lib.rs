@@ -79,13 +79,15 @@ pub use frameloom_plan::{Optimization, Optimizations, PlanError, Report};
 #[cfg(feature = "wgpu-31")]
 pub use wgpu;
 
+#[cfg(not(target_family = "wasm"))]
+pub use crate::device::Task;
 #[cfg(feature = "encase")]
 pub use crate::resources::Encase;
 pub use crate::{
     device::{Canvas, Region, Sampler, Surface, Swapchain, Target, TargetInfo, compat},
     error::{Error, PassResult},
     exec::{JobTiming, StepTiming, Timings},
-    graph::{Graph, Inspection, Outcome, PassInfo, Recorded},
+    graph::{Graph, Inspection, Outcome, PassInfo, Pending, Progress, Recorded},
     nodes::{
         Binding, BindingArray, BlasHandle, BufferRange, Dispatch, Draw, Material, NodeHandle, NodeInfo, Pipeline,
         Pixel, Raw, ResourceRegion, TlasHandle, Transfer,

@@ -7,6 +7,8 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
+use crate::slots::unique;
+
 /// Values that stay while someone holds them, and for a while after.
 pub(crate) struct Cache<K, V>(Mutex<FxHashMap<K, (Arc<V>, u64)>>);
 
@@ -35,6 +37,21 @@ impl<K: Eq + Hash, V> Cache<K, V> {
 
     pub fn forget_unheld_before(&self, frame: u64) {
         self.lock().retain(|_, (value, used)| *used >= frame || Arc::strong_count(value) > 1);
+    }
+
+    /// Of some kind of values, keeps only the latest few that nobody holds. Their times must come from [`unique`].
+    pub fn keep_latest(&self, spare: usize, is_of_kind: impl Fn(&K) -> bool) {
+        let (mut map, now, mut times) = (self.lock(), unique(), Vec::new());
+        for (_, (value, used)) in map.iter_mut().filter(|(key, _)| is_of_kind(key)) {
+            match Arc::strong_count(value) {
+                1 => times.push(*used),
+                _ => *used = now,
+            }
+        }
+        if let Some(excess) = times.len().checked_sub(spare + 1) {
+            let latest_dropped = *times.select_nth_unstable(excess).1;
+            map.retain(|key, (_, used)| *used > latest_dropped || !is_of_kind(key));
+        }
     }
 
     pub fn keep_spare(&self, spare: usize) {

@@ -5,6 +5,7 @@ mod blank;
 mod cache;
 mod canvas;
 pub mod compat;
+mod dry_run;
 mod gpu;
 #[cfg(target_family = "wasm")]
 pub(crate) mod late;
@@ -15,19 +16,24 @@ mod region;
 mod sampler;
 mod scope;
 mod target;
+mod tasks;
 
 #[cfg(native_executor)]
 pub(crate) use self::object::{layer_view, texture_descriptor};
+#[cfg(not(target_family = "wasm"))]
+pub use self::tasks::Task;
 pub(crate) use self::{
     asset::{Asset, Elements, Span},
     blank::PassFormats,
     cache::Cache,
     compat::downlevel,
+    dry_run::dry_run,
     gpu::{Gpu, ViewShape, has_transient_attachments},
     layout::{Layout, LayoutKey, MaterialEntry},
     object::{Initial, Object, clear_view, copy_info, copy_to_buffer, wgpu_aspect, wgpu_color},
     recent::{RECENT_FRAMES, RecentGroups},
     scope::{Subject, about, catch},
+    tasks::{Compile, Tasks},
 };
 pub use self::{
     canvas::Canvas,

@@ -9,7 +9,7 @@ use crate::{
     Resources, Settings,
     device::{Gpu, Object},
     error::Failure,
-    program::{NativeSupport, Program},
+    program::{NativeSupport, PipelineTask, Program},
     slots::Id,
 };
 
@@ -17,6 +17,12 @@ use crate::{
 pub(crate) trait Executor: Any + WasmNotSendSync {
     /// What it can do beyond wgpu. The planner marks steps as native only if this gives something.
     fn capabilities(&self) -> Option<&dyn NativeSupport>;
+
+    /// Its own pipelines that a program lacks. Ask only once [wgpu's tasks](Program::pipeline_tasks) have succeeded, and
+    /// bind the program only once these have.
+    fn pipeline_tasks(&self, _program: &Program, _settings: &Settings) -> Result<Vec<PipelineTask>, Failure> {
+        Ok(Vec::new())
+    }
 
     /// Makes what a program needs on this executor, short of what depends on the frame's imports.
     fn bind(&self, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Box<dyn ExecutorProgram>, Failure>;
@@ -47,12 +53,6 @@ impl dyn Executor {
     }
 }
 
-/// Builds one native pipeline. Tasks may run side by side.
-#[cfg(not(target_family = "wasm"))]
-pub(crate) type PipelineTask = Box<dyn Fn() -> Result<(), Failure> + Send + Sync>;
-#[cfg(target_family = "wasm")]
-pub(crate) type PipelineTask = Box<dyn Fn() -> Result<(), Failure>>;
-
 /// An executor's own half of a [`Bound`] program.
 pub(crate) trait ExecutorProgram: WasmNotSendSync {
     /// Records some steps. `last` is whether the frame ends with them. Threads may record disjoint ranges at once.
@@ -67,11 +67,6 @@ pub(crate) trait ExecutorProgram: WasmNotSendSync {
     /// The texture of an allocation, if the executor has created it. The rest come from the pool.
     fn own_object(&self, _allocation: frameloom_plan::AllocationId) -> Option<Object> {
         None
-    }
-
-    /// All of these must have succeeded before the first call of `record`.
-    fn pipeline_tasks(&self, _program: &Program) -> Vec<PipelineTask> {
-        Vec::new()
     }
 
     /// Takes up the textures and buffers that `bound` has for this frame.

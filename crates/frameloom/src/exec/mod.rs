@@ -31,7 +31,7 @@ pub use self::timings::{JobTiming, StepTiming, Timings};
 pub(crate) use self::{
     bound::Bound,
     context::{CommandBuffers, Host, RecordContext},
-    executor::{Executor, ExecutorProgram, PipelineTask},
+    executor::{Executor, ExecutorProgram},
     pool::Pool,
     timer::Timer,
     wgpu::WgpuExecutor,

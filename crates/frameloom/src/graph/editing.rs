@@ -62,7 +62,7 @@ impl<D: FrameData> Graph<D> {
         }
     }
 
-    fn slot_mut(&mut self, pass: PassId, user: &str) -> Option<&mut Slot<D>> {
+    pub(super) fn slot_mut(&mut self, pass: PassId, user: &str) -> Option<&mut Slot<D>> {
         let slot = self.passes.list.slots.get_mut(pass.0);
         if slot.is_none() {
             self.resources.note(Error::stale(user));
@@ -90,8 +90,8 @@ impl<D: FrameData> Graph<D> {
     /// Puts a pass in or out of frames. What it would have changed flows past it, and its state stays.
     pub fn set_enabled(&mut self, pass: impl Into<PassId>, enabled: bool) {
         let pass = pass.into();
-        let Some(slot) = self.slot_mut(pass, "set_enabled").filter(|slot| slot.enabled != enabled) else { return };
-        slot.enabled = enabled;
+        let Some(slot) = self.slot_mut(pass, "set_enabled").filter(|slot| slot.is_enabled() != enabled) else { return };
+        (slot.enabled, slot.joining.is_held, slot.joining.since) = (enabled, false, None);
         if enabled {
             self.passes.mark_caches_dirty(pass.0, &mut self.resources);
         }
@@ -107,9 +107,9 @@ impl<D: FrameData> Graph<D> {
         }
     }
 
-    /// Whether a pass exists and takes part in frames.
+    /// Whether a pass exists and takes part in frames, or will once it is no longer [pending](Self::pending).
     pub fn is_enabled(&self, pass: impl Into<PassId>) -> bool {
-        self.passes.list.slots.get(pass.into().0).is_some_and(|slot| slot.enabled)
+        self.passes.list.slots.get(pass.into().0).is_some_and(Slot::is_enabled)
     }
 
     /// Marks a pass that the frame can do without. When it fails it is disabled, its error joins the
@@ -132,7 +132,7 @@ impl<D: FrameData> Graph<D> {
     pub fn passes(&self) -> impl Iterator<Item = PassInfo<'_>> {
         self.passes.list.iter().map(|(id, slot)| {
             let base = &slot.layers[0].pass;
-            PassInfo { id: PassId(id), name: base.name(), enabled: slot.enabled, tool: base.is_tool() }
+            PassInfo { id: PassId(id), name: base.name(), enabled: slot.is_enabled(), tool: base.is_tool() }
         })
     }
 

@@ -11,6 +11,9 @@ impl<D: FrameData> Graph<D> {
             let bound =
                 self.choose_variant().and_then(|()| self.bind().inspect_err(|failure| _ = self.decline(failure)));
             let Err(failure) = bound else { return Ok(()) };
+            if self.has_held() {
+                return Err(failure);
+            }
             if self.shaders.declined.revision() == before && !self.refuse_frontier(&failure) {
                 // The plain form fails too, so the optimised ones were not to blame.
                 self.shaders.declined.roll_back(first);

@@ -118,7 +118,7 @@ impl<D: FrameData> Graph<D> {
                 Ok(Some(!is_unchanged))
             })
         })?;
-        Ok(changes.unwrap_or(false))
+        Ok(changes.is_some_and(|changes| changes || !self.pending().is_empty()))
     }
 
     pub(super) fn record_frame(
@@ -158,6 +158,7 @@ impl<D: FrameData> Graph<D> {
         self.advance_reuse();
         self.advance_histories();
         self.note_shown();
+        self.advance_compiles();
         if let Some((program, cpu)) = self.programs.current().map(|current| &current.program).zip(cpu) {
             if handed_over {
                 self.hosted.timed = Some((program.clone(), cpu));

@@ -182,6 +182,7 @@ impl<D: FrameData> Graph<D> {
         (self.programs, self.timer) = (Programs::default(), None);
         self.programs.revision = revision + 1;
         let declined = std::mem::take(&mut self.shaders.declined);
+        self.forget_compiles();
         self.shaders.clear(&self.late.device);
         self.shaders.declined = declined;
         self.gpu = Gpu::new(&self.late.device, &self.resources.queue);

@@ -1,5 +1,6 @@
 //! The graph: its passes, its plans, and the course of a frame.
 
+mod background;
 mod editing;
 mod eviction;
 mod executor;
@@ -26,7 +27,13 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-pub use self::{editing::PassInfo, frame::Outcome, inspect::Inspection, recorded::Recorded};
+pub use self::{
+    background::{Pending, Progress},
+    editing::PassInfo,
+    frame::Outcome,
+    inspect::Inspection,
+    recorded::Recorded,
+};
 use self::{passes::Passes, programs::Programs, reuse::Reuse, threads::Threads};
 use crate::{
     Error, FrameData, Optimizations, Resources, Settings,
@@ -46,6 +53,7 @@ pub struct Graph<D: FrameData = ()> {
     passes: Passes<D>,
     programs: Programs,
     reuse: Reuse,
+    background: background::Background,
     shaders: ShaderCache,
     settings: Settings,
     #[cfg(target_family = "wasm")]
@@ -76,6 +84,7 @@ impl<D: FrameData> Graph<D> {
             passes: Passes::default(),
             programs: Programs::default(),
             reuse: Reuse::default(),
+            background: Default::default(),
             shaders: ShaderCache::new(device),
             settings: Settings::new(device),
             #[cfg(target_family = "wasm")]

@@ -111,27 +111,33 @@ impl<D: FrameData> Passes<D> {
     }
 
     pub fn declare(&mut self, context: &mut Context) -> Result<(), Failure> {
-        let (order, slots) = self.list.ordered_mut();
-        let mut failures = Vec::new();
-        for &id in order {
-            let Some(slot) = slots.get_mut(id).filter(|slot| slot.enabled && !slot.declared) else { continue };
-            profiling::scope!("frameloom::declare", slot.name());
-            let earlier = slot.stamp;
-            if let Err(error) = about(Subject::Pass, id, || slot.declare(id, context)) {
-                failures.push(error.blame(id));
-                if slot.optional {
-                    continue;
-                }
-                break;
-            }
-            self.retired.push(earlier);
-            self.state.forget_nodes(id);
-            context.resources.changes.configuration_changed();
-        }
-        if !failures.is_empty() {
-            return Err(self.first_of(failures));
-        }
+        self.declare_where(context, |slot| slot.enabled)?;
         self.undeclared = false;
+        Ok(())
+    }
+
+    pub fn declare_where(&mut self, context: &mut Context, is_due: fn(&Slot<D>) -> bool) -> Result<(), Failure> {
+        let due = self.list.iter().filter(|(_, slot)| !slot.declared && is_due(slot));
+        let mut failures = Vec::new();
+        for (id, optional) in due.map(|(id, slot)| (id, slot.optional)).collect::<Vec<_>>() {
+            if let Err(error) = self.declare_one(id, context) {
+                failures.push(error.blame(id));
+                if !optional && context.shaders.tasks.awaited_count() == 0 {
+                    break;
+                }
+            }
+        }
+        if failures.is_empty() { Ok(()) } else { Err(self.first_of(failures)) }
+    }
+
+    pub fn declare_one(&mut self, id: Id, context: &mut Context) -> Result<(), Error> {
+        let Some(slot) = self.list.slots.get_mut(id) else { return Ok(()) };
+        profiling::scope!("frameloom::declare", slot.name());
+        let earlier = slot.stamp;
+        about(Subject::Pass, id, || slot.declare(id, context))?;
+        self.retired.push(earlier);
+        self.state.forget_nodes(id);
+        context.resources.changes.configuration_changed();
         Ok(())
     }
 
@@ -212,7 +218,11 @@ impl<D: FrameData> Passes<D> {
         let (order, slots) = self.list.ordered_mut();
         let mut told = Ok(());
         for &id in order {
-            let Some(slot) = slots.get_mut(id).filter(|slot| slot.enabled && !slot.idle) else { continue };
+            let Some(slot) = slots.get_mut(id) else { continue };
+            slot.joining.has_run = slot.enabled;
+            if !slot.enabled || slot.idle {
+                continue;
+            }
             for layer in &mut slot.layers {
                 told = told.and(catch_unwind(AssertUnwindSafe(|| layer.pass.submitted(handed_over))));
             }
@@ -238,7 +248,11 @@ impl<D: FrameData> Passes<D> {
     }
 
     pub fn members(&self) -> Vec<Member> {
-        let members = self.enabled().flat_map(|(pass, slot)| {
+        self.members_where(|_, slot| slot.enabled)
+    }
+
+    pub fn members_where(&self, takes_part: impl Fn(Id, &Slot<D>) -> bool) -> Vec<Member> {
+        let members = self.list.iter().filter(|(id, slot)| takes_part(*id, slot)).flat_map(|(pass, slot)| {
             let Declaration { nodes, order, .. } = &slot.declaration;
             order.iter().map(move |&index| Member {
                 node: nodes[index].clone(),

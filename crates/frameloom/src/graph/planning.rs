@@ -1,16 +1,17 @@
 //! From the passes' declarations to a program that has its pipelines and its memory.
 
+use frameloom_plan::Reason;
+
 use super::{
     programs::{Key, Planned},
     reuse::Variant,
 };
 use crate::{
-    Error, FrameData, Graph, TextureHandle,
-    device::{Subject, about},
+    Error, FrameData, Graph, Optimizations, Settings, TextureHandle,
     error::Failure,
     exec::Bound,
     nodes::Context,
-    program::{Described, Description, Program},
+    program::{Described, Description, PipelineTask, Program},
 };
 
 impl<D: FrameData> Graph<D> {
@@ -31,6 +32,7 @@ impl<D: FrameData> Graph<D> {
         let resized = self.submitted_sizes != [self.resources.output_size(), self.resources.render_size()];
         let (trial, mut rounds) = (self.is_trial(), 0);
         while rounds < MOST_ROUNDS {
+            self.declare_newcomers()?;
             self.declare()?;
             self.passes.prepare(&mut self.resources, &self.gpu.device, data, resized, trial)?;
             if self.passes.notice_changes(&mut self.resources) && self.passes.first_undeclared().is_some() {
@@ -69,6 +71,9 @@ impl<D: FrameData> Graph<D> {
             let (description, verdicts) =
                 Description::with_verdicts(self.passes.members(), &self.resources, &self.gpu)?;
             for output in self.targeted.iter().filter(|output| !description.ids.contains(output)) {
+                if self.is_holding() {
+                    return Err(Error::internal("only passes that are held back may draw to a target").into());
+                }
                 let name = self.resources.name(TextureHandle::new(*output)).unwrap_or_default();
                 log::warn!("{name:?} has a target, but no enabled pass draws to it");
             }
@@ -79,13 +84,21 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Plans a frame and lowers the plan.
-    pub(super) fn plan_program(&mut self, description: Description, variant: Variant) -> Result<Planned, Failure> {
+    ///
+    /// With fewer optimisations than the settings have, it is one that stands in while the others are compiled.
+    pub(super) fn plan_program(
+        &mut self,
+        description: Description,
+        variant: Variant,
+        optimizations: Optimizations,
+    ) -> Result<Planned, Failure> {
         profiling::scope!("frameloom::plan");
         let is_optional = |pass| self.passes.is_optional(pass);
         let (native, declined) = (self.executor.capabilities(), &self.shaders.declined);
-        let revision = declined.revision();
-        let described = Described::new(description, &self.gpu, &self.settings, native, declined, is_optional);
-        let described = described.map_err(|failures| self.passes.first_of(failures))?;
+        let (revision, settings) = (declined.revision(), &Settings { optimizations, ..self.settings.clone() });
+        let described = Described::new(description, &self.gpu, settings, native, declined, is_optional);
+        let mut described = described.map_err(|failures| self.passes.first_of(failures))?;
+        described.plan.restate(self.settings.optimizations, Reason::Compiling);
         let program = Program::new(described, &self.resources, &self.gpu, &mut self.shaders, &self.programs.pipelines)?;
         Ok(Planned::new(program, variant, revision))
     }
@@ -98,17 +111,13 @@ impl<D: FrameData> Graph<D> {
         let Some((current, pool)) = programs.current_mut() else { return Ok(()) };
         let program = &*current.program;
         if !current.pipelines_built {
-            let unbuilt: Vec<_> = program.pipelines.iter().filter(|(pipeline, _)| !pipeline.is_built()).collect();
-            let (device, cache) = (&gpu.device, settings.pipeline_cache.as_ref());
-            let built = threads.map(unbuilt.len(), |index| {
-                let (pipeline, node) = (&unbuilt[index].0, &program.nodes[unbuilt[index].1]);
-                about(Subject::Pass, node.pass, || pipeline.build(device, cache, &node.name))
-                    .map_err(|error| error.in_pass(&node.name).blame(node.pass))
-            });
-            let failures: Vec<_> = built.filter_map(Result::err).collect();
-            if !failures.is_empty() {
-                return Err(passes.first_of(failures));
-            }
+            let build = |tasks: Vec<PipelineTask>| {
+                let built = threads.map(tasks.len(), |index| tasks[index].run());
+                let failures: Vec<_> = built.filter_map(Result::err).collect();
+                if failures.is_empty() { Ok(()) } else { Err(passes.first_of(failures)) }
+            };
+            build(program.pipeline_tasks(&gpu.device, settings.pipeline_cache.as_ref()))?;
+            build(executor.pipeline_tasks(program, settings)?)?;
             current.pipelines_built = true;
         }
         let is_new = current.bound.is_none();
@@ -117,11 +126,6 @@ impl<D: FrameData> Graph<D> {
             none => none.insert(Bound::new(gpu, pool, program, settings, &**executor)?),
         };
         bound.refresh(gpu, resources, program).inspect_err(|_| current.bound = None)?;
-        if let Some(bound) = current.bound.as_ref().filter(|_| is_new) {
-            let tasks = bound.executor().pipeline_tasks(program);
-            let built = threads.map(tasks.len(), |index| tasks[index]()).collect::<Result<(), _>>();
-            built.inspect_err(|_| current.bound = None)?;
-        }
         resources.clear_lapsed_histories(gpu)?;
         self.check_budget(is_new)
     }

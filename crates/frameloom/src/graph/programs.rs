@@ -5,7 +5,10 @@ use std::sync::Arc;
 use frameloom_plan::{Lifetime, Optimizations, Shape};
 use rustc_hash::FxHashSet;
 
-use super::reuse::{Analysis, ReuseState, Skipping, Variant, double_buffered};
+use super::{
+    background::Interim,
+    reuse::{Analysis, ReuseState, Skipping, Variant, double_buffered},
+};
 use crate::{
     Resources, Settings, TargetInfo,
     exec::{Bound, Executor, Pool},
@@ -50,8 +53,10 @@ pub(super) struct Planned {
     pub bound: Option<Bound>,
     pub pipelines_built: bool,
     pub variant: Variant,
+    /// What it waits for, if it only stands in.
+    pub interim: Option<Interim>,
     /// The revision of the declined optimisations that it was planned with.
-    declined: u64,
+    pub declined: u64,
     pub skipping: Option<Skipping>,
     /// By resource: whether it is a history whose two objects trade places.
     pub double_buffered: Vec<bool>,
@@ -66,6 +71,7 @@ impl Planned {
             bound: None,
             pipelines_built: false,
             variant,
+            interim: None,
             declined,
             skipping: None,
         }
@@ -272,6 +278,8 @@ impl Programs {
         for configuration in others {
             // Two sizes may take turns. A size that has been left for longer is a window's past.
             configuration.dead |= now - configuration.last_used > 1 && configuration.key.sizes != current.key.sizes;
+            let programs = configuration.plain.iter_mut().chain(&mut configuration.special);
+            programs.filter_map(|planned| planned.interim.as_mut()).for_each(Interim::lose_interest);
             freed |= (configuration.dead || is_idle(configuration)) && configuration.unbind();
         }
         freed |= is_idle(current) && current.unbind();

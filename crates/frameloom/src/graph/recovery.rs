@@ -40,6 +40,7 @@ impl<D: FrameData> Graph<D> {
         if self.shaders.take_edits() {
             self.passes.declare_all_again();
         }
+        self.poll_compiles();
         let mut evictions = 0;
         while self.assign_targets(targets)? {
             #[cfg(target_family = "wasm")]
@@ -56,6 +57,11 @@ impl<D: FrameData> Graph<D> {
     /// Removes the cause of a failure, so that the frame can be tried again, or gives the error back.
     pub(super) fn recover(&mut self, failure: Failure, evictions: &mut u32) -> Result<(), Error> {
         let others = self.passes.take_other_failures();
+        if self.recover_by_waiting(&failure) {
+            self.release_surfaces();
+            self.roll_back();
+            return Ok(());
+        }
         self.undo_attempt();
         if self.executor.take_new_refusals() {
             self.programs.clear();
@@ -100,6 +106,7 @@ impl<D: FrameData> Graph<D> {
     /// Puts back what an attempt has changed, without a word to the GPU.
     pub(super) fn roll_back(&mut self) {
         self.resources.roll_back();
+        self.shaders.tasks.take_awaited();
         if self.programs.drop_unplanned() {
             self.resources.changes.configuration_changed();
         }

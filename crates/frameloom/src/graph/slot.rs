@@ -1,5 +1,6 @@
 //! One place in the list of passes: a pass with its wrappers, and what they have declared.
 
+use super::background::Joining;
 use crate::{
     Error, FrameData, Prepare, Resources,
     device::catch,
@@ -14,6 +15,7 @@ pub(super) struct Slot<D: FrameData> {
     /// The pass itself comes first.
     pub layers: Vec<Layer<D>>,
     pub enabled: bool,
+    pub joining: Joining,
     pub optional: bool,
     /// Whether `declaration` is up to date.
     pub declared: bool,
@@ -46,6 +48,7 @@ impl<D: FrameData> Slot<D> {
         Self {
             layers: vec![layer],
             enabled: true,
+            joining: Joining::default(),
             optional: false,
             declared: false,
             idle: false,
@@ -75,6 +78,7 @@ impl<D: FrameData> Slot<D> {
         }
 
         context.resources.begin_declaring(id);
+        let awaited = context.shaders.tasks.awaited_count();
         let (device, scope) = (&context.gpu.device, Unfinished(context));
         let (mut declaration, wraps_tool) = (Declaration::default(), self.layers[0].pass.is_tool());
         for (index, layer) in self.layers.iter_mut().enumerate() {
@@ -86,6 +90,9 @@ impl<D: FrameData> Slot<D> {
             declaration.mistake.take().map_or(noted, Err)?;
             let name = layer.pass.name();
             declared.map_err(|error| error.in_pass(name))?.map_err(|cause| Error::from_pass(name, cause))?;
+        }
+        if scope.0.shaders.tasks.awaited_count() > awaited {
+            return Err(Error::internal("a pass has gone on without a shader that is being compiled"));
         }
         self.queries = scope.0.resources.end_declaring(true);
         (self.declaration, self.stamp, self.declared, self.idle) = (declaration, unique(), true, false);

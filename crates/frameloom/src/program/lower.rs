@@ -57,7 +57,9 @@ impl Program {
             links: Vec::new(),
             timing_count: 0,
         };
-        let steps = described.plan.steps.iter().map(|step| lowering.step(step)).collect::<Result<_, _>>()?;
+        // It goes on after a failure, so that all the fusions that are left to tasks start at once.
+        let steps: Vec<_> = described.plan.steps.iter().map(|step| lowering.step(step)).collect();
+        let steps = steps.into_iter().collect::<Result<_, _>>()?;
         let nodes = (0..described.members.len()).map(|node| lowering.node(node)).collect::<Result<_, _>>()?;
         let Lowering { allocations, views, sets, mut links, timing_count, .. } = lowering;
 
@@ -84,6 +86,7 @@ impl Program {
             left_with_wgpu: Vec::new(),
             first_surface_step,
             render_size: resources.render_size(),
+            translation: Default::default(),
         };
         if let Some(options) = native {
             program.add_barriers(options);

@@ -20,9 +20,13 @@ mod node;
 mod pipeline;
 mod raster;
 mod step;
+mod tasks;
 mod wipes;
 
-use std::sync::Arc;
+use std::{
+    any::Any,
+    sync::{Arc, OnceLock},
+};
 
 use frameloom_plan::{self as plan, AllocationId, NodeId, Plan, sync};
 
@@ -39,6 +43,7 @@ pub(crate) use self::{
     node::{ProgramNode, Reachable},
     pipeline::{Pipeline, PipelineKey, Pipelines, RenderStages, Stages, multiview_mask},
     step::{Attachment, Job, JobWork, ProgramStep, RenderPass, StepWork, Workgroups},
+    tasks::PipelineTask,
 };
 use crate::{Error, error::Failure, slots::Id};
 
@@ -69,6 +74,8 @@ pub(crate) struct Program {
     /// The first step that touches a swapchain's image.
     pub first_surface_step: Option<usize>,
     pub render_size: [u32; 2],
+    /// What the executor has made of it that needs no memory, and so outlasts being bound.
+    pub translation: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Program {

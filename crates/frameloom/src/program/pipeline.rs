@@ -8,9 +8,10 @@ use std::{
 
 use crate::{
     Error,
-    device::{Cache, Layout, catch},
+    device::{Cache, Layout, catch, dry_run},
     nodes::VertexLayout,
-    shaders::StageRef,
+    shaders::{SPARE_FUSED, StageRef},
+    slots::unique,
 };
 
 /// The pipelines that programs share.
@@ -20,13 +21,14 @@ pub(crate) struct Pipelines(Cache<PipelineKey, Pipeline>);
 impl Pipelines {
     /// The wgpu object is created later, by [`Pipeline::build`].
     pub fn get(&self, key: PipelineKey) -> Arc<Pipeline> {
-        let Ok(pipeline) = self.0.get(key, 0, |key| Ok::<_, Infallible>(Pipeline::new(key.clone())));
+        let Ok(pipeline) = self.0.get(key, unique(), |key| Ok::<_, Infallible>(Pipeline::new(key.clone())));
         pipeline
     }
 
     /// Bounds what is kept for configurations that may never return.
     pub fn trim(&self) {
-        self.0.keep_spare(512);
+        self.0.keep_latest(SPARE_FUSED, PipelineKey::is_fused);
+        self.0.keep_latest(512, |_| true);
     }
 }
 
@@ -37,6 +39,15 @@ pub(crate) struct PipelineKey {
     /// By group.
     pub layouts: Vec<Option<Arc<Layout>>>,
     pub immediate_size: u32,
+}
+
+impl PipelineKey {
+    pub fn is_fused(&self) -> bool {
+        match &self.stages {
+            Stages::Render(stages) => stages.fragment.as_ref().is_some_and(StageRef::is_fused),
+            Stages::Compute(stage) => stage.is_fused(),
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -68,6 +79,7 @@ pub(crate) struct Pipeline {
     pub uses_blend_constant: bool,
     render: OnceLock<wgpu::RenderPipeline>,
     compute: OnceLock<wgpu::ComputePipeline>,
+    checked: OnceLock<()>,
     /// By the groups whose layouts differ.
     variants: Cache<Vec<(u32, Arc<Layout>)>, Pipeline>,
 }
@@ -81,7 +93,14 @@ impl Pipeline {
             let mut blends = stages.targets.iter().flatten().filter_map(|target| target.blend);
             blends.any(|blend| blend.color.uses_constant() || blend.alpha.uses_constant())
         });
-        Self { key, uses_blend_constant, render: OnceLock::new(), compute: OnceLock::new(), variants: Cache::default() }
+        Self {
+            key,
+            uses_blend_constant,
+            render: OnceLock::new(),
+            compute: OnceLock::new(),
+            checked: OnceLock::new(),
+            variants: Cache::default(),
+        }
     }
 
     /// The same pipeline, built, for materials that need other layouts in some groups.
@@ -124,6 +143,28 @@ impl Pipeline {
     }
 
     pub fn build(&self, device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>, label: &str) -> Result<(), Error> {
+        self.create(device, cache, label, Default::default())
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.checked.get().is_some()
+    }
+
+    /// Has wgpu validate it, for an executor that builds its own. That spares the driver a compile that nothing runs.
+    pub fn check(&self, device: &wgpu::Device, label: &str) -> Result<(), Error> {
+        dry_run(device, |options| self.create(device, None, label, options))?;
+        _ = self.checked.set(());
+        Ok(())
+    }
+
+    /// `options` are those of the first stage.
+    fn create(
+        &self,
+        device: &wgpu::Device,
+        cache: Option<&wgpu::PipelineCache>,
+        label: &str,
+        options: wgpu::PipelineCompilationOptions,
+    ) -> Result<(), Error> {
         profiling::scope!("frameloom::compile", label);
         let groups: Vec<_> = self.key.layouts.iter().map(|layout| layout.as_ref().map(|layout| &layout.gpu)).collect();
         let layout = wgpu::PipelineLayoutDescriptor {
@@ -140,12 +181,12 @@ impl Pipeline {
                     layout,
                     module: stage.gpu(device)?,
                     entry_point: Some(&stage.entry().name),
-                    compilation_options: Default::default(),
+                    compilation_options: options,
                     cache,
                 };
                 _ = self.compute.set(catch(device, || device.create_compute_pipeline(&descriptor))?);
             }
-            Stages::Render(stages) => _ = self.render.set(stages.create(device, label, layout, cache)?),
+            Stages::Render(stages) => _ = self.render.set(stages.create(device, label, layout, cache, options)?),
         }
         Ok(())
     }
@@ -163,6 +204,7 @@ impl RenderStages {
         label: Option<&str>,
         layout: Option<&wgpu::PipelineLayout>,
         cache: Option<&wgpu::PipelineCache>,
+        compilation_options: wgpu::PipelineCompilationOptions,
     ) -> Result<wgpu::RenderPipeline, Error> {
         let nothing = (self.fragment.is_none() && !self.targets.is_empty()).then(|| {
             let source = wgpu::ShaderSource::Wgsl(NO_FRAGMENT.into());
@@ -180,7 +222,6 @@ impl RenderStages {
         });
         let (primitive, multisample, depth_stencil) = (self.primitive, self.multisample, self.depth_stencil.clone());
         let (module, entry_point) = (self.vertex.gpu(device)?, Some(&*self.vertex.entry().name));
-        let compilation_options = Default::default();
         if self.is_mesh() {
             let task = self.task.as_ref().map(|task| {
                 let (module, entry_point) = (task.gpu(device)?, Some(&*task.entry().name));

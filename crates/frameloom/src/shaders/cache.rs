@@ -1,16 +1,22 @@
 //! Compiles each shader once.
 
-use std::{hash::BuildHasher, sync::Arc};
+use std::{sync::Arc, task::Poll};
 
-use frameloom_shader::{File, Module, Options, ShaderError, Stage};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use frameloom_shader::{ShaderError, Stage};
+use rustc_hash::FxHashMap;
 
 use super::{
-    Declined, Language, Part, Shader, StageRef,
-    fused::{Fused, Recipe},
+    Declined, Part, Shader, StageRef,
+    fused::{Fused, Recipe, SPARE_FUSED},
+    source::Source,
     stage::Compiled,
 };
-use crate::Error;
+use crate::{Error, device::Tasks};
+
+/// Ends whatever asked for a shader that a task is compiling. Users never see it: the graph knows what is awaited.
+pub(super) fn not_ready() -> Error {
+    Error::internal("a shader is being compiled")
+}
 
 /// A rewritten form of an entry point.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,36 +33,39 @@ pub(crate) struct ShaderCache {
     variants: FxHashMap<(StageRef, Variant), Result<StageRef, ShaderError>>,
     pub(super) fused: FxHashMap<Recipe, Arc<Fused>>,
     pub declined: Declined,
+    pub tasks: Tasks,
     #[cfg(feature = "hot-reload")]
     pub(super) watcher: Option<super::watch::Watcher>,
 }
 
 impl ShaderCache {
     pub fn new(device: &wgpu::Device) -> Self {
-        let (compiled, variants, fused, declined) = Default::default();
+        let (compiled, variants, fused, declined, tasks) = Default::default();
         Self {
             features: device.features(),
             compiled,
             variants,
             fused,
             declined,
+            tasks,
             #[cfg(feature = "hot-reload")]
             watcher: None,
         }
     }
 
-    fn file<'a>(&'a self, part: &'a Part) -> File<'a> {
+    #[cfg_attr(not(feature = "hot-reload"), expect(unused_variables))]
+    fn reloaded(&self, part: &Part) -> Option<&str> {
         #[cfg(feature = "hot-reload")]
-        if let Some(text) = self.watcher.as_ref().and_then(|watcher| watcher.text(part)) {
-            return File { name: &part.label, text };
-        }
-        File { name: &part.label, text: &part.text }
+        return self.watcher.as_ref()?.text(part);
+        #[cfg(not(feature = "hot-reload"))]
+        None
     }
 
     /// An error with no place goes to the file that the shader is named after.
     pub(super) fn error(&self, shader: &Shader, pass: &str, error: ShaderError) -> Error {
         let is_file_name = |text: &str| text.ends_with(".wgsl") && !text.contains(char::is_whitespace);
-        let cause = match shader.parts.iter().map(|part| self.file(part).text).find(|text| is_file_name(text)) {
+        let mut texts = shader.parts.iter().map(|part| self.reloaded(part).unwrap_or(&part.text));
+        let cause = match texts.find(|text| is_file_name(text)) {
             Some(file) => format!("`Shader::new` takes WGSL, not a file name: write `wgsl!({file:?})`"),
             None => error.message,
         };
@@ -80,34 +89,17 @@ impl ShaderCache {
                 cause: problem.into(),
             });
         }
-        let module = self.read(shader).map_err(|error| self.error(shader, pass, error))?;
-        let texts: Vec<_> = shader.parts.iter().map(|part| self.file(part).text).collect();
-        let compiled = Compiled::new(shader.label(), module, FxBuildHasher.hash_one((shader, texts)));
+        let source = self.source(shader);
+        let compile = if self.tasks.has_spawner() { Source::compile_and_reflect } else { Source::compile };
+        let Poll::Ready(compiled) = self.tasks.result(source, compile) else { return Err(not_ready()) };
+        let compiled = compiled.map_err(|error| self.error(shader, pass, error))?;
         self.compiled.insert(shader.clone(), compiled.clone());
         Ok(compiled)
     }
 
-    fn read(&self, shader: &Shader) -> Result<Module, ShaderError> {
-        let constants: Vec<_> = shader.constants.iter().map(|(name, bits)| (&**name, f64::from_bits(*bits))).collect();
-        let defines: Vec<_> = shader.defines.iter().map(|(name, value)| (&**name, &**value)).collect();
-        let options = Options { constants: &constants, defines: &defines, features: self.features };
-        let files: Vec<_> = shader.parts.iter().map(|part| self.file(part)).collect();
-        match &shader.parts[0].language {
-            Language::Wgsl => Module::from_wgsl(&files, &options),
-            Language::Naga(ir) => Module::from_ir(wgpu::naga::Module::clone(&ir.0), &options),
-            #[cfg(feature = "glsl")]
-            Language::Glsl(stage) => Module::from_glsl(&files, *stage, &options),
-            #[cfg(feature = "spirv")]
-            Language::Spirv(bytes) => Module::from_spirv(bytes, &options),
-            #[cfg(feature = "wesl")]
-            Language::Wesl(_) => {
-                let files = shader.parts.iter().zip(files).map(|(part, file)| frameloom_shader::WeslFile {
-                    module: if let Language::Wesl(module) = &part.language { module } else { &part.label },
-                    file,
-                });
-                Module::from_wesl(&files.collect::<Vec<_>>(), &options)
-            }
-        }
+    pub(super) fn source(&self, shader: &Shader) -> Source {
+        let reloaded = shader.parts.iter().map(|part| self.reloaded(part).map(String::from)).collect();
+        Source { shader: shader.clone(), reloaded, features: self.features }
     }
 
     pub fn stage(&mut self, shader: &Shader, stage: Stage, name: Option<&str>, pass: &str) -> Result<StageRef, Error> {
@@ -138,21 +130,22 @@ impl ShaderCache {
 
     /// Forgets what no pass and no cached pipeline uses, once there is much of it.
     pub fn trim(&mut self) {
-        fn trim<K, V>(map: &mut FxHashMap<K, V>, is_used: impl Fn(&V) -> bool) {
-            const SPARE: usize = 128;
-            if map.values().filter(|value| !is_used(value)).count() > SPARE {
+        fn trim<K, V>(map: &mut FxHashMap<K, V>, spare: usize, is_used: impl Fn(&V) -> bool) {
+            if map.values().filter(|value| !is_used(value)).count() > spare {
                 map.retain(|_, value| is_used(value));
             }
         }
         let is_used = |compiled: &Arc<Compiled>| Arc::strong_count(compiled) > 1;
-        trim(&mut self.fused, |fused| is_used(&fused.stage.compiled));
-        trim(&mut self.variants, |variant| variant.as_ref().is_ok_and(|variant| is_used(&variant.compiled)));
-        trim(&mut self.compiled, is_used);
+        trim(&mut self.fused, SPARE_FUSED, |fused| is_used(&fused.stage.compiled));
+        trim(&mut self.variants, 128, |variant| variant.as_ref().is_ok_and(|variant| is_used(&variant.compiled)));
+        trim(&mut self.compiled, 128, is_used);
     }
 
     /// Forgets every compilation, because its wgpu module belongs to an old device or may be invalid.
     pub fn clear(&mut self, device: &wgpu::Device) {
+        self.tasks.clear();
         *self = Self {
+            tasks: std::mem::take(&mut self.tasks),
             #[cfg(feature = "hot-reload")]
             watcher: self.watcher.take(),
             ..Self::new(device)

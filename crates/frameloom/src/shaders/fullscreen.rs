@@ -27,7 +27,11 @@ pub(crate) struct Fullscreen {
 
 impl ShaderCache {
     pub(super) fn generated_vertex(&mut self, wgsl: String, pass: &str) -> Result<StageRef, Error> {
-        self.stage(&Shader::new("fullscreen", wgsl), Stage::Vertex, None, pass)
+        // It is too small to be worth another frame's wait.
+        let deferring = std::mem::replace(&mut self.tasks.deferring, false);
+        let stage = self.stage(&Shader::new("fullscreen", wgsl), Stage::Vertex, None, pass);
+        self.tasks.deferring = deferring;
+        stage
     }
 
     pub fn fullscreen(

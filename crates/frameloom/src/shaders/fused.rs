@@ -1,11 +1,15 @@
 //! The shaders that fusion generates.
 
-use std::sync::Arc;
+use std::{sync::Arc, task::Poll};
 
 use frameloom_shader::{FuseStage, Origin, Over, ShaderError, Stage};
 
-use super::{ShaderCache, StageRef, stage::Compiled};
+use super::{ShaderCache, StageRef, cache::not_ready, stage::Compiled};
 use crate::Error;
+
+/// How many fused shaders and pipelines stay that no plan uses. There is one for each combination of effects, so they
+/// would pile up, and few return.
+pub(crate) const SPARE_FUSED: usize = 16;
 
 /// One member of a fused shader.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -33,22 +37,32 @@ impl ShaderCache {
         if let Some(fused) = self.fused.get(&recipe) {
             return Ok(fused.clone());
         }
-        let stages: Vec<_> = (recipe.0.iter())
-            .map(|FusedStage { stage, inputs, format, over }| FuseStage {
-                module: &stage.compiled.module,
-                entry: stage.entry(),
-                inputs: inputs.iter().map(|(name, producer)| (&**name, *producer)).collect(),
-                format: *format,
-                over: *over,
-            })
-            .collect();
-        let refused = |error: ShaderError| Error::Gpu { pass: None, cause: error.message };
-        let fuse = if stage == Stage::Compute { frameloom_shader::fuse_as_compute } else { frameloom_shader::fuse };
-        let frameloom_shader::Fused { module, origins, vertex } = fuse(&stages).map_err(refused)?;
-        let stage = StageRef::new(Compiled::new(label, module, 0), stage, None).map_err(refused)?;
+        let own_label = Arc::<str>::from(label);
+        let Poll::Ready(linked) = self.tasks.result(recipe.clone(), move |recipe| link(recipe, &own_label)) else {
+            return Err(not_ready());
+        };
+        let (stage, vertex, origins) = linked.map_err(|error| Error::Gpu { pass: None, cause: error.message })?;
         let vertex = vertex.map(|wgsl| self.generated_vertex(wgsl, label)).transpose()?;
         let fused = Arc::new(Fused { stage, vertex, origins });
         self.fused.insert(recipe, fused.clone());
         Ok(fused)
     }
+}
+
+/// With the text of its vertex shader.
+type Linked = (StageRef, Option<String>, Vec<(String, Origin)>);
+
+fn link((members, stage): &Recipe, label: &str) -> Result<Linked, ShaderError> {
+    let stages: Vec<_> = (members.iter())
+        .map(|FusedStage { stage, inputs, format, over }| FuseStage {
+            module: &stage.compiled.module,
+            entry: stage.entry(),
+            inputs: inputs.iter().map(|(name, producer)| (&**name, *producer)).collect(),
+            format: *format,
+            over: *over,
+        })
+        .collect();
+    let fuse = if *stage == Stage::Compute { frameloom_shader::fuse_as_compute } else { frameloom_shader::fuse };
+    let frameloom_shader::Fused { module, origins, vertex } = fuse(&stages)?;
+    Ok((StageRef::new(Compiled::new(label, module, 0), *stage, None)?, vertex, origins))
 }

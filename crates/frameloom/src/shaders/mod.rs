@@ -5,6 +5,7 @@ mod declined;
 mod fullscreen;
 mod fused;
 mod languages;
+mod source;
 mod stage;
 #[cfg(feature = "hot-reload")]
 mod watch;
@@ -20,7 +21,7 @@ pub(crate) use self::{
     cache::ShaderCache,
     declined::{Declined, Form},
     fullscreen::{Fullscreen, VertexChoice},
-    fused::FusedStage,
+    fused::{FusedStage, SPARE_FUSED},
     stage::StageRef,
 };
 

@@ -14,7 +14,7 @@ use crate::Error;
 pub(crate) struct Compiled {
     pub label: String,
     pub module: Module,
-    /// A hash of what it was compiled from.
+    /// A hash of what it was compiled from, or 0 if it is fused.
     pub(super) fingerprint: u64,
     gpu: OnceLock<wgpu::ShaderModule>,
 }
@@ -40,6 +40,10 @@ impl StageRef {
     #[inline]
     pub fn entry(&self) -> &Entry {
         &self.entry
+    }
+
+    pub fn is_fused(&self) -> bool {
+        self.compiled.fingerprint == 0
     }
 
     /// Call it where wgpu's errors are caught. A refused module is not kept, so each user gets the real cause.

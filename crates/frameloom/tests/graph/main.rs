@@ -6,6 +6,7 @@ extern crate wgpu_30 as wgpu;
 mod across_frames;
 mod arrays;
 mod back_ends;
+mod background;
 mod buffers;
 mod caches;
 mod compute;

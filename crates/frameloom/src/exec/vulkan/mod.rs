@@ -58,7 +58,7 @@ use crate::{
     device::{Cache, Gpu},
     error::Failure,
     nodes::Node,
-    program::{NativeLimits, NativeSupport, Program},
+    program::{NativeLimits, NativeSupport, PipelineTask, Program},
     slots::Id,
 };
 
@@ -114,6 +114,10 @@ impl NativeSupport for VulkanExecutor {
 impl Executor for VulkanExecutor {
     fn capabilities(&self) -> Option<&dyn NativeSupport> {
         Some(self)
+    }
+
+    fn pipeline_tasks(&self, program: &Program, settings: &Settings) -> Result<Vec<PipelineTask>, Failure> {
+        program::pipeline_tasks(&self.vulkan, program, settings)
     }
 
     fn bind(&self, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Box<dyn ExecutorProgram>, Failure> {

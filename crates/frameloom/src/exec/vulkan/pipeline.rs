@@ -19,7 +19,8 @@ use crate::{
     Error,
     device::Cache,
     program::{PipelineKey, RenderStages, Stages},
-    shaders::StageRef,
+    shaders::{SPARE_FUSED, StageRef},
+    slots::unique,
 };
 
 /// The group, binding and index of each subpass input.
@@ -66,8 +67,10 @@ impl Pipelines {
     }
 
     pub fn trim(&self) {
-        self.pipelines.keep_spare(512);
-        self.modules.keep_spare(512);
+        self.pipelines.keep_latest(SPARE_FUSED, |(key, ..)| key.is_fused());
+        self.pipelines.keep_latest(512, |_| true);
+        self.modules.keep_latest(SPARE_FUSED, |(stage, ..)| stage.is_fused());
+        self.modules.keep_latest(512, |_| true);
     }
 }
 
@@ -99,7 +102,7 @@ impl Vulkan {
         inputs: Inputs,
     ) -> Result<Arc<Pipeline>, Error> {
         let (device, place) = (&self.device, subpass.as_ref().map(|at| (at.compatibility.clone(), at.index)));
-        self.pipelines.pipelines.get((key.clone(), place, inputs), 0, |(_, _, inputs)| {
+        self.pipelines.pipelines.get((key.clone(), place, inputs), unique(), |(_, _, inputs)| {
             let sets = (0..).zip(&key.layouts).map(|(group, layout)| {
                 let entries = layout.iter().flat_map(|layout| &layout.key.entries).enumerate();
                 let read = entries
@@ -134,10 +137,10 @@ impl Vulkan {
         array_sizes: &ArraySizes,
         kind: vk::ShaderStageFlags,
     ) -> Result<Shader, Error> {
-        let module = self
-            .pipelines
-            .modules
-            .get((stage.clone(), inputs.clone(), array_sizes.clone()), 0, |_| Ok::<_, Error>(OnceLock::new()))?;
+        let module =
+            self.pipelines.modules.get((stage.clone(), inputs.clone(), array_sizes.clone()), unique(), |_| {
+                Ok::<_, Error>(OnceLock::new())
+            })?;
         // Compiled outside the cache's lock, so that threads compile side by side.
         if module.get().is_none() {
             let options = SpirvOptions { inputs, array_sizes, ..self.device.spirv };

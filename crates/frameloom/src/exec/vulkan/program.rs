@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use frameloom_plan::{AllocationId, NodeId};
+use frameloom_plan::AllocationId;
 
 use super::{
     Vulkan, handles::Handles, memory::Images, pipeline::Pipeline, record::FrameRecorder, translation::Translation,
@@ -12,8 +12,8 @@ use crate::{
     Resources, Settings,
     device::{Gpu, Object},
     error::Failure,
-    exec::{Bound, CommandBuffers, ExecutorProgram, PipelineTask, RecordContext},
-    program::Program,
+    exec::{Bound, CommandBuffers, ExecutorProgram, RecordContext},
+    program::{PipelineTask, Program},
 };
 
 pub(super) struct VulkanProgram {
@@ -31,10 +31,32 @@ impl VulkanProgram {
     const KEPT_FRAMES: u64 = 6;
 
     pub fn new(vulkan: &Arc<Vulkan>, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Self, Failure> {
-        let translation = Arc::new(Translation::new(vulkan, program, settings.poison)?);
+        let translation = translation(vulkan, program, settings)?;
         let images = Images::new(vulkan, gpu, program, settings)?;
         Ok(Self { vulkan: vulkan.clone(), translation, images, handles: Vec::new(), refreshes: 0 })
     }
+}
+
+fn translation(vulkan: &Vulkan, program: &Program, settings: &Settings) -> Result<Arc<Translation>, Failure> {
+    if let Some(Ok(translation)) = program.translation.get().cloned().map(Arc::downcast) {
+        return Ok(translation);
+    }
+    let translation = Arc::new(Translation::new(vulkan, program, settings.poison)?);
+    _ = program.translation.set(translation.clone());
+    Ok(translation)
+}
+
+pub(super) fn pipeline_tasks(
+    vulkan: &Arc<Vulkan>,
+    program: &Program,
+    settings: &Settings,
+) -> Result<Vec<PipelineTask>, Failure> {
+    let task = |unbuilt| {
+        let vulkan = vulkan.clone();
+        PipelineTask::new(program, unbuilt, move |pipeline: &Pipeline, _| pipeline.build(&vulkan))
+    };
+    let translation = translation(vulkan, program, settings)?;
+    Ok(translation.distinct_pipelines.iter().filter(|(pipeline, _)| !pipeline.is_built()).map(task).collect())
 }
 
 impl ExecutorProgram for VulkanProgram {
@@ -53,15 +75,6 @@ impl ExecutorProgram for VulkanProgram {
 
     fn own_object(&self, allocation: AllocationId) -> Option<Object> {
         self.images.texture(allocation).cloned().map(Object::Texture)
-    }
-
-    fn pipeline_tasks(&self, program: &Program) -> Vec<PipelineTask> {
-        let task = |(pipeline, node): &(Arc<Pipeline>, NodeId)| -> PipelineTask {
-            let (vulkan, pipeline) = (self.vulkan.clone(), pipeline.clone());
-            let (name, pass) = (program.nodes[*node].name.clone(), program.nodes[*node].pass);
-            Box::new(move || pipeline.build(&vulkan).map_err(|error| error.in_pass(&name).blame(pass)))
-        };
-        self.translation.distinct_pipelines.iter().filter(|(pipeline, _)| !pipeline.is_built()).map(task).collect()
     }
 
     fn refresh(&mut self, gpu: &Gpu, program: &Program, bound: &Bound) -> Result<(), Failure> {

@@ -9,7 +9,7 @@ use frameloom_plan::{
 
 use super::{Analysis, Reuse, Skipping, Variant, caches::Cache, handle_of, look::Comparing};
 use crate::{
-    Error, FrameData, Graph, Resources, Settings, Transfer,
+    Error, FrameData, Graph, Optimizations, Resources, Settings, Transfer,
     device::Gpu,
     error::Failure,
     graph::{inspect::allocated_bytes, passes::WithData, programs::Planned},
@@ -207,19 +207,20 @@ impl<D: FrameData> Graph<D> {
             };
             reuse.choose_variant(&mut configuration.reuse, settings, gpu, resources, room);
         }
-        if self.programs.switch_to_wanted(self.shaders.declined.revision()) {
-            return Ok(());
-        }
-        let planned = self.plan_wanted_variant()?;
-        if let Some(state) = self.programs.configuration_mut().map(|it| &mut it.reuse) {
-            state.costs.get_or_insert_with(|| PlanCosts::new(&planned.program.plan));
+        let planned = match self.programs.switch_to_wanted(self.shaders.declined.revision()) {
+            true => self.take_successor()?,
+            false => Some(self.plan_without_stall()?),
+        };
+        let Some(planned) = planned else { return Ok(()) };
+        if let (Some(configuration), None) = (self.programs.configuration_mut(), &planned.interim) {
+            configuration.reuse.costs.get_or_insert_with(|| PlanCosts::new(&planned.program.plan));
         }
         self.programs.add(planned);
         self.trim_caches();
         Ok(())
     }
 
-    fn plan_wanted_variant(&mut self) -> Result<Planned, Failure> {
+    pub(in crate::graph) fn plan_wanted_variant(&mut self, optimizations: Optimizations) -> Result<Planned, Failure> {
         let lost = || Error::internal("a plan was wanted for no configuration");
         let configuration = self.programs.configuration_mut().ok_or_else(lost)?;
         let (variant, cull) = (configuration.reuse.wanted.clone(), self.settings.optimizations.cull);
@@ -251,7 +252,7 @@ impl<D: FrameData> Graph<D> {
                 (Description { members, frame: rewritten.frame, ids }, Some((flow, rewritten.origins)))
             }
         };
-        let mut planned = self.plan_program(description, variant)?;
+        let mut planned = self.plan_program(description, variant, optimizations)?;
         if let Some(analysis) = self.programs.configuration().and_then(|it| it.reuse.analysis.as_ref()) {
             let flow = rewritten.as_ref().map_or((&analysis.flow, &[][..]), |(flow, origins)| (flow, origins));
             planned.skipping = Skipping::new(&planned.program, flow, &planned.variant, analysis, cull);

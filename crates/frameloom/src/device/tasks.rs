@@ -1,0 +1,215 @@
+//! Compiles that run on the host's threads while frames go on.
+//!
+//! A compile that fails, panics or is dropped by the host just has no result. The frame that needs it then does the work
+//! itself, and so reports errors exactly as it does with no threads.
+
+use std::{
+    any::Any,
+    hash::{BuildHasher, Hash},
+    sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError},
+    task::Poll,
+};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use wgpu::WasmNotSendSync;
+
+/// Work that the graph hands to [your threads](crate::Graph::set_spawner). Call it once, whenever it suits you.
+#[cfg(not(target_family = "wasm"))]
+pub type Task = Box<dyn FnOnce() + Send>;
+
+/// How many frames a compile stays after it was last asked for. One that has not started by then never does.
+const PATIENCE: u64 = 8;
+
+trait Value: Any + WasmNotSendSync {}
+impl<T: Any + WasmNotSendSync> Value for T {}
+
+trait Work: Fn() -> Option<Box<dyn Value>> + WasmNotSendSync {}
+impl<F: Fn() -> Option<Box<dyn Value>> + WasmNotSendSync> Work for F {}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Queued,
+    Running,
+    Done,
+}
+
+/// One compile. It keeps what it works on alive, so that no cache drops that before a frame has used it.
+pub(crate) struct Compile {
+    key: Box<dyn Value>,
+    work: Box<dyn Work>,
+    result: OnceLock<Box<dyn Value>>,
+    state: Mutex<State>,
+    finished: Condvar,
+}
+
+impl Compile {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_done(&self) -> bool {
+        *self.state() == State::Done
+    }
+
+    /// Takes it on, unless another thread has. It is done when the guard is dropped.
+    fn claim(&self) -> Option<Claim<'_>> {
+        let mut state = self.state();
+        (*state == State::Queued).then(|| {
+            *state = State::Running;
+            Claim(self)
+        })
+    }
+
+    /// Runs it on this thread, unless another has taken it on.
+    pub fn run(&self) {
+        if let Some(_claim) = self.claim()
+            && let Some(result) = (self.work)()
+        {
+            _ = self.result.set(result);
+        }
+    }
+
+    /// Returns when it is done. It never waits for a thread that has not started, so a busy pool cannot hang a frame.
+    pub fn finish(&self) {
+        self.run();
+        drop(self.finished.wait_while(self.state(), |state| *state != State::Done));
+    }
+
+    fn result<T: Any + Clone>(&self) -> Option<T> {
+        (&**self.result.get()? as &dyn Any).downcast_ref().cloned()
+    }
+}
+
+struct Claim<'a>(&'a Compile);
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        *self.0.state() = State::Done;
+        self.0.finished.notify_all();
+    }
+}
+
+/// The host's hold on a compile. It is weak, so that what nobody wants any more is not compiled.
+#[cfg(not(target_family = "wasm"))]
+struct Ticket(std::sync::Weak<Compile>);
+
+#[cfg(not(target_family = "wasm"))]
+impl Ticket {
+    fn run(self) {
+        if let Some(compile) = self.0.upgrade() {
+            compile.run();
+        }
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        if let Some(compile) = self.0.upgrade() {
+            drop(compile.claim());
+        }
+    }
+}
+
+/// The compiles that are under way or have just finished.
+#[derive(Default)]
+pub(crate) struct Tasks {
+    #[cfg(not(target_family = "wasm"))]
+    pub spawner: Option<Box<dyn Fn(Task) + Send + Sync>>,
+    /// Whether shaders that are not yet compiled are left to a task, rather than compiled at once.
+    pub deferring: bool,
+    /// By the hash of its key, with the frame that last asked for it.
+    compiles: FxHashMap<u64, (Arc<Compile>, u64)>,
+    /// Those that were asked for and not done, since [`Tasks::take_awaited`].
+    awaited: Vec<Arc<Compile>>,
+    frame: u64,
+}
+
+impl Tasks {
+    pub fn has_spawner(&self) -> bool {
+        #[cfg(not(target_family = "wasm"))]
+        return self.spawner.is_some();
+        #[cfg(target_family = "wasm")]
+        false
+    }
+
+    fn find<K: Any + Hash + Eq>(&mut self, key: &K) -> Option<&Arc<Compile>> {
+        let (compile, asked) = self.compiles.get_mut(&FxBuildHasher.hash_one(key))?;
+        *asked = self.frame;
+        ((&*compile.key as &dyn Any).downcast_ref() == Some(key)).then_some(compile)
+    }
+
+    /// The compile with this key, which starts now unless it has already.
+    pub fn start<K, T>(&mut self, key: K, work: impl Fn() -> Option<T> + WasmNotSendSync + 'static) -> Arc<Compile>
+    where
+        K: Any + Hash + Eq + WasmNotSendSync,
+        T: Any + WasmNotSendSync,
+    {
+        if let Some(compile) = self.find(&key) {
+            return compile.clone();
+        }
+        let hash = FxBuildHasher.hash_one(&key);
+        let compile = Arc::new(Compile {
+            key: Box::new(key),
+            work: Box::new(move || Some(Box::new(work()?) as Box<dyn Value>)),
+            result: OnceLock::new(),
+            state: Mutex::new(State::Queued),
+            finished: Condvar::new(),
+        });
+        self.compiles.insert(hash, (compile.clone(), self.frame));
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(spawner) = &self.spawner {
+            let ticket = Ticket(Arc::downgrade(&compile));
+            spawner(Box::new(move || ticket.run()));
+        }
+        compile
+    }
+
+    /// What `work` gives. That is pending only while [deferring](Self::deferring).
+    pub fn result<K, T, E>(
+        &mut self,
+        key: K,
+        work: impl Fn(&K) -> Result<T, E> + Clone + WasmNotSendSync + 'static,
+    ) -> Poll<Result<T, E>>
+    where
+        K: Any + Clone + Hash + Eq + WasmNotSendSync,
+        T: Any + Clone + WasmNotSendSync,
+    {
+        let compile = match self.deferring {
+            true => {
+                let (own_key, own_work) = (key.clone(), work.clone());
+                Some(self.start(key.clone(), move || own_work(&own_key).ok()))
+            }
+            false => self.find(&key).cloned().inspect(|compile| compile.finish()),
+        };
+        match compile {
+            Some(compile) if !compile.is_done() => {
+                self.awaited.push(compile);
+                Poll::Pending
+            }
+            compile => Poll::Ready(compile.and_then(|compile| compile.result()).map_or_else(|| work(&key), Ok)),
+        }
+    }
+
+    /// How often [`result`](Self::result) has been pending.
+    pub fn awaited_count(&self) -> usize {
+        self.awaited.len()
+    }
+
+    /// Ends deferring, and gives the compiles that [`result`](Self::result) has been pending for.
+    pub fn take_awaited(&mut self) -> Vec<Arc<Compile>> {
+        self.deferring = false;
+        std::mem::take(&mut self.awaited)
+    }
+
+    /// Gives up those that nobody holds and that no recent frame has asked for.
+    pub fn next_frame(&mut self) {
+        self.frame += 1;
+        self.compiles.retain(|_, (compile, asked)| self.frame - *asked <= PATIENCE || Arc::strong_count(compile) > 1);
+    }
+
+    pub fn clear(&mut self) {
+        self.compiles.clear();
+        self.take_awaited();
+    }
+}
