@@ -187,13 +187,27 @@ impl CameraUniform {
     pub(crate) fn jittered_to(self, point: u32) -> Self {
         let index = point + 1;
         let jitter = (Vec2::new(halton(index, 2), halton(index, 3)) - 0.5) / self.size;
-        let (there, back) = (shift(jitter - self.jitter), shift(self.jitter - jitter));
+        Self { jitter, ..self.shifted(jitter - self.jitter) }
+    }
+
+    /// Moves a first frame's picture by an offset in uv.
+    pub(crate) fn with_lens_shift(self, uv: Vec2) -> Self {
+        let shifted = self.shifted(uv);
+        Self { previous_view_projection: shifted.view_projection, ..shifted }
+    }
+
+    /// Where the view's axis meets the screen, in device coordinates and without jitter.
+    pub(crate) fn vanishing_point(&self) -> Vec2 {
+        (shift(-self.jitter) * self.projection).project_point3(Vec3::NEG_Z).truncate()
+    }
+
+    fn shifted(self, uv: Vec2) -> Self {
+        let (there, back) = (shift(uv), shift(-uv));
         Self {
             projection: there * self.projection,
             view_projection: there * self.view_projection,
             inverse_projection: self.inverse_projection * back,
             inverse_view_projection: self.inverse_view_projection * back,
-            jitter,
             ..self
         }
     }

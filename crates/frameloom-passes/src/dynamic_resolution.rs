@@ -20,6 +20,8 @@ pub struct DynamicResolution {
     times: Vec<f32>,
     /// How many times there have been at this step.
     count: u32,
+    /// The most nodes that a frame at this step has run.
+    most_nodes: usize,
     /// Whether this step was reached from below, and has not been judged yet.
     has_risen: bool,
     /// How many times it takes before the scale may rise. It grows while rises keep failing.
@@ -42,6 +44,7 @@ impl DynamicResolution {
             awaited: 0,
             times: Vec::new(),
             count: 0,
+            most_nodes: 0,
             has_risen: false,
             patience: 0,
         }
@@ -52,10 +55,15 @@ impl DynamicResolution {
         graph.settings_mut().timings = true;
         if let Some(timings) = graph.timings()
             && let Some(time) = timings.gpu
-            // A frame that is mostly reused says nothing of what a scale costs, and another scale would end that.
-            && timings.steps.iter().filter(|step| step.gpu.is_some()).count() * 2 >= timings.steps.len()
+            && timings.frame >= self.awaited
         {
-            self.observe(timings.frame, time);
+            let ran = timings.steps.iter().filter(|step| step.gpu.is_some()).flat_map(|step| &step.jobs);
+            let nodes: usize = ran.map(|job| job.nodes.len()).sum();
+            self.most_nodes = self.most_nodes.max(nodes);
+            // A frame that is mostly reused says nothing of what a higher scale would cost, and a move would wake it.
+            if time > self.target || nodes * 3 >= self.most_nodes {
+                self.observe(timings.frame, time);
+            }
         }
         let scale = self.scale_for(graph.frame_index());
         graph.set_render_scale(scale);
@@ -87,6 +95,7 @@ impl DynamicResolution {
             }
             if step != self.step {
                 (self.has_risen, self.step, self.awaited, self.count) = (step > self.step, step, frame, 0);
+                self.most_nodes = 0;
                 self.times.clear();
             }
         }

@@ -1,5 +1,6 @@
 use crate::{Camera, CameraUniform, World};
 use frameloom::{Declare, FrameData, Pass, PassResult, Prepare};
+use glam::Vec2;
 
 /// Gives later passes the camera, through [`World::camera`] and [`World::view`]. It records nothing.
 ///
@@ -10,6 +11,9 @@ pub struct View {
     /// Whether to shift each frame by a fraction of a pixel, as temporal anti-aliasing needs. The shift stops
     /// changing while a [`Taa::for_view`](crate::Taa::for_view) has settled.
     pub jitter: bool,
+    /// Moves the picture's vanishing point off its middle, in shares of its width and height, right and down. The
+    /// eyes of a stereo pair need that to converge, and so does a headset's uneven field of view.
+    pub lens_shift: Vec2,
     /// Seconds since the last frame: 1/60 unless set.
     pub time_step: f32,
     world: World,
@@ -22,7 +26,16 @@ pub struct View {
 impl View {
     /// A view without jitter.
     pub fn new(world: World, camera: Camera) -> Self {
-        Self { camera, jitter: false, time_step: 1.0 / 60.0, world, next_sample: None, prepared: None, submitted: None }
+        Self {
+            camera,
+            jitter: false,
+            lens_shift: Vec2::ZERO,
+            time_step: 1.0 / 60.0,
+            world,
+            next_sample: None,
+            prepared: None,
+            submitted: None,
+        }
     }
 }
 
@@ -46,7 +59,7 @@ impl<D: FrameData> Pass<D> for View {
         let first = CameraUniform {
             size: size.map(|side| side as f32).into(),
             time_step: self.time_step,
-            ..CameraUniform::new(&self.camera, full_size)
+            ..CameraUniform::new(&self.camera, full_size).with_lens_shift(self.lens_shift)
         };
         let mut uniform = self.submitted.map_or(first, |previous| first.after(&previous, self.time_step));
         let scale = size[1] as f32 / full_size[1] as f32;

@@ -9,7 +9,7 @@ use bytemuck::Zeroable;
 use frameloom::{Buffer, BufferHandle, Resources, Texture, TextureHandle, Uniform, Value};
 use wgpu::TextureFormat;
 
-/// A scene as one view sees it. [`GpuScene::world`](crate::GpuScene::world) gives the first, and each pass takes a copy.
+/// A scene as one view sees it. [`GpuScene::world`](crate::GpuScene::world) gives the first. Each pass takes a copy.
 #[derive(Clone, Copy, Debug)]
 pub struct World {
     /// This frame's camera, for shaders. [`View`](crate::View) sets it.

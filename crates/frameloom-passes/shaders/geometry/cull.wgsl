@@ -1,4 +1,4 @@
-// A workgroup lists the visible instances of one batch, or of one part of its mesh, in their order, and writes the draw.
+// A workgroup lists the visible instances of a batch, or of a part of its mesh, in order, and writes the draw.
 // The file joined to this one defines `is_visible`.
 
 struct Batch {

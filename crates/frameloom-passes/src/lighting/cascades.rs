@@ -117,10 +117,12 @@ impl Square {
     }
 }
 
-/// Half the width and height of the view at a depth.
+/// How far the view reaches from its axis at a depth, sideways and upwards.
 fn half_size(camera: &CameraUniform, depth: f32) -> Vec2 {
     let projection = camera.projection;
-    (projection.w_axis.w - projection.z_axis.w * depth) / Vec2::new(projection.x_axis.x, projection.y_axis.y)
+    // Rounded, so that what is left of the jitter never changes a cascade's size.
+    let lopsided = 1.0 + (camera.vanishing_point().abs() * 256.0).round() / 256.0;
+    lopsided * (projection.w_axis.w - projection.z_axis.w * depth) / Vec2::new(projection.x_axis.x, projection.y_axis.y)
 }
 
 /// The corners of the part of the view between two depths.

@@ -1,5 +1,5 @@
-use super::rig::{Rig, square, squares};
-use frameloom_passes::glam::{Affine3A, Vec3};
+use super::rig::{Rig, SIZE, square, squares};
+use frameloom_passes::glam::{Affine3A, Vec2, Vec3};
 use frameloom_passes::scene::{Material, Mesh, Scene, Sun, Topology, Vertex};
 use frameloom_passes::*;
 
@@ -126,4 +126,22 @@ fn the_order_of_casters_changes_no_pixel() {
         rig.render()
     });
     assert!(sorted == unsorted && sorted.iter().filter(|pixel| pixel[3] == 1.0 && pixel[0] == 0.0).count() > 100);
+}
+
+#[test]
+fn a_shifted_lens_shows_a_part_of_a_wider_picture_with_its_shadows() {
+    let mut rig = shadowed_field(1024);
+    let camera =
+        |tangent: f32| Camera { projection: Projection::Perspective { fov_y: 2.0 * tangent.atan() }, ..walker(0) };
+    let [width, height] = SIZE.map(|side| side as usize);
+    (rig.graph[rig.view].camera, rig.graph[rig.view].lens_shift) = (camera(0.25), Vec2::new(1.0, 0.0));
+    let shifted = rig.render();
+    (rig.graph[rig.view].camera, rig.graph[rig.view].lens_shift) = (camera(0.75), Vec2::ZERO);
+    rig.graph.set_render_scale(3.0);
+    let wide = rig.render();
+    // The left one of the middle three of its nine tiles.
+    let tile = wide.chunks(3 * width).skip(height).take(height).flat_map(|row| &row[..width]);
+    let differing = tile.zip(&shifted).filter(|(wide, shifted)| (wide[0] - shifted[0]).abs() > 0.2).count();
+    let shadowed = shifted.iter().filter(|pixel| pixel[3] == 1.0 && pixel[0] == 0.0).count();
+    assert!(shadowed > 100 && differing < shadowed / 10, "{differing} of {shadowed}");
 }
