@@ -80,6 +80,7 @@ optimizations! {
     Alias, alias: "Shares memory between resources that are not alive together.";
     Immediates, immediates: "Sends a small per-draw uniform as immediate data, where the device has that.";
     Reuse, reuse: "Leaves out nodes whose inputs have not changed, and keeps their results.";
+    Replay, replay: "Records commands that stay the same only once, with the Vulkan executor.";
 }
 
 impl Optimizations {

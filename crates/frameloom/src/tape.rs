@@ -36,6 +36,10 @@ impl<T: PartialEq + Clone> Tape<T> {
         self.differs = true;
     }
 
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
     pub fn rewind(&mut self) {
         self.cursor = 0;
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Bench, Row, Target};
 use crate::{
     gpu::Executor,
-    workload::{BY_HAND, IMMEDIATES, PASS_EACH, RAW, VK_GRAPH, VULKANO, Workload},
+    workload::{BY_HAND, IMMEDIATES, NO_REPLAY, OWN_SUBMITS, PASS_EACH, RAW, VK_GRAPH, VULKANO, Workload},
 };
 
 /// Hand-written wgpu, of which the faster counts.
@@ -35,6 +35,10 @@ pub(super) fn many_passes(bench: &Bench) -> Result<Vec<Row>> {
                 rows.push(standings.row(case, ours, WGPU, target)?);
                 let other_graphs = [VK_GRAPH, VULKANO].map(|rival| standings.row(case, ours, &[rival], target));
                 rows.extend(other_graphs.into_iter().flatten());
+                rows.push(standings.row(case, ours, &[NO_REPLAY], Target::None)?);
+                if workload == Workload::Raster {
+                    rows.push(standings.row(case, OWN_SUBMITS, &[BY_HAND, IMMEDIATES, VK_GRAPH, VULKANO], target)?);
+                }
             }
         }
     }

@@ -26,8 +26,10 @@ pub(super) fn contender(
     passes: usize,
     executor: Executor,
     raw: bool,
+    configure: fn(&mut Graph),
 ) -> Result<Box<dyn Contender>> {
     let mut graph: Graph = executor.graph(device, FORMAT)?;
+    configure(&mut graph);
     let ([first, output], buffer) =
         ([(); 2].map(|()| device.create_texture(&gpu::flat(FORMAT, SIZE))), storage(device));
     let (words, mut source) = (graph.import_buffer("words", &buffer), graph.import_texture("first", &first));

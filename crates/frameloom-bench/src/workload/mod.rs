@@ -27,6 +27,10 @@ pub const IMMEDIATES: &str = "wgpu-immediates";
 pub const PASS_EACH: &str = "wgpu-pass-each";
 /// Raw nodes on the wgpu executor.
 pub const RAW: &str = "frameloom-wgpu-raw";
+/// The Vulkan executor with `replay` off.
+pub const NO_REPLAY: &str = "frameloom-vulkan-no-replay";
+/// The Vulkan executor after `enable_vulkan_submits`.
+pub const OWN_SUBMITS: &str = "frameloom-vulkan-submits";
 /// The vk-graph crate, if its feature is on.
 pub const VK_GRAPH: &str = "vk-graph";
 /// The vulkano-taskgraph crate, if its feature is on.
@@ -61,13 +65,19 @@ impl Workload {
         let mut field: Field = vec![
             (BY_HAND, by_wgpu::contender(device, self, passes, Style::Merged)),
             (PASS_EACH, by_wgpu::contender(device, self, passes, Style::PassEach)),
-            (RAW, by_graph::contender(device, self, passes, Executor::Wgpu, true)?),
+            (RAW, by_graph::contender(device, self, passes, Executor::Wgpu, true, |_| {})?),
         ];
         if device.features().contains(wgpu::Features::IMMEDIATES) {
             field.push((IMMEDIATES, by_wgpu::contender(device, self, passes, Style::Immediates)));
         }
         for executor in Executor::available(device) {
-            field.push((executor.contender(), by_graph::contender(device, self, passes, executor, false)?));
+            field.push((executor.contender(), by_graph::contender(device, self, passes, executor, false, |_| {})?));
+            if executor == Executor::Vulkan {
+                let variant = |configure| by_graph::contender(device, self, passes, executor, false, configure);
+                field.push((NO_REPLAY, variant(|graph| graph.settings_mut().optimizations.replay = false)?));
+                // SAFETY: contenders take turns on one thread.
+                field.push((OWN_SUBMITS, variant(|graph| unsafe { graph.enable_vulkan_submits() })?));
+            }
         }
         #[cfg(feature = "vk-graph")]
         if device.adapter_info().backend == wgpu::Backend::Vulkan {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use frameloom_plan::{NodeId, Role};
 
-use super::{Bound, Timer};
+use super::{Bound, CommandBuffers, Timer};
 use crate::{
     BufferHandle, Error, Handle, PassResult, Resources, Settings, TextureHandle,
     device::{Gpu, RecentGroups, copy_info},
@@ -12,8 +12,6 @@ use crate::{
     pass::{FrameState, NodeKey, NodeObjects, Recording},
     program::{Job, Program, ProgramStep, Reachable},
 };
-
-pub(crate) type CommandBuffers = smallvec::SmallVec<[wgpu::CommandBuffer; 4]>;
 
 /// Runs the passes' own code, so that executors need not know the type of the frame's data.
 pub(crate) trait Host: wgpu::WasmNotSync {

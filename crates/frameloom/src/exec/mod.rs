@@ -7,6 +7,7 @@
 //! | `context`, `jobs`, `draw`, `geometry`, `occlusion` | recording that all executors share: skips, checks, labels and times |
 //! | `dynamic` | materials, binding arrays, per-draw data and dynamic offsets |
 //! | `sink` | the commands that this recording hands to an executor |
+//! | `submit` | the command buffers that come out, and their way to the queue |
 //! | `timer`, `timings` | clocks and timestamps, and what users get of them |
 
 mod bind_groups;
@@ -20,6 +21,7 @@ mod jobs;
 mod occlusion;
 mod pool;
 mod sink;
+mod submit;
 mod timer;
 mod timings;
 #[cfg(vulkan)]
@@ -30,9 +32,10 @@ mod wgpu;
 pub use self::timings::{JobTiming, StepTiming, Timings};
 pub(crate) use self::{
     bound::Bound,
-    context::{CommandBuffers, Host, RecordContext},
+    context::{Host, RecordContext},
     executor::{Executor, ExecutorProgram},
     pool::Pool,
+    submit::CommandBuffers,
     timer::Timer,
     wgpu::WgpuExecutor,
 };

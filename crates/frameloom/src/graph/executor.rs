@@ -58,6 +58,26 @@ impl<D: FrameData> Graph<D> {
         self.uses_vulkan()
     }
 
+    /// Lets the Vulkan executor submit on wgpu's queue itself. It can then [replay](crate::Optimization::Replay) a long
+    /// run of native steps whole, render passes included, where the frame comes from [`render`](Self::render) on one
+    /// thread. Call it after [`enable_vulkan`](Self::enable_vulkan), and again on a new device. Without that executor it
+    /// does nothing.
+    ///
+    /// Such a frame takes several submits. If wgpu refuses a later one, the earlier ones have run.
+    ///
+    /// # Safety
+    ///
+    /// Until [`disable_vulkan`](Self::disable_vulkan), no other thread uses the queue or a surface of its device, maps a
+    /// buffer or destroys a texture or buffer while this graph renders. wgpu's lock on the queue is out of reach.
+    #[allow(unsafe_code)]
+    pub unsafe fn enable_vulkan_submits(&mut self) {
+        #[cfg(vulkan)]
+        if let Some(vulkan) = self.vulkan() {
+            // SAFETY: the caller keeps the same contract.
+            unsafe { vulkan.use_queue(&self.gpu.queue) };
+        }
+    }
+
     /// Records everything through wgpu again, from the next frame on. Kept contents stay.
     pub fn disable_vulkan(&mut self) {
         self.wanted_executor = |_| None;
@@ -72,6 +92,14 @@ impl<D: FrameData> Graph<D> {
         return self.vulkan().is_some();
         #[cfg(not(vulkan))]
         false
+    }
+
+    /// How many steps the Vulkan executor has [replayed](crate::Optimization::Replay) since it was enabled.
+    pub fn replayed_steps(&self) -> u64 {
+        #[cfg(vulkan)]
+        return self.vulkan().map_or(0, VulkanExecutor::replayed_steps);
+        #[cfg(not(vulkan))]
+        0
     }
 
     /// Gives the Vulkan executor a pipeline cache that starts from `data`, since it cannot reach

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use web_time::Instant;
 
 use super::record::Commands;
-use crate::{Error, FrameData, Graph, Recorded, Target, TextureHandle, device::catch};
+use crate::{Error, FrameData, Graph, Recorded, Target, TextureHandle};
 
 /// What became of a frame that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -133,8 +133,12 @@ impl<D: FrameData> Graph<D> {
 
     /// After an error the frame has been abandoned.
     pub(super) fn submit(&mut self, commands: Commands) -> Result<(), Error> {
-        let submitted = catch(&self.gpu.device, || self.gpu.queue.submit(commands));
-        self.check_device().and(submitted).map(drop).inspect_err(|_| self.abandon())
+        let may_run_in_part = commands.needs_several_submits();
+        let submitted = commands.submit(&self.gpu);
+        if submitted.is_err() && may_run_in_part {
+            self.spoil_rebuilt();
+        }
+        self.check_device().and(submitted).inspect_err(|_| self.abandon())
     }
 
     /// Moves on from a frame that was submitted, or `handed_over` to a host that will submit it.

@@ -66,7 +66,7 @@ impl<D: FrameData> Graph<D> {
         let recorded = self.with_canvases(targets, |graph, targets| graph.record_frame(data, targets, may_submit));
         let Some(mut commands) = recorded? else { return Ok(None) };
         if has_region(targets) {
-            commands.push(self.record_regions(targets).inspect_err(|_| self.abandon())?);
+            commands.wgpu.push(self.record_regions(targets).inspect_err(|_| self.abandon())?);
         }
         Ok(Some(commands))
     }
@@ -157,7 +157,7 @@ impl<D: FrameData> Recorded<'_, D> {
     /// submit.
     pub fn hand_over(mut self) -> Result<Vec<wgpu::CommandBuffer>, Error> {
         self.refuse_windows()?;
-        let commands: Vec<_> = std::mem::take(&mut self.commands).into_vec();
+        let commands: Vec<_> = std::mem::take(&mut self.commands.wgpu).into_vec();
         if let Some(graph) = self.graph.take() {
             let receipt = || Receipt(Some(graph.hosted.dropped.clone())).callback();
             commands.last().into_iter().for_each(|commands| commands.on_submitted_work_done(receipt()));

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::passes::WithData;
 use crate::{
     Error, FrameData, Graph, Target, TextureHandle,
-    device::catch,
     error::Failure,
     exec::{RecordContext, Timer},
 };
@@ -96,11 +95,11 @@ impl<D: FrameData> Graph<D> {
         }
         let boundary = |part: usize| steps.start + steps.len() * part / parts;
         let record = |part| {
-            let mut commands = Commands::new();
+            let mut commands = Commands::default();
             run.record(boundary(part)..boundary(part + 1), false, &mut commands).map(|()| commands)
         };
         for recorded in threads.map(parts, record) {
-            commands.extend(recorded?);
+            commands.wgpu.extend(recorded?.wgpu);
         }
         run.record(steps.end..steps.end, last, commands)
     }
@@ -138,7 +137,7 @@ impl<D: FrameData> Graph<D> {
         let (count, first_surface_step) =
             program.map_or((0, None), |program| (program.steps.len(), program.first_surface_step));
         let most = self.settings.max_passes_per_submit.max(1);
-        let (mut commands, mut recorded) = (Commands::new(), 0);
+        let (mut commands, mut recorded) = (Commands::new(may_submit), 0);
         if let Some(first) = first_surface_step {
             // On wgpu 30 only a submit of one command buffer fails cleanly.
             if first > 0 && count <= most && crate::compat::ATOMIC_SUBMIT {
@@ -167,14 +166,14 @@ impl<D: FrameData> Graph<D> {
     fn submit_early_parts(&mut self, data: &D::Data<'_>, count: usize, most: usize) -> Result<usize, Failure> {
         let parts = (0..count).step_by(most).map(|start| start..count.min(start + most));
         for part in parts.clone() {
-            self.record_steps(data, part, false, &mut Commands::new())?;
+            self.record_steps(data, part, false, &mut Commands::default())?;
         }
         self.restart_timer()?;
         self.upload_uniforms();
         for part in parts.filter(|part| part.end < count) {
-            let mut commands = Commands::new();
+            let mut commands = Commands::default();
             self.record_steps(data, part, false, &mut commands)?;
-            catch(&self.gpu.device, || self.gpu.queue.submit(commands))?;
+            commands.submit(&self.gpu)?;
         }
         Ok((count - 1) / most * most)
     }

@@ -53,10 +53,10 @@ impl<'a, D: FrameData> Recorded<'a, D> {
     /// The frame's command buffers, to submit together, in order, on the graph's queue.
     pub fn take_commands(&mut self) -> impl Iterator<Item = wgpu::CommandBuffer> + use<D> {
         let dropped = self.dropped.get_or_insert_default();
-        for buffer in &self.commands {
+        for buffer in &self.commands.wgpu {
             buffer.on_submitted_work_done(Receipt(Some(dropped.clone())).callback());
         }
-        std::mem::take(&mut self.commands).into_iter()
+        std::mem::take(&mut self.commands.wgpu).into_iter()
     }
 
     /// Tells the graph that the commands were submitted. It presents, advances history and tells the passes.
@@ -87,7 +87,7 @@ impl<D: FrameData> Drop for Recorded<'_, D> {
         if self.dropped.is_some() {
             graph.spoil_rebuilt();
         }
-        self.commands.clear();
+        self.commands.wgpu.clear();
         graph.abandon();
     }
 }

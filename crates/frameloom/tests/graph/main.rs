@@ -42,6 +42,8 @@ mod per_draw;
 mod raw;
 mod rays;
 mod regions;
+#[cfg(feature = "vulkan")]
+mod replay;
 mod reuse;
 mod slices;
 mod state;

@@ -29,6 +29,8 @@ use crate::{
 pub(super) struct NativeMaterial {
     set: Set,
     pub assets: Vec<Object>,
+    /// Tells its set from an earlier one with the same handle.
+    stamp: u64,
     /// The number of the command buffer that used it last.
     last_user: AtomicU64,
     zeroed: AtomicBool,
@@ -93,7 +95,10 @@ impl Commands<'_> {
             }
         };
         match held.downcast_ref::<NativeMaterial>() {
-            Some(native) if native.last_user.load(Relaxed) == self.assets.number => Ok(native.set.raw),
+            Some(native) if native.last_user.load(Relaxed) == self.assets.number => {
+                self.stamp(native.stamp);
+                Ok(native.set.raw)
+            }
             _ => Ok(self.add_material(held.clone())?),
         }
     }
@@ -106,6 +111,7 @@ impl Commands<'_> {
             self.assets.check_idle(asset)?;
         }
         material.last_user.store(self.assets.number, Relaxed);
+        self.stamp(material.stamp);
         let raw = material.set.raw;
         self.assets.materials.push(material);
         Ok(raw)
@@ -118,7 +124,7 @@ impl Commands<'_> {
         let layout = descriptors.layout(device, Some(&fixed.layout), Default::default())?;
         let set = descriptors.set(device, layout, contents)?;
         let (assets, _held) = (fixed.assets.iter().filter_map(Asset::object).collect(), fixed.assets.clone());
-        Ok(Arc::new(NativeMaterial { set, assets, last_user: 0.into(), zeroed: false.into(), _held }))
+        Ok(Arc::new(NativeMaterial { set, assets, stamp: unique(), last_user: 0.into(), zeroed: false.into(), _held }))
     }
 
     /// A buffer to draw from. An asset joins those of this command buffer.
@@ -128,6 +134,9 @@ impl Commands<'_> {
             DrawBuffer::Graph(allocation) => return Ok(self.handles.buffers[allocation]),
             DrawBuffer::Asset(buffer) => buffer,
         };
+        if let Some(tape) = &mut self.tape {
+            tape.buffers.put(buffer);
+        }
         if let Some(&raw) = self.assets.raw_buffers.get(buffer) {
             return Ok(raw);
         }

@@ -14,6 +14,7 @@ use super::{
     handles::Handles,
     pipeline::Pipeline,
     replay::Replay,
+    tape::{Entry, StepTape},
     timestamps::Timestamps,
 };
 use crate::{
@@ -53,6 +54,8 @@ pub(super) struct Commands<'a> {
     /// The occlusion queries of the open render pass.
     pub queries: vk::QueryPool,
     pub assets: Assets<'a>,
+    /// While there is one, the commands of jobs go onto it and not into the command buffer.
+    pub tape: Option<Box<StepTape>>,
     pub replays: Vec<Arc<Replay>>,
     pub timestamps: Option<Timestamps<'a>>,
 }
@@ -79,6 +82,7 @@ impl<'a> Commands<'a> {
             step_barriers: &[],
             queries: vk::QueryPool::null(),
             assets: Assets::new(busy),
+            tape: None,
             replays: Vec::new(),
             timestamps: None,
         };
@@ -95,11 +99,44 @@ impl<'a> Commands<'a> {
     /// The caller has bound all that the command needs.
     #[inline(always)]
     pub fn emit(&mut self, command: Command) {
-        // SAFETY: see above. The command buffer is recording.
-        unsafe { command.record(self.device, self.raw) }
+        match &mut self.tape {
+            Some(tape) => tape.put(Entry::Command(command)),
+            // SAFETY: see above. The command buffer is recording.
+            None => unsafe { command.record(self.device, self.raw) },
+        }
     }
 
-    /// A secondary command buffer has run, which leaves all state undefined.
+    /// Binds sets from group `first` on. They have the layout's groups, and only a single one has offsets.
+    #[inline]
+    pub fn emit_sets(
+        &mut self,
+        point: vk::PipelineBindPoint,
+        layout: vk::PipelineLayout,
+        first: u32,
+        sets: &[vk::DescriptorSet],
+        offsets: &[u32],
+    ) {
+        let Some(tape) = &mut self.tape else {
+            // SAFETY: see above. The frame holds the sets, and each offset has been checked.
+            return unsafe { self.device.cmd_bind_descriptor_sets(self.raw, point, layout, first, sets, offsets) };
+        };
+        let length = if offsets.is_empty() { 0 } else { tape.put_bytes(bytemuck::cast_slice(offsets)) };
+        for (group, &set) in (first..).zip(sets) {
+            tape.put(Entry::Set { point, layout, group, set, length });
+        }
+    }
+
+    #[inline]
+    pub fn emit_push_constants(&mut self, layout: vk::PipelineLayout, bytes: &[u8]) {
+        let Some(tape) = &mut self.tape else {
+            // SAFETY: every layout has one range for all stages, as long as wgpu allows immediate data to be.
+            return unsafe { self.device.cmd_push_constants(self.raw, layout, vk::ShaderStageFlags::ALL, 0, bytes) };
+        };
+        let length = tape.put_bytes(bytes);
+        tape.put(Entry::PushConstants { layout, length });
+    }
+
+    /// What is bound is no longer known, as after a secondary command buffer.
     pub fn forget_state(&mut self) {
         (self.bindings, self.size) = Default::default();
     }
@@ -146,10 +183,7 @@ impl<'a> Commands<'a> {
             bindings.bound |= 1 << group;
             // Binding a lower set later must not disturb this one, as it would if that set had another layout now.
             self.bind_sets_of(point, (1 << group) - 1);
-            // SAFETY: the set has the layout of this group, the frame holds it, and each offset has been checked.
-            unsafe {
-                self.device.cmd_bind_descriptor_sets(self.raw, point, pipeline.layout.raw, group, &[set], offsets)
-            };
+            self.emit_sets(point, pipeline.layout.raw, group, &[set], offsets);
         }
     }
 
@@ -162,17 +196,18 @@ impl<'a> Commands<'a> {
     /// `groups` has a bit for each to consider. Neighbours go in one command.
     #[inline]
     fn bind_sets_of(&mut self, point: vk::PipelineBindPoint, groups: u32) {
-        let Bindings { pipeline: Some(pipeline), sets, bound } = &mut self.bindings[point.as_raw() as usize] else {
+        let bindings = &mut self.bindings[point.as_raw() as usize];
+        let Some(pipeline) = bindings.pipeline else { return };
+        let mut missing = pipeline.groups & groups & !bindings.bound;
+        if missing == 0 {
             return;
-        };
-        let mut missing = pipeline.groups & groups & !*bound;
-        *bound |= missing;
+        }
+        bindings.bound |= missing;
+        let sets = bindings.sets;
         while missing != 0 {
             let first = missing.trailing_zeros();
             let end = first + (missing >> first).trailing_ones();
-            let sets = &sets[first as usize..end as usize];
-            // SAFETY: each group of the pipeline has been given a set of its layout, which the frame holds.
-            unsafe { self.device.cmd_bind_descriptor_sets(self.raw, point, pipeline.layout.raw, first, sets, &[]) };
+            self.emit_sets(point, pipeline.layout.raw, first, &sets[first as usize..end as usize], &[]);
             missing &= u32::MAX << end;
         }
     }
@@ -180,17 +215,17 @@ impl<'a> Commands<'a> {
     #[inline]
     pub fn push_constants(&mut self, point: vk::PipelineBindPoint, bytes: &[u8]) {
         if let Some(pipeline) = self.bindings[point.as_raw() as usize].pipeline {
-            // SAFETY: every layout has one range for all stages, as long as wgpu allows immediate data to be.
-            unsafe {
-                self.device.cmd_push_constants(self.raw, pipeline.layout.raw, vk::ShaderStageFlags::ALL, 0, bytes)
-            }
+            self.emit_push_constants(pipeline.layout.raw, bytes);
         }
     }
 }
 
 impl JobSink for Commands<'_> {
     fn push_label(&mut self, label: &str) {
-        if let Some(labels) = &self.device.labels {
+        if let Some(tape) = &mut self.tape {
+            let length = tape.put_bytes(label.as_bytes());
+            tape.put(Entry::PushLabel { length });
+        } else if let Some(labels) = &self.device.labels {
             let name = CString::new(label.replace('\0', " ")).unwrap_or_default();
             // SAFETY: the command buffer is recording.
             unsafe {
@@ -200,7 +235,9 @@ impl JobSink for Commands<'_> {
     }
 
     fn pop_label(&mut self) {
-        if let Some(labels) = &self.device.labels {
+        if let Some(tape) = &mut self.tape {
+            tape.put(Entry::PopLabel);
+        } else if let Some(labels) = &self.device.labels {
             // SAFETY: each call follows a `push_label` in the same command buffer.
             unsafe { labels.cmd_end_debug_utils_label(self.raw) }
         }
@@ -216,7 +253,10 @@ impl JobSink for Commands<'_> {
 
     #[inline]
     fn barrier(&mut self, position: usize) {
-        self.pipeline_barrier(&self.step_barriers[position]);
+        match &mut self.tape {
+            Some(tape) => tape.put(Entry::Barrier(position)),
+            None => self.pipeline_barrier(&self.step_barriers[position]),
+        }
     }
 }
 

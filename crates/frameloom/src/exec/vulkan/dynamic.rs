@@ -41,6 +41,8 @@ struct NativeGroup {
 
 pub(super) struct NativeSet {
     set: Set,
+    /// New with each write, which spoils the command buffers that have bound it.
+    stamp: u64,
     versions: Vec<u64>,
     held: Vec<Vec<Asset>>,
     /// The assets that may have been written or destroyed since the last frame.
@@ -108,9 +110,16 @@ impl Commands<'_> {
                 let (device, descriptors) = (&self.vulkan.device, &self.vulkan.descriptors);
                 let set = descriptors
                     .allocate(device, descriptors.layout(device, Some(&group.layout), Default::default())?)?;
-                NativeSet { set, versions: vec![0; all.len()], held: vec![Vec::new(); all.len()], watched: Vec::new() }
+                NativeSet {
+                    set,
+                    stamp: 0,
+                    versions: vec![0; all.len()],
+                    held: vec![Vec::new(); all.len()],
+                    watched: Vec::new(),
+                }
             }
         };
+        set.stamp = crate::slots::unique();
         set.watched.clear();
         for (position, entries) in all.iter().enumerate() {
             for index in entries.changed_since(set.versions[position]) {
@@ -195,6 +204,7 @@ impl BindSink for Commands<'_> {
     fn dynamic_group(&mut self, point: BindPoint, index: u32, group: &DynamicGroup, offsets: &[u32]) {
         let native = group.native.as_ref().and_then(|native| native.downcast_ref::<NativeGroup>());
         let current = native.and_then(|native| native.sets.last()).expect("a group is prepared before it is bound");
+        self.stamp(current.stamp);
         self.want_set_at(bind_point(point), index, current.set.raw, offsets);
     }
 

@@ -30,9 +30,10 @@ pub(super) struct Handles {
     pub translation: Arc<Translation>,
     /// The translation's transitions, with their images.
     pub transitions: Vec<vk::ImageMemoryBarrier<'static>>,
+    pub step_slots: Vec<Mutex<Slot>>,
+    pub run_slots: Vec<Mutex<Slot>>,
     /// By step.
-    pub replays: Vec<Mutex<Slot>>,
-    pub framebuffers: Vec<Option<Arc<Owned<vk::Framebuffer>>>>,
+    framebuffers: Vec<Option<Arc<Owned<vk::Framebuffer>>>>,
     pub sets: IdVec<SetId, vk::DescriptorSet>,
     held_sets: IdVec<SetId, Option<Arc<Set>>>,
     views: IdVec<ViewId, Option<Arc<ImageView>>>,
@@ -83,7 +84,8 @@ impl Handles {
         let mut this = Self {
             translation: translation.clone(),
             transitions: translation.transitions.iter().map(|(id, barrier)| barrier.image(images[*id])).collect(),
-            replays: program.steps.iter().map(|_| Mutex::default()).collect(),
+            run_slots: translation.runs.iter().map(|_| Mutex::default()).collect(),
+            step_slots: program.steps.iter().map(|_| Mutex::default()).collect(),
             framebuffers: vec![None; program.steps.len()],
             sets: IdVec::with_defaults(program.sets.len()),
             held_sets: IdVec::with_defaults(program.sets.len()),
@@ -114,6 +116,11 @@ impl Handles {
 
     pub fn object(&self, allocation: AllocationId) -> &Object {
         self.objects[allocation].as_ref().expect("the schedule names only what native steps use")
+    }
+
+    #[inline]
+    pub fn framebuffer(&self, step: usize) -> vk::Framebuffer {
+        self.framebuffers[step].as_ref().map(|framebuffer| framebuffer.raw).unwrap_or_default()
     }
 
     /// The plan writes a transient texture before reading it, so those need no zeros.

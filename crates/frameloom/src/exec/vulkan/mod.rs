@@ -6,8 +6,8 @@
 //! | --- | --- | --- |
 //! | device | shaders, pipelines, render passes, layouts | `pipeline`, `pass`, `descriptors` |
 //! | program | heaps and their images, and the steps in Vulkan's terms | `memory`, `image`, `translation` |
-//! | combination of imports and history | descriptor sets, framebuffers, replays | `handles`, `replay` |
-//! | frame | commands | `record`, `steps`, `commands`, `command`, `draw`, `dynamic`, `copy`, `timestamps` |
+//! | combination of imports and history | descriptor sets, framebuffers, replays | `handles`, `tape`, `replay` |
+//! | frame | commands | `record`, `steps`, `commands`, `command`, `draw`, `dynamic`, `copy`, `timestamps`, `queue` |
 //!
 //! Every Vulkan handle here has an owner that a submitted frame holds until the GPU is done with it. Pipelines, binding
 //! sets and copies are also given to wgpu, which validates them. Safety comments rest on both.
@@ -30,15 +30,17 @@ mod memory;
 mod pass;
 mod pipeline;
 mod program;
+mod queue;
 mod record;
 mod replay;
 mod steps;
+mod tape;
 mod timestamps;
 mod translation;
 mod uniforms;
 mod zeroing;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock, atomic::AtomicU64};
 
 use ash::vk;
 use frameloom_plan::{MemoryRequirements, TextureShape, Usage};
@@ -77,6 +79,9 @@ struct Vulkan {
     heaps: Heaps,
     zeroing: Zeroing,
     late_refusals: fallback::LateRefusals,
+    /// wgpu's, once the user allows submits past it.
+    queue: OnceLock<vk::Queue>,
+    replayed_steps: AtomicU64,
     /// Made for the first timed frame.
     timestamps: Cache<(), Owned<vk::QueryPool>>,
 }
@@ -84,10 +89,21 @@ struct Vulkan {
 impl VulkanExecutor {
     /// `None` unless the device is a Vulkan 1.1 device.
     pub fn create(device: &wgpu::Device) -> Option<Box<dyn Executor>> {
-        let (passes, descriptors, pipelines, heaps, zeroing, late_refusals, timestamps) = Default::default();
+        let (passes, descriptors, pipelines, heaps, zeroing, late_refusals, queue, replayed_steps, timestamps) =
+            Default::default();
         let device = Arc::new(Device::new(device)?);
-        let vulkan =
-            Arc::new(Vulkan { device, passes, descriptors, pipelines, heaps, zeroing, late_refusals, timestamps });
+        let vulkan = Arc::new(Vulkan {
+            device,
+            passes,
+            descriptors,
+            pipelines,
+            heaps,
+            zeroing,
+            late_refusals,
+            queue,
+            replayed_steps,
+            timestamps,
+        });
         Some(Box::new(Self { vulkan, wgpu_only: Vec::new() }))
     }
 }

@@ -1,15 +1,23 @@
 //! Lays a frame out as command buffers: wgpu's steps, and each native run behind the transitions that it needs.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::{Arc, PoisonError},
+};
+
+use ash::vk;
 
 use super::{
     Vulkan,
     assets::{Assets, NativeMaterial},
     commands::Commands,
-    device::Api,
+    device::{Api, Owned},
     dynamic::UsedGroup,
     foreign::{READABLE, transition},
     handles::Handles,
+    queue::{self, ReplayedRun},
+    replay::{Comparison, Replay, Slot},
+    steps::Source,
     timestamps::Timestamps,
     translation::TranslatedRun,
     uniforms,
@@ -20,6 +28,15 @@ use crate::{
     error::Failure,
     exec::{CommandBuffers, RecordContext, wgpu::LazyEncoder},
 };
+
+/// All that native commands name. It lives until the GPU is done with them.
+pub(super) struct Held {
+    groups: Vec<UsedGroup>,
+    _materials: Vec<Arc<NativeMaterial>>,
+    _handles: Arc<Handles>,
+    _replays: Vec<Arc<Replay>>,
+    _timestamps: Option<Arc<Owned<vk::QueryPool>>>,
+}
 
 /// Records a range of steps, on one thread.
 pub(super) struct FrameRecorder<'a> {
@@ -48,9 +65,16 @@ impl<'a> FrameRecorder<'a> {
             // The run's transitions share a command buffer with wgpu's steps before it.
             let before = next..part.start;
             next = part.end;
-            let native =
-                context.record_with_wgpu(before, false, buffers, |front| self.record_run(index, part, front))?;
-            buffers.push(native);
+            let queue = self.vulkan.queue.get().filter(|_| buffers.takes_native());
+            let native = context.record_with_wgpu(before, false, buffers, |front| {
+                self.record_run(index, part, queue.copied(), front)
+            })?;
+            let (commands, replayed) = native;
+            buffers.wgpu.push(commands);
+            if let Some((run, after)) = replayed {
+                buffers.push_native(Box::new(run));
+                buffers.wgpu.push(after);
+            }
         }
         let left = if last { &handles.translation.left_with_wgpu[..] } else { &[] };
         if next < steps.end || !left.is_empty() || (last && context.timer.is_some()) {
@@ -65,12 +89,15 @@ impl<'a> FrameRecorder<'a> {
     }
 
     /// Records part of a run. `front` is the encoder whose commands come just before it.
+    ///
+    /// Given the `queue`, it may also give the run to submit past wgpu, and a command buffer to follow that.
     fn record_run(
         &mut self,
         index: usize,
         part: Range<usize>,
+        queue: Option<vk::Queue>,
         front: &mut LazyEncoder,
-    ) -> Result<wgpu::CommandBuffer, Failure> {
+    ) -> Result<(wgpu::CommandBuffer, Option<(ReplayedRun, wgpu::CommandBuffer)>), Failure> {
         let (context, handles) = (self.context, self.handles);
         let run = &handles.translation.runs[index];
         if run.steps.start > 0 {
@@ -85,20 +112,38 @@ impl<'a> FrameRecorder<'a> {
         for (asset, set) in &run.assets {
             commands.assets.check_idle(asset).map_err(|error| context.program.blame_set(*set, error))?;
         }
-        commands.record_part(run, part.clone())?;
+        commands.begin_part(&part)?;
+        let queue = queue.filter(|_| part == run.steps && part.len() >= queue::FEWEST_STEPS && commands.may_replay());
+        let whole = match queue {
+            Some(_) => commands.record_or_replay(index)?,
+            None => commands.record_part(run, part.clone(), None).map(|()| None)?,
+        };
 
         let Commands { assets, replays, timestamps, .. } = commands;
-        self.transition_for(run, &part, &assets, timestamps.as_ref(), front);
+        self.transition_for(run, &part, &assets, timestamps.as_ref(), || front.get());
+        // wgpu frees and maps by the last submit that it has seen an object in, so it is shown them all again.
+        let mut after = whole.is_some().then(|| context.gpu.device.create_command_encoder(&Default::default()));
+        if let Some(after) = &mut after {
+            self.transition_for(run, &part, &assets, None, || after);
+        }
         self.new_materials.extend(assets.materials.iter().filter(|material| !material.is_zeroed()).cloned());
         self.loose_assets.extend(assets.loose);
-        // wgpu calls this when the GPU is done, and drops it with a command buffer that is never submitted.
-        let held = (handles.clone(), assets.materials, replays, timestamps.map(|timestamps| timestamps.pool));
-        let groups = assets.groups;
-        encoder.on_submitted_work_done(move || {
-            groups.iter().for_each(UsedGroup::confirm);
-            drop(held);
-        });
-        Ok(encoder.finish())
+        let held = Held {
+            groups: assets.groups,
+            _materials: assets.materials,
+            _handles: handles.clone(),
+            _replays: replays,
+            _timestamps: timestamps.map(|timestamps| timestamps.pool),
+        };
+        // wgpu calls these when the GPU is done, and drops them with a command buffer that is never submitted.
+        let (Some(queue), Some(replay), Some(after)) = (queue, whole, after) else {
+            encoder.on_submitted_work_done(move || held.confirm());
+            return Ok((encoder.finish(), None));
+        };
+        let held = Arc::new(held);
+        let replayed = ReplayedRun { device: self.vulkan.device.clone(), queue, replay, _held: held.clone() };
+        after.on_submitted_work_done(move || held.confirm());
+        Ok((encoder.finish(), Some((replayed, after.finish()))))
     }
 
     /// The code of a raw node may have destroyed something since the frame began.
@@ -112,13 +157,13 @@ impl<'a> FrameRecorder<'a> {
     }
 
     /// Has wgpu put all that this part of a run uses into the states that the run expects.
-    fn transition_for(
+    fn transition_for<'e>(
         &self,
         run: &TranslatedRun,
         part: &Range<usize>,
         assets: &Assets,
         timestamps: Option<&Timestamps>,
-        front: &mut LazyEncoder,
+        encoder: impl FnOnce() -> &'e mut wgpu::CommandEncoder,
     ) {
         let (handles, allocations) = (self.handles, &self.context.program.allocations);
         let opens = part.start == run.steps.start;
@@ -131,7 +176,7 @@ impl<'a> FrameRecorder<'a> {
         let results = results.iter().map(|buffer| (buffer, (READABLE.0, wgpu::BufferUses::COPY_DST)));
         let all = borrowed.chain(read).chain(results);
         if all.clone().next().is_some() {
-            transition(front.get(), all);
+            transition(encoder(), all);
         }
     }
 
@@ -147,9 +192,17 @@ impl<'a> FrameRecorder<'a> {
     }
 }
 
+impl Held {
+    /// The commands have run.
+    fn confirm(&self) {
+        self.groups.iter().for_each(UsedGroup::confirm);
+    }
+}
+
 impl Commands<'_> {
-    fn record_part(&mut self, run: &TranslatedRun, part: Range<usize>) -> Result<(), Failure> {
-        let RecordContext { program, resources, settings, timer, .. } = *self.context;
+    /// Records what differs in every frame.
+    fn begin_part(&mut self, part: &Range<usize>) -> Result<(), Failure> {
+        let RecordContext { program, resources, timer, .. } = *self.context;
         if let Some(changes) = uniforms::carried(program, resources).filter(|_| part.contains(&0)) {
             self.update_uniforms(changes)?;
         }
@@ -158,12 +211,45 @@ impl Commands<'_> {
             let reserved = timer.reserve_native(timed, self.device.timestamp_period);
             self.timestamps = reserved.map(|reserved| Timestamps::new(self, reserved)).transpose()?;
         }
+        Ok(())
+    }
+
+    /// Gives a command buffer with all of a run if that is unchanged, and otherwise records it into this one.
+    fn record_or_replay(&mut self, index: usize) -> Result<Option<Arc<Replay>>, Failure> {
+        let run = &self.handles.translation.runs[index];
+        let mut slot = self.handles.run_slots[index].lock().unwrap_or_else(PoisonError::into_inner);
+        let tapes = match self.compare(&mut slot, run.steps.clone())? {
+            Comparison::NotMade => None,
+            Comparison::Changed => Some(&*slot),
+            Comparison::Same => {
+                let replay = self.whole_run(run, &mut slot)?;
+                self.hold_replay(&replay, run.steps.len());
+                self.pad();
+                return Ok(Some(replay));
+            }
+        };
+        self.record_part(run, run.steps.clone(), tapes).map(|()| None)
+    }
+
+    /// With `tapes`, the jobs of these steps have already run onto those.
+    pub fn record_part(
+        &mut self,
+        run: &TranslatedRun,
+        mut part: Range<usize>,
+        tapes: Option<&Slot>,
+    ) -> Result<(), Failure> {
+        let closes = part.end == run.steps.end;
         if part.start == run.steps.start {
             self.pipeline_barrier(&run.opening);
         }
-        part.clone().try_for_each(|step| self.step(step))?;
-        if part.end == run.steps.end {
-            if settings.poison {
+        match tapes {
+            Some(slot) => {
+                part.zip(slot.tapes()).try_for_each(|(step, tape)| self.step_from(step, Source::Tape(tape)))?
+            }
+            None => part.try_for_each(|step| self.step(step))?,
+        }
+        if closes {
+            if self.context.settings.poison {
                 run.handed_over.iter().for_each(|&allocation| self.poison(allocation));
             }
             self.pipeline_barrier(&run.closing);

@@ -22,7 +22,9 @@ use crate::{
     device::Object,
     error::Failure,
     exec::Bound,
-    program::{IdVec, LinkId, Linked, Program, ProgramStep, RenderPass, SetEntry, SetId, View, ViewId},
+    program::{
+        IdVec, Job, JobWork, LinkId, Linked, Program, ProgramStep, RenderPass, SetEntry, SetId, StepWork, View, ViewId,
+    },
 };
 
 pub(super) struct Translation {
@@ -63,8 +65,10 @@ pub(super) struct TranslatedStep {
     /// One before a render pass. Otherwise one before each transfer and job.
     pub barriers: Vec<Barrier>,
     pub pass: Option<TranslatedPass>,
-    /// Whether its dispatches bind the same in every frame.
-    pub is_replayable: bool,
+    /// Whether its jobs record the same in every frame, the sizes of dispatches aside.
+    pub is_fixed: bool,
+    /// Whether its jobs may have enough commands for a replay to pay.
+    pub may_be_long: bool,
 }
 
 pub(super) struct TranslatedPass {
@@ -75,6 +79,20 @@ pub(super) struct TranslatedPass {
     /// Stands in for the pass when it is skipped, with the changes of layout that its subpasses would have made.
     pub when_skipped: Barrier,
     pub queries: Option<Owned<vk::QueryPool>>,
+}
+
+impl TranslatedStep {
+    fn new(step: &ProgramStep, barriers: Vec<Barrier>, pass: Option<TranslatedPass>) -> Self {
+        let has_code = step.jobs.iter().any(|job| matches!(job.work, JobWork::Draw(_)));
+        let varies = |job: &Job| {
+            job.skippable
+                || matches!(job.work, JobWork::Pixel { constants: Some(_), .. })
+                || job.work.linked().iter().any(|linked| linked.dynamic.is_some())
+        };
+        let has_many_jobs = step.jobs.len() >= 4 && !matches!(step.work, StepWork::Encoder { .. });
+        let is_fixed = !has_code && !step.jobs.iter().any(varies);
+        Self { barriers, pass, is_fixed, may_be_long: has_code || has_many_jobs }
+    }
 }
 
 impl Translation {
@@ -146,8 +164,7 @@ impl Translation {
                     self.add_pipeline(vulkan.pipeline(&linked.pipeline.key, None, Inputs::new())?, linked, job.node);
                 }
             }
-            let is_replayable = step.jobs.iter().flat_map(|job| job.work.linked()).all(|it| it.dynamic.is_none());
-            return Ok(TranslatedStep { barriers, pass: None, is_replayable });
+            return Ok(TranslatedStep::new(step, barriers, None));
         };
 
         let (key, clears) = PassKey::new(&vulkan.device, program, pass, &native.pass, poison)?;
@@ -166,7 +183,7 @@ impl Translation {
         let queries = pass.occlusion.as_ref().map(|it| vulkan.device.query_pool(vk::QueryType::OCCLUSION, it.count));
         let (views, queries) = (framebuffer_views(pass, &native.pass), queries.transpose()?);
         let pass = TranslatedPass { handle, views, clears, when_skipped, queries };
-        Ok(TranslatedStep { barriers, pass: Some(pass), is_replayable: false })
+        Ok(TranslatedStep::new(step, barriers, Some(pass)))
     }
 
     fn add_pipeline(&mut self, pipeline: Arc<Pipeline>, linked: &Linked, node: NodeId) {

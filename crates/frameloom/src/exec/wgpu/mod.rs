@@ -85,7 +85,7 @@ impl RecordContext<'_> {
             if let Some(timer) = self.timer.filter(|timer| last && timer.needs_resolve()) {
                 timer.resolve(encoder.get());
             }
-            buffers.extend(encoder.encoder.map(wgpu::CommandEncoder::finish));
+            buffers.wgpu.extend(encoder.encoder.map(wgpu::CommandEncoder::finish));
             Ok(value)
         });
         recorded.unwrap_or_else(|error| Err(self.find_culprit(steps, error)))
@@ -127,7 +127,7 @@ impl RecordContext<'_> {
         let jobs = steps.flat_map(|index| self.program.steps[index].jobs.iter().map(move |job| (index, job)));
         jobs.filter(|(_, job)| self.job_runs(job)).map(|(index, job)| {
             let alone = RecordContext { only: Some(job.node), timer: None, ..*self };
-            let record = || WgpuExecutor.record(&alone, index..index + 1, false, &mut CommandBuffers::new());
+            let record = || WgpuExecutor.record(&alone, index..index + 1, false, &mut CommandBuffers::default());
             about(Subject::Pass, job.key.pass, record).map_err(|failure| job.blame(failure.error))
         })
     }
