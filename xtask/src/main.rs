@@ -4,6 +4,7 @@ mod command;
 mod conda;
 mod cross;
 mod drivers;
+mod integrations;
 mod package;
 mod setup;
 mod test;

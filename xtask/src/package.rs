@@ -34,6 +34,9 @@ impl Trial<'_> {
         let patches = CRATES.iter().map(|name| self.unpack(name)).collect::<Result<Vec<_>>>()?;
         let needed = &patches[..=CRATES.iter().position(|&name| name == "frameloom").unwrap_or_default()];
         self.readme_example("from-packages", &format!("{VERSION:?}"), needed)?;
+        let on_30 = format!("{{ version = {VERSION:?}, default-features = false, features = [\"wgpu-30\"] }}");
+        self.readme_example("on-wgpu-30", &on_30, needed)?;
+        self.both_versions_are_refused(needed)?;
 
         let commit = output(&mut tool("git", "rev-parse HEAD")).context("this is no git checkout")?;
         let url = format!("file://{}", root().display());
@@ -67,6 +70,15 @@ impl Trial<'_> {
         fs::write(project.join("Cargo.toml"), manifest)?;
         fs::write(project.join("src/main.rs"), block("rust")?)?;
         run(self.cargo("run", &project).args(patches))
+    }
+
+    fn both_versions_are_refused(&self, patches: &[String]) -> Result<()> {
+        let mut build = self.cargo("build --features frameloom/wgpu-31", &self.outside.join("on-wgpu-30"));
+        let said = String::from_utf8(build.args(patches).output()?.stderr)?;
+        // Cargo adds a line of its own to a build script's error.
+        let errors = said.lines().filter(|line| line.starts_with("error")).count();
+        ensure!(said.contains("are both on") && errors <= 2, "two versions of wgpu give no one clear error:\n{said}");
+        Ok(())
     }
 
     fn installed_viewer(&self, patches: &[String]) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The stages of `cargo xtask test`.
 
 use crate::command::{cargo, run, target_folder};
-use crate::{cross, drivers, setup, web};
+use crate::{cross, drivers, integrations, setup, web};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use std::time::Instant;
@@ -37,6 +37,8 @@ pub enum Stage {
     Features,
     /// The library's cases and the random frames on wgpu's GL back end.
     Gl,
+    /// The cases and the random frames on wgpu 30, and the examples on eframe, glyphon and vello in real windows.
+    Integrations,
     /// The library and the viewer in headless Chromium.
     Web,
     /// Clippy for wasm32 and for the browser's driver.
@@ -98,6 +100,7 @@ fn one(stage: Stage) -> Result<()> {
             on_gl("graph", &BEYOND_GL.map(|case| ["--skip", case]).concat())?;
             on_gl("bench", &["random_frames"])
         }
+        Stage::Integrations => integrations::test(),
         Stage::Web => web::test(),
         Stage::WebLint => {
             setup::components(&["rustfmt", "clippy"])?;

@@ -16,3 +16,6 @@ pub const TEXTURE_VIEWS: DownlevelFlags = DownlevelFlags::VIEW_FORMATS;
 
 /// Whether a native executor can tell wgpu, between frames, that a texture has been written behind its back.
 pub const DISCARDS_CAN_BE_UNDONE: bool = cfg!(feature = "wgpu-31");
+
+/// Whether wgpu keeps track of which layers are discarded. wgpu 30 loses it unless they are discarded in order.
+pub const TRACKS_DISCARDED_LAYERS: bool = cfg!(feature = "wgpu-31");

@@ -189,7 +189,8 @@ impl<'a> Deriver<'a> {
             || (!crate::compat::DISCARDS_CAN_BE_UNDONE && self.context.capabilities.native.is_some())
         {
             Some(LazyClear::AfterNativeWrite)
-        } else if outlives || (allocation.shape.has_parts() && used_again) {
+        } else if outlives || (allocation.shape.has_parts() && (used_again || !crate::compat::TRACKS_DISCARDED_LAYERS))
+        {
             Some(LazyClear::AfterLaterCommandBuffer)
         } else {
             self.memory.written_outside_passes[target.image].then_some(LazyClear::AfterDiscard)

@@ -29,4 +29,4 @@ mod validation;
 
 pub use gpu::Gpu;
 pub use queues::queue_of;
-pub use screen::{Running, x_server};
+pub use screen::{Running, Screen, x_server};

@@ -101,8 +101,9 @@ fn is_harmless(text: &str) -> bool {
     // naga gives arrays in workgroup memory a stride, which drivers ignore. wgpu drops this message too.
     let naga_stride = text.contains("VUID-StandaloneSpirv-None-10684");
     // wgpu 30 always stores a read-only depth attachment, and its barriers take that store for a read.
-    let words = ["SYNC-HAZARD", "DEPTH_STENCIL_ATTACHMENT_WRITE", "vkCmdEndRenderPass"];
-    let stored_by_wgpu_30 = cfg!(feature = "wgpu-30") && words.iter().all(|word| text.contains(word));
+    let words = ["hazard", "DEPTH_STENCIL_ATTACHMENT_WRITE", "vkCmdEndRenderPass"];
+    let stored_by_wgpu_30 =
+        cfg!(feature = "wgpu-30") && words.iter().all(|word| text.replace("Hazard", "hazard").contains(word));
     // wgpu's own barriers count a volume as one layer, which is right on every device that it creates.
     let one_layer = text.contains("layerCount is 1 for a 3D image");
     unread

@@ -3,6 +3,8 @@
 #[cfg(feature = "wgpu-30")]
 extern crate wgpu_30 as wgpu;
 
+// The program opens its own device, and needs wgpu 31.
+#[cfg(not(feature = "wgpu-30"))]
 mod commands;
 mod frames;
 mod random;

@@ -10,7 +10,7 @@ mod toolbar;
 mod view;
 
 use egui::{TextureId, Ui};
-use frameloom::{Error, FrameData, Graph, TextureHandle};
+use frameloom::{Error, FrameData, Graph, TextureHandle, wgpu};
 
 pub(crate) use self::paint::color;
 use self::{
@@ -96,6 +96,20 @@ impl Inspector {
         self.viewer.preview
     }
 
+    /// Puts a new texture behind the [`preview`](Self::preview) and gives a view of it, for a painter outside the graph
+    /// such as eframe's. Call it again on a new device.
+    pub fn preview_view<D: FrameData>(&self, graph: &mut Graph<D>) -> wgpu::TextureView {
+        let texture = graph.device().create_texture(&wgpu::TextureDescriptor {
+            label: Some("inspector preview"),
+            size: wgpu::Extent3d { width: texture::SIDE, height: texture::SIDE, depth_or_array_layers: 1 },
+            format: wgpu::TextureFormat::Rgba8Unorm,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+            ..frameloom::compat::TEXTURE
+        });
+        graph.replace_texture(self.preview(), &texture);
+        texture.create_view(&Default::default())
+    }
+
     /// Shows the last version of the latest frame's first texture with this name, as a click on it would, and
     /// leaves buffers out of the timeline.
     pub fn show_texture<D: FrameData>(&mut self, graph: &Graph<D>, name: &str) -> Result<(), Error> {
@@ -113,10 +127,22 @@ impl Inspector {
 
     /// Shows the inspector in the room that `ui` has, and applies what is clicked to the graph.
     pub fn ui<D: FrameData>(&mut self, ui: &mut Ui, graph: &mut Graph<D>) {
+        if ui.visuals().dark_mode {
+            return self.contents(ui, graph);
+        }
+        // The charts' colours need a dark ground.
+        let style = ui.ctx().style_of(egui::Theme::Dark);
+        ui.painter().rect_filled(ui.available_rect_before_wrap(), 0, style.visuals.panel_fill);
+        ui.scope_builder(egui::UiBuilder::new().style(style), |ui| self.contents(ui, graph));
+    }
+
+    fn contents<D: FrameData>(&mut self, ui: &mut Ui, graph: &mut Graph<D>) {
         self.refresh(graph, ui.input(|input| input.time));
         ui.ctx().request_repaint_after_secs(REFRESH as f32);
         let Some(mut view) = self.view.take() else {
             ui.weak("Waiting for the first frame");
+            // A panel would shrink to this line for good.
+            ui.take_available_space();
             return;
         };
         let before = (self.overdraw.scope, self.viewer.aim());

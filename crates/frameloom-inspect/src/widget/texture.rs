@@ -11,7 +11,7 @@ use super::probe::{Aim, Look, Moment, Probe, Version};
 use crate::{layout::shortened, texels::Readable};
 
 /// The side of the preview, and so the most pixels that a picture is shown with.
-const SIDE: u32 = 1024;
+pub(super) const SIDE: u32 = 1024;
 
 pub(super) struct TextureViewer {
     pub preview: TextureHandle,

@@ -1,12 +1,12 @@
 //! Uploads materials, and their images with mipmaps.
 
-use super::missing;
+use super::{mipmaps::Mipmapper, missing};
 use crate::scene::{AlphaMode, Image, Material, Sampler, Scene, TextureSlot};
 use bytemuck::{Pod, Zeroable};
 use frameloom::Error;
 use glam::{Mat3, Vec3, Vec4};
 use std::collections::HashMap;
-use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureBlitter, TextureBlitterBuilder};
+use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{FilterMode, MipmapFilterMode, TextureFormat, TextureUsages};
 
 pub(crate) struct GpuMaterial {
@@ -41,7 +41,7 @@ pub(super) fn upload(
     used.map(|slot| slot.image).try_for_each(|image| check(scene, image, device))?;
     let encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("mipmaps") });
     let mut uploader =
-        Uploader { device, queue, scene, anisotropy, encoder, views: HashMap::new(), blitters: HashMap::new() };
+        Uploader { device, queue, scene, anisotropy, encoder, views: HashMap::new(), mipmappers: HashMap::new() };
     let materials =
         scene.materials.iter().enumerate().map(|(index, material)| uploader.material(index, material)).collect();
     uploader.submit();
@@ -56,7 +56,7 @@ struct Uploader<'a> {
     encoder: wgpu::CommandEncoder,
     /// By image (`None` is plain white), format, and whether it has mipmaps.
     views: HashMap<(Option<usize>, TextureFormat, bool), wgpu::TextureView>,
-    blitters: HashMap<TextureFormat, TextureBlitter>,
+    mipmappers: HashMap<TextureFormat, Mipmapper>,
 }
 
 impl Uploader<'_> {
@@ -119,21 +119,9 @@ impl Uploader<'_> {
         });
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(width * 4), ..Default::default() };
         self.queue.write_texture(texture.as_image_copy(), &image.pixels, layout, size);
-        let level = |base_mip_level| {
-            texture.create_view(&wgpu::TextureViewDescriptor {
-                base_mip_level,
-                mip_level_count: Some(1),
-                ..Default::default()
-            })
-        };
-        for mip in 1..texture.mip_level_count() {
-            let build = || TextureBlitterBuilder::new(device, format).sample_type(FilterMode::Linear).build();
-            self.blitters.entry(format).or_insert_with(build).copy(
-                device,
-                &mut self.encoder,
-                &level(mip - 1),
-                &level(mip),
-            );
+        if has_mips {
+            let mipmapper = self.mipmappers.entry(format).or_insert_with(|| Mipmapper::new(device, format));
+            mipmapper.fill(device, &mut self.encoder, &texture);
         }
         texture
     }

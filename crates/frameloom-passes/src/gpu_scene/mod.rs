@@ -4,6 +4,7 @@ mod assets;
 mod batches;
 mod lights;
 mod materials;
+mod mipmaps;
 
 pub(crate) use self::{
     assets::Assets,

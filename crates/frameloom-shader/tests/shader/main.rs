@@ -1,5 +1,8 @@
 //! Reflection, the own-pixel proof, fusion and SPIR-V, through the public API.
 
+#[cfg(feature = "wgpu-30")]
+extern crate wgpu_30 as wgpu;
+
 mod chain;
 mod conditions;
 mod covers;

@@ -187,6 +187,7 @@ impl Gpu {
         layout: &wgpu::BindGroupLayout,
         entries: &[wgpu::BindGroupEntry],
     ) -> Result<wgpu::BindGroup, Error> {
+        let entries = &compat::with_buffer_sizes(entries);
         catch(&self.device, || {
             self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
         })

@@ -66,3 +66,20 @@ fn passes_that_read_different_mips_of_a_texture_each_get_their_own() {
         rig.expect("yyyy");
     });
 }
+
+/// wgpu pads a buffer that can hold vertices.
+#[test]
+fn a_whole_buffer_is_bound_without_its_padding() {
+    each_variant(|rig| {
+        let (out, words) = (rig.out, buffer(rig.gpu, &[0; 4]));
+        let imported = rig.import_buffer("words", &words);
+        let length = fragment(
+            "@group(0) @binding(0) var<storage> words: array<u32>;",
+            "vec4f(f32(arrayLength(&words))) / 255.0",
+        );
+        for binding in [Binding::from(&words), imported.into()] {
+            rig.add_pass(Pixel::new("length", length.clone()).bind("words", binding).to(out));
+            assert_eq!(rig.red(), 4);
+        }
+    });
+}

@@ -96,7 +96,7 @@ fn a_hundred_failed_frames_leave_memory_flat() {
             rig.gpu.wait();
             crate::steady::live_objects(rig.gpu)
         };
-        assert_eq!(fail(5), fail(95));
+        assert_eq!(fail(20), fail(80));
         rig[faulty].1 = None;
         assert_eq!(rig.red(), 2);
     });

@@ -22,6 +22,8 @@ mod hosted;
 mod hot_reload;
 mod initial;
 mod languages;
+// It reads the source, which is the same on either wgpu.
+#[cfg(not(feature = "wgpu-30"))]
 mod layers;
 #[cfg(all(feature = "vulkan", feature = "wgpu-31"))]
 mod lazy_clears;

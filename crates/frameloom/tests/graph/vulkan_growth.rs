@@ -34,7 +34,8 @@ fn replaced_imports_are_let_go_of_while_frames_are_skipped_fail_or_are_dropped()
     ];
     let live_textures = || {
         gpu.wait();
-        gpu.device.get_internal_counters().hal.textures.read()
+        let [textures, views, ..] = crate::steady::live_objects(&gpu);
+        if compat::WGPU_VERSION == 30 { views } else { textures }
     };
     for (fault, end_frame) in endings {
         let mut rig = native(&gpu);

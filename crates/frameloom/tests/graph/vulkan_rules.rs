@@ -89,7 +89,10 @@ fn heap_textures_allow_what_those_of_wgpu_do() {
         let only_copied = rig.color("only copied");
         rig.add_pass(Transfer::new("there").copy(twin, only_copied));
         rig.add_raw_encoder(Raw::new("view").copy_from(only_copied).side_effect(), move |_, frame| {
-            frame.texture(only_copied)?.texture.create_view(&Default::default());
+            // On wgpu 30 such a view is invalid Vulkan with any texture.
+            if compat::WGPU_VERSION > 30 {
+                frame.texture(only_copied)?.texture.create_view(&Default::default());
+            }
             Ok(())
         });
         rig.add_pass(Transfer::new("back").copy(only_copied, out));

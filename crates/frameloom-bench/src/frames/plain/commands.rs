@@ -233,7 +233,11 @@ impl<'a> Builder<'a> {
             return Ok(());
         };
         let bound = pass.bound().filter_map(of).filter_map(|used| match &used.object {
-            Object::Buffer(buffer) => Some(buffer.as_entire_binding()),
+            Object::Buffer(buffer) => {
+                // Without a size, wgpu 30 binds a vertex buffer's padding too.
+                let size = wgpu::BufferSize::new(buffer.size());
+                Some(wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size }))
+            }
             Object::Texture(_) => used.view.as_ref().map(wgpu::BindingResource::TextureView),
         });
         let group = by_hand::bind_group(self.device, &program.layout(), std::iter::once(params).chain(bound));

@@ -16,6 +16,8 @@ mod inferred;
 #[cfg(all(feature = "wgpu-31", not(target_family = "wasm")))]
 mod wgpu_core;
 
+use std::borrow::Cow;
+
 pub use frameloom_plan::compat::is_srgb;
 
 #[cfg(any(feature = "wgpu-30", target_family = "wasm"))]
@@ -63,4 +65,19 @@ pub fn tlas_instance(blas: &wgpu::Blas, transform: [f32; 12]) -> wgpu::TlasInsta
     return wgpu::TlasInstance::from_blas_transformed(blas, transform);
     #[cfg(feature = "wgpu-30")]
     wgpu::TlasInstance::new(blas, transform, 0, 0xff)
+}
+
+/// Where a binding has no size, wgpu 30 binds a vertex buffer's padding too, which `arrayLength` then counts.
+pub(crate) fn with_buffer_sizes<'a, 'b>(
+    entries: &'a [wgpu::BindGroupEntry<'b>],
+) -> Cow<'a, [wgpu::BindGroupEntry<'b>]> {
+    let mut entries = Cow::Borrowed(entries);
+    if WGPU_VERSION == 30 {
+        for entry in entries.to_mut() {
+            if let wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size }) = &mut entry.resource {
+                *size = size.or(wgpu::BufferSize::new(buffer.size().saturating_sub(*offset)));
+            }
+        }
+    }
+    entries
 }
