@@ -125,7 +125,11 @@ fn target(device: &wgpu::Device, [width, height]: [u32; 2]) -> Result<wgpu::Text
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: FORMAT,
-        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC,
+        // The last effects can run as a dispatch if their result can be copied here.
+        usage: TextureUsages::RENDER_ATTACHMENT
+            | TextureUsages::TEXTURE_BINDING
+            | TextureUsages::COPY_SRC
+            | TextureUsages::COPY_DST,
         view_formats: &[],
         texture_binding_view_dimension: None,
     }))

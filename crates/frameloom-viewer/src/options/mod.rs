@@ -31,8 +31,9 @@ pub struct Options {
     /// Writes the plan to this .html, .json, .dot or .txt file. A window does so when it closes.
     #[arg(long, value_name = "FILE", value_parser = parse_report)]
     pub report: Option<PathBuf>,
-    /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
+    /// The optimisations that are on.
     #[arg(long, value_name = "LIST", default_value = "all")]
+    #[arg(help = format!("all, none, or some of {}", Optimizations::ALL))]
     pub optimize: Optimizations,
     /// What records the frame. By default Vulkan directly, where the adapter allows it.
     #[arg(long, value_enum)]

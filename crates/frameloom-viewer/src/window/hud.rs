@@ -60,9 +60,9 @@ impl Hud {
     pub fn show(&self, ctx: &Context, loading: Option<&(String, f32)>, with_help: bool) {
         if self.file_hovers {
             card(ctx, "drop", Align2::CENTER_CENTER, |ui| _ = ui.heading("Drop a .gltf or .glb file to see it"));
-        } else if let Some((name, done)) = loading {
+        } else if let Some((task, done)) = loading {
             card(ctx, "loading", Align2::CENTER_CENTER, |ui| {
-                ui.heading(format!("Loading {name}"));
+                ui.heading(task);
                 ui.add(ProgressBar::new(*done).desired_width(260.0).show_percentage());
             });
         }

@@ -3,6 +3,7 @@
 mod controls;
 mod hud;
 mod loading;
+mod loading_screen;
 #[cfg(not(target_family = "wasm"))]
 pub mod native;
 mod pacing;
@@ -33,6 +34,11 @@ pub trait Platform {
 
     /// Starts to load what the options name, without holding up the window, and tells `loading` how it goes.
     fn load(&self, options: Options, loading: Loading);
+
+    /// Gives the graph threads to compile on, and says whether there are any. Only then does the window warm up.
+    fn lend_threads(&self, _graph: &mut Graph) -> bool {
+        false
+    }
 
     /// Says something that the window may not be able to show.
     fn say(&self, line: &str);
@@ -148,7 +154,7 @@ impl<P: Platform> App<P> {
             self.stage
                 .as_mut()
                 .filter(|stage| stage.is_connected())
-                .map(|stage| stage.renderer.load(&model.scene))
+                .map(|stage| stage.load(&model.scene))
                 .transpose()
                 .map(|uploaded| (model, camera, uploaded.is_some()))
         });
@@ -203,7 +209,7 @@ impl<P: Platform> App<P> {
             (News::Connected(connection), Some(window)) => {
                 match &mut self.stage {
                     Some(stage) => stage.reconnect((*connection)?)?,
-                    None => self.stage = Some(Stage::new(window, &self.options, (*connection)?)?),
+                    None => self.stage = Some(Stage::new(window, &self.options, &self.platform, (*connection)?)?),
                 }
                 self.scene_is_new = true;
                 std::mem::take(&mut self.early_effects).into_iter().for_each(|(name, on)| self.set_effect(name, on));

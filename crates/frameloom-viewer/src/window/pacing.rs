@@ -87,10 +87,12 @@ impl<P: Platform> App<P> {
             return Ok(Next::Sleep);
         };
         if let (true, Some(scene)) = (std::mem::take(&mut self.scene_is_new), &self.scene) {
-            stage.renderer.load(scene)?;
+            stage.load(scene)?;
         }
-        let loading = self.loading.as_ref().map(|(options, loading)| (name(options), loading.fraction()));
+        let loading =
+            self.loading.as_ref().map(|(options, loading)| (format!("Loading {}", name(options)), loading.fraction()));
         let rendered = stage.frame(&mut self.controls, &mut self.hud, loading);
+        let is_waiting = self.loading.is_some() || stage.is_warming_up();
         let is_first = stage.renderer.graph.frame_index() == 0;
         let unknown = self.scene.as_ref().and_then(|_| stage.show_first_texture().err());
         let has_news = self.tell_failures();
@@ -98,11 +100,11 @@ impl<P: Platform> App<P> {
         match rendered {
             Ok(Outcome::Submitted) => {
                 (self.losses, self.trouble) = (0, None);
-                Ok(match (&self.loading, has_news) {
-                    // The loader needs the processor more than its progress bar does.
-                    (Some(_), _) => Next::Frame(Duration::from_millis(30)),
-                    (None, true) => Next::Frame(Duration::ZERO),
-                    (None, false) => self.look(LAST_LOOKS),
+                Ok(match (is_waiting, has_news) {
+                    // Loaders and compilers need the processor more than their progress bar does.
+                    (true, _) => Next::Frame(Duration::from_millis(30)),
+                    (false, true) => Next::Frame(Duration::ZERO),
+                    (false, false) => self.look(LAST_LOOKS),
                 })
             }
             Ok(_) => Ok(RETRY),

@@ -1,10 +1,11 @@
 //! All that the window has on the GPU: the surface, the renderer and the overlay.
 
-use super::{controls::Controls, hud::Hud};
+use super::{Platform, controls::Controls, hud::Hud, loading_screen::LoadingScreen};
 use crate::{Options, Renderer};
 use anyhow::Result;
 use frameloom::{Outcome, Surface};
 use frameloom_inspect::{Overlay, Scope};
+use frameloom_passes::scene::Scene;
 use std::sync::Arc;
 use web_time::Instant;
 use winit::{event::WindowEvent, window::Window};
@@ -25,6 +26,10 @@ pub struct Stage {
     surface: Option<Surface<'static>>,
     input: egui_winit::State,
     window: Arc<Window>,
+    has_threads: bool,
+    /// Whether pipelines may be missing for the scene or the device.
+    is_warming_up: bool,
+    loading_screen: Option<LoadingScreen>,
     /// When time last moved on.
     clock: Instant,
     /// Whether frames have been left out since the last one.
@@ -36,10 +41,11 @@ pub struct Stage {
 }
 
 fn surface(surface: wgpu::Surface<'static>, adapter: &wgpu::Adapter) -> Result<Surface<'static>> {
-    // The overlay can then show the output like any other texture.
-    let readable = surface.get_capabilities(adapter).usages & wgpu::TextureUsages::TEXTURE_BINDING;
+    // The overlay can then show the output like any other texture, and the last effects can run as a dispatch.
+    let wanted = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+    let usage = surface.get_capabilities(adapter).usages & wanted;
     let mut surface = Surface::new(surface, adapter, [1, 1])?;
-    surface.config_mut().usage |= readable;
+    surface.config_mut().usage |= usage;
     Ok(surface)
 }
 
@@ -50,7 +56,12 @@ fn tick(clock: &mut Instant) -> f32 {
 }
 
 impl Stage {
-    pub fn new(window: Arc<Window>, options: &Options, (raw, (adapter, device, queue)): Connection) -> Result<Self> {
+    pub fn new(
+        window: Arc<Window>,
+        options: &Options,
+        platform: &impl Platform,
+        (raw, (adapter, device, queue)): Connection,
+    ) -> Result<Self> {
         let surface = surface(raw, &adapter)?;
         let mut renderer = options.renderer(&device, &queue, surface.format())?;
         #[cfg(not(target_family = "wasm"))]
@@ -59,6 +70,7 @@ impl Stage {
         }
         // Someone who is watching is better served by a picture without an effect than by none.
         renderer.effects().to_vec().into_iter().for_each(|(_, effect)| renderer.graph.set_optional(effect, true));
+        let has_threads = platform.lend_threads(&mut renderer.graph);
         let overlay = options.overlay(&mut renderer);
         let scale = Some(window.scale_factor() as f32);
         let input =
@@ -70,6 +82,9 @@ impl Stage {
             surface: Some(surface),
             input,
             window,
+            has_threads,
+            is_warming_up: has_threads,
+            loading_screen: None,
             clock: Instant::now(),
             has_rested: false,
             is_moving: false,
@@ -91,7 +106,19 @@ impl Stage {
         let (graph, surface) = (&mut self.renderer.graph, self.surface.insert(surface(raw, &adapter)?));
         graph.replace_device(&device, &queue);
         graph.set_output_format(graph.output(), surface.format());
+        (self.is_warming_up, self.loading_screen) = (self.has_threads, None);
         Ok(())
+    }
+
+    /// Shows this scene, once the pipelines of its materials are compiled. After an error the old one stays.
+    pub fn load(&mut self, scene: &Scene) -> Result<()> {
+        self.renderer.load(scene)?;
+        self.is_warming_up = self.has_threads;
+        Ok(())
+    }
+
+    pub fn is_warming_up(&self) -> bool {
+        self.is_warming_up
     }
 
     /// Gives an event to the overlay, and says whether it was meant for it.
@@ -127,7 +154,7 @@ impl Stage {
         hud.advance(tick(&mut self.clock))
     }
 
-    /// `loading` is the name of a model on its way, and how much of it is done.
+    /// `loading` names a model on its way, and how much of it is done.
     pub fn frame(
         &mut self,
         controls: &mut Controls,
@@ -139,6 +166,21 @@ impl Stage {
         let visible = !size.contains(&0) && self.window.is_minimized() != Some(true);
         let Some(surface) = self.surface.as_mut().filter(|_| visible) else { return Ok(Outcome::Skipped) };
         surface.resize(size);
+
+        let graph = &mut self.renderer.graph;
+        let mut compiling = None;
+        if self.is_warming_up {
+            // The first frame will meet the same error, and tell of it.
+            let progress = graph.warm_up(&(), &mut *surface).ok().filter(|progress| !progress.is_done());
+            compiling = progress.map(|progress| ("Compiling shaders".to_owned(), progress.fraction));
+            self.is_warming_up = compiling.is_some();
+        }
+        let has_nothing_to_show = compiling.is_some() || self.loading_screen.is_some();
+        if let Some(progress) = loading.as_ref().or(compiling.as_ref()).filter(|_| has_nothing_to_show) {
+            let new = || LoadingScreen::new(graph, surface.format(), self.overlay.context());
+            return self.loading_screen.get_or_insert_with(new).draw(surface, input, hud, progress);
+        }
+        self.has_rested |= self.loading_screen.take().is_some();
 
         let elapsed = tick(&mut self.clock);
         hud.advance(elapsed);

@@ -1,6 +1,7 @@
 //! The program in a real window, on an X server of the test's own.
 
 use crate::command_line::{OVERLAY, folder_with_red_square};
+use crate::gltf_file::scratch;
 use frameloom_testing::{Running, x_server};
 use image::RgbImage;
 use std::io::Read;
@@ -47,7 +48,10 @@ fn is_red(shot: &RgbImage, x: u32, y: u32) -> bool {
 }
 
 fn open(screen: &Screen, folder: &Path, arguments: &str) -> Running {
-    let mut command = screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), arguments);
+    start(screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), arguments), folder)
+}
+
+fn start(mut command: Command, folder: &Path) -> Running {
     command.current_dir(folder).env("XDG_RUNTIME_DIR", folder).env("WINIT_X11_SCALE_FACTOR", "1");
     Running(command.stderr(Stdio::piped()).spawn().unwrap())
 }
@@ -92,6 +96,22 @@ fn a_still_window_sleeps_and_submits_nothing_until_its_picture_must_change() {
     screen.act("mousemove 10 75 mousedown 2 mousemove 190 75 mouseup 2");
     screen.wait_until("it moved away", |shot| !is_red(shot, 100, 75));
     wait_until_asleep(&viewer);
+}
+
+#[test]
+fn a_loading_screen_comes_before_the_model_and_can_be_closed() {
+    let (screen, folder) = (Screen::new(), scratch("loading screen"));
+    let mut command = screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), "--size 400x300");
+    // With no cache and one thread, making the scene and compiling take many times as long as a screenshot.
+    command.env("MESA_SHADER_CACHE_DISABLE", "true").env("RAYON_NUM_THREADS", "1");
+    let mut viewer = start(command, &folder);
+    let is_black = |shot: &RgbImage, x, y| shot.get_pixel(x, y).0 == [0; 3];
+    screen.wait_until("a card on black", |shot| !is_black(shot, 200, 150) && is_black(shot, 200, 60));
+
+    screen.act("search --name frameloom windowfocus --sync key Escape");
+    let mut said = String::new();
+    viewer.0.stderr.take().unwrap().read_to_string(&mut said).unwrap();
+    assert!(viewer.0.wait().unwrap().success() && !said.contains("error"), "{said}");
 }
 
 #[test]
