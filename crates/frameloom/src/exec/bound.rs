@@ -172,6 +172,21 @@ impl Bound {
         }
     }
 
+    /// Whether it holds so little that `current` does not, that every remembered plan could do so.
+    pub fn is_cheap_beside(&self, current: Option<&Self>, program: &Program, resources: &Resources) -> bool {
+        let is_shared = |id: AllocationId, Allocation { origin, shape, .. }: &Allocation| match origin.resource() {
+            Some(resource) => resources.shape(resource).is_some_and(|(now, _)| now.bytes() == shape.bytes()),
+            None if matches!(origin, Origin::Placed { .. }) => true,
+            None => current.is_some_and(|current| current.objects.contains(&self.objects[id])),
+        };
+        let (mut all, mut own) = (0, 0);
+        for (id, allocation) in program.allocations.iter().enumerate() {
+            all += allocation.shape.bytes();
+            own += if is_shared(id, allocation) { 0 } else { allocation.shape.bytes() };
+        }
+        own <= all / 256
+    }
+
     pub fn has_surface(&self, output: Id) -> bool {
         self.replaceable.iter().any(|replaceable| replaceable.surface && replaceable.resource == output)
     }

@@ -53,6 +53,16 @@ impl dyn Executor {
     }
 }
 
+/// How the memory that programs share past wgpu suits one of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fit {
+    Good,
+    /// Larger memory has taken its place, so holding it is a waste.
+    Outgrown,
+    /// It is much larger than the program needs, and no other holds it.
+    Oversized,
+}
+
 /// An executor's own half of a [`Bound`] program.
 pub(crate) trait ExecutorProgram: WasmNotSendSync {
     /// Records some steps. `last` is whether the frame ends with them. Threads may record disjoint ranges at once.
@@ -67,6 +77,10 @@ pub(crate) trait ExecutorProgram: WasmNotSendSync {
     /// The texture of an allocation, if the executor has created it. The rest come from the pool.
     fn own_object(&self, _allocation: frameloom_plan::AllocationId) -> Option<Object> {
         None
+    }
+
+    fn memory_fit(&self) -> Fit {
+        Fit::Good
     }
 
     /// Takes up the textures and buffers that `bound` has for this frame.

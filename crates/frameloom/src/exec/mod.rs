@@ -33,7 +33,7 @@ pub use self::timings::{JobTiming, StepTiming, Timings};
 pub(crate) use self::{
     bound::Bound,
     context::{Host, RecordContext},
-    executor::{Executor, ExecutorProgram},
+    executor::{Executor, ExecutorProgram, Fit},
     pool::Pool,
     submit::CommandBuffers,
     timer::Timer,

@@ -31,7 +31,7 @@ impl<D: FrameData> Graph<D> {
         }
         self.retire();
         freed |= self.release_replaced();
-        if self.programs.evict(ticks, Some(evict_after)) || freed {
+        if self.programs.evict(&self.resources, Some(evict_after)) || freed {
             self.forget_freed();
         }
     }
@@ -50,7 +50,7 @@ impl<D: FrameData> Graph<D> {
         self.resources.evict(&self.passes, |id, next, _| !needed.contains(&(id, next)));
         self.retire();
         self.release_replaced();
-        self.programs.evict(self.resources.ticks, None);
+        self.programs.evict(&self.resources, None);
         self.forget_freed();
         // wgpu frees memory only once the frames in flight are done with it.
         _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());

@@ -22,6 +22,7 @@ mod single;
 mod slot;
 mod targets;
 mod threads;
+mod visits;
 
 use std::ops::{Deref, DerefMut};
 

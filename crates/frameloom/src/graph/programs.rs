@@ -8,10 +8,11 @@ use rustc_hash::FxHashSet;
 use super::{
     background::Interim,
     reuse::{Analysis, ReuseState, Skipping, Variant, double_buffered},
+    visits::Visits,
 };
 use crate::{
     Resources, Settings, TargetInfo,
-    exec::{Bound, Executor, Pool},
+    exec::{Bound, Executor, Fit, Pool},
     program::{Description, Pipelines, Program, Verdict},
     resources::Kind,
     slots::{Id, unique},
@@ -100,8 +101,8 @@ pub(super) struct Configuration {
     plain: Option<Planned>,
     /// The plan that takes its place while results are kept.
     special: Option<Planned>,
-    /// The tick at which it last got its memory.
-    last_used: u64,
+    /// When it got its memory.
+    visits: Visits,
     pub last_submitted: u64,
     /// It can never apply again, and stays only so that its successor can take over its memory.
     dead: bool,
@@ -124,6 +125,25 @@ impl Configuration {
     #[inline]
     pub fn verdicts_stand(&self, resources: &Resources) -> bool {
         self.verdicts.iter().all(|verdict| verdict.stands(resources))
+    }
+
+    fn bounds(&self) -> impl Iterator<Item = (&Program, &Bound)> {
+        self.plain.iter().chain(&self.special).filter_map(|it| Some((&*it.program, it.bound.as_ref()?)))
+    }
+
+    /// Whether it may keep its memory while one of other sizes is current.
+    fn may_stay_bound(&mut self, current: &Self, resources: &Resources) -> bool {
+        let is_only_scale = self.key.sizes[1..] == current.key.sizes[1..];
+        if self.visits.is_due_back(resources.ticks, is_only_scale) {
+            return true;
+        }
+        if !is_only_scale || self.bounds().any(|(_, bound)| bound.executor().memory_fit() == Fit::Outgrown) {
+            return false;
+        }
+        let beside = current.current().and_then(|planned| planned.bound.as_ref());
+        self.visits.is_cheap = self.visits.is_cheap
+            || self.bounds().all(|(program, bound)| bound.is_cheap_beside(beside, program, resources));
+        self.visits.is_cheap
     }
 
     /// Frees its programs' memory, and says whether they had any.
@@ -225,7 +245,7 @@ impl Programs {
             description: Some(description),
             plain: None,
             special: None,
-            last_used: resources.ticks,
+            visits: Visits::new(resources.ticks),
             last_submitted: 0,
             dead: false,
         });
@@ -258,7 +278,7 @@ impl Programs {
     /// Notes that the current program is about to get its memory.
     pub fn mark_used(&mut self, tick: u64) {
         let Some(configuration) = self.list.last_mut() else { return };
-        configuration.last_used = tick;
+        configuration.visits.note(tick);
         let serial = configuration.current().map_or(0, |planned| planned.serial);
         self.revision += u64::from(std::mem::replace(&mut self.chosen, serial) != serial);
     }
@@ -268,19 +288,30 @@ impl Programs {
     }
 
     /// Frees the memory of programs that have not run for `ticks`, or with `None` of all. Says whether there was any.
-    pub fn evict(&mut self, now: u64, ticks: Option<u64>) -> bool {
+    ///
+    /// A plan for other sizes stays as long, but keeps its memory only if it is due back or has next to none of its own.
+    pub fn evict(&mut self, resources: &Resources, ticks: Option<u64>) -> bool {
         let Some((current, others)) = self.list.split_last_mut() else { return false };
+        let now = resources.ticks;
         let is_idle = |configuration: &Configuration| {
-            let age = now - configuration.last_used;
+            let age = now - configuration.visits.last;
             ticks.is_none_or(|ticks| age > ticks) || (configuration.dead && age > 0)
         };
-        let mut freed = false;
+        let (mut freed, mut has_forgotten_size) = (false, false);
         for configuration in others {
-            // Two sizes may take turns. A size that has been left for longer is a window's past.
-            configuration.dead |= now - configuration.last_used > 1 && configuration.key.sizes != current.key.sizes;
             let programs = configuration.plain.iter_mut().chain(&mut configuration.special);
             programs.filter_map(|planned| planned.interim.as_mut()).for_each(Interim::lose_interest);
-            freed |= (configuration.dead || is_idle(configuration)) && configuration.unbind();
+            let mut is_over = configuration.dead || is_idle(configuration);
+            if configuration.key.sizes != current.key.sizes {
+                (configuration.dead, has_forgotten_size) = (is_over, has_forgotten_size || is_over);
+                is_over = is_over || !configuration.may_stay_bound(current, resources);
+            }
+            freed |= is_over && configuration.unbind();
+        }
+        // The render scale has settled below what its heaps were made for.
+        let is_oversized = |(_, bound): (_, &Bound)| bound.executor().memory_fit() == Fit::Oversized;
+        if has_forgotten_size && current.bounds().any(is_oversized) {
+            freed |= current.unbind();
         }
         freed |= is_idle(current) && current.unbind();
         if let (Some(plain), Some(_)) = (&mut current.plain, &current.special) {

@@ -36,10 +36,6 @@ impl<D: FrameData> Graph<D> {
         attempt: impl Fn(&mut Self, &mut [(TextureHandle, Target)]) -> Result<Option<T>, Failure>,
     ) -> Result<Option<T>, Error> {
         self.resources.mistake.take()?;
-        #[cfg(feature = "hot-reload")]
-        if self.shaders.take_edits() {
-            self.passes.declare_all_again();
-        }
         self.poll_compiles();
         let mut evictions = 0;
         while self.assign_targets(targets)? {

@@ -85,7 +85,7 @@ impl Program {
             native_runs: Vec::new(),
             left_with_wgpu: Vec::new(),
             first_surface_step,
-            render_size: resources.render_size(),
+            output_size: resources.output_size(),
             translation: Default::default(),
         };
         if let Some(options) = native {

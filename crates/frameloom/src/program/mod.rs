@@ -73,7 +73,7 @@ pub(crate) struct Program {
     pub left_with_wgpu: Vec<AllocationId>,
     /// The first step that touches a swapchain's image.
     pub first_surface_step: Option<usize>,
-    pub render_size: [u32; 2],
+    pub output_size: [u32; 2],
     /// What the executor has made of it that needs no memory, and so outlasts being bound.
     pub translation: OnceLock<Arc<dyn Any + Send + Sync>>,
 }

@@ -102,15 +102,29 @@ impl ShaderCache {
         edited
     }
 
+    /// Compiles the shaders in use that the edits on trial touch.
+    pub fn compile_edited(&mut self) -> impl Iterator<Item = Result<(), Error>> {
+        let replaced = self.watcher.iter().flat_map(|watcher| &watcher.trial).flat_map(|trial| &trial.compiled);
+        let used = replaced.filter(|(_, compiled)| Arc::strong_count(compiled) > 1);
+        let used: Vec<_> = used.map(|(shader, _)| shader.clone()).collect();
+        used.into_iter().map(|shader| self.compile(&shader, "a disabled pass").map(drop))
+    }
+
     /// Keeps the edits on trial, unless they break a shader that only a disabled pass uses.
     pub fn accept_edits(&mut self) -> Result<(), Error> {
-        let Some(trial) = self.watcher.as_ref().and_then(|watcher| watcher.trial.as_ref()) else { return Ok(()) };
-        let used = trial.compiled.iter().filter(|(_, compiled)| Arc::strong_count(compiled) > 1);
-        for shader in used.map(|(shader, _)| shader.clone()).collect::<Vec<_>>() {
-            self.compile(&shader, "a disabled pass")?;
-        }
+        self.compile_edited().collect::<Result<(), _>>()?;
         self.watcher.iter_mut().for_each(|watcher| watcher.trial = None);
         Ok(())
+    }
+
+    /// Like [`refuse_edits`](Self::refuse_edits), but the next [`take_edits`](Self::take_edits) finds them again.
+    pub fn postpone_edits(&mut self) -> bool {
+        if let Some(Watcher { trial: Some(trial), touched, .. }) = &self.watcher
+            && let Ok(mut touched) = touched.lock()
+        {
+            touched.extend(trial.texts.iter().map(|(path, _)| path.clone()));
+        }
+        self.refuse_edits()
     }
 
     /// Returns to the last good shaders, and says whether any edits were on trial.

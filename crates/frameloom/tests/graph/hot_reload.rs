@@ -51,3 +51,39 @@ fn an_edit_reaches_a_fused_shader_and_a_broken_one_keeps_the_last_good() {
         std::fs::remove_dir_all(folder).unwrap();
     });
 }
+
+#[test]
+fn the_old_shader_runs_while_an_edit_is_compiled() {
+    each_variant(|rig| {
+        let folder = format!("{}/reload-late-{}", env!("CARGO_TARGET_TMPDIR"), std::process::id());
+        let file = format!("{folder}/sky.wgsl");
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(&file, source("vec4f(1, 0, 0, 1)")).unwrap();
+        let shader = Shader::included("sky.wgsl", source("vec4f(1, 0, 0, 1)").leak(), folder.clone().leak(), "main.rs");
+        let (pool, out, sky) = (crate::background::Pool::of(rig), rig.out, rig.color("sky"));
+        rig.watch_shaders().unwrap();
+        rig.add_pass(Pixel::new("sky", shader).to(sky));
+        rig.add_pass(effect("show", sky, "C").to(out));
+        rig.expect("rrrr");
+        pool.settle(rig);
+
+        let mut edit = |value: &str, before: &str| {
+            std::fs::write(format!("{file}.new"), source(value)).unwrap();
+            std::fs::rename(format!("{file}.new"), &file).unwrap();
+            let deadline = Instant::now() + Duration::from_secs(60);
+            while rig.pending().is_empty() && Instant::now() < deadline {
+                rig.expect(before);
+            }
+            (0..12).for_each(|_| rig.expect(before));
+            let mut pictures = pool.settle(rig);
+            pictures.dedup();
+            (pictures, rig.take_failures().len())
+        };
+        // The first is the frame after the parse, which finds that it has no pipeline yet.
+        assert_eq!(edit("vec4f(0, 1, 0, 1)", "rrrr"), (vec!["rrrr".into(), "gggg".into()], 0));
+        assert_eq!(edit("typo", "gggg"), (vec!["gggg".into()], 1));
+        assert_eq!(edit("vec4f(0, 0, 1, 1)", "gggg"), (vec!["gggg".into(), "bbbb".into()], 0));
+        rig.plan_is(|plan| assert_eq!(plan.steps[0].fused, [["sky", "show"]]));
+        std::fs::remove_dir_all(folder).unwrap();
+    });
+}

@@ -47,6 +47,7 @@ mod regions;
 #[cfg(feature = "vulkan")]
 mod replay;
 mod reuse;
+mod sizes;
 mod slices;
 mod state;
 mod steady;

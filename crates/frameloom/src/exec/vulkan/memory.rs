@@ -1,6 +1,9 @@
 //! Heaps, and the images that this executor creates in them and lends to wgpu as textures.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{
+    Arc, Mutex, MutexGuard, PoisonError, Weak,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use ash::vk;
 use frameloom_plan::{AllocationId, MemoryRequirements, TextureShape, Usage, sync::State};
@@ -15,6 +18,7 @@ use super::{
 use crate::{
     Error, Settings,
     device::{Cache, Gpu, catch, texture_descriptor},
+    exec::Fit,
     program::{Origin, Program},
 };
 
@@ -35,8 +39,9 @@ struct Heap {
     memory: Arc<Memory>,
     bytes: u64,
     memory_type: u32,
-    /// The render size that it last served, unless it is one image's own.
+    /// The output size that it last served, unless it is one image's own.
     shared_at: Mutex<Option<[u32; 2]>>,
+    is_outgrown: AtomicBool,
     device: Arc<Device>,
 }
 
@@ -45,12 +50,17 @@ impl Heap {
         self.shared_at.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Allocating takes milliseconds, so a heap outlasts a small resize. After a large one it is given back.
+    /// Allocating takes milliseconds, so a heap serves every render scale and outlasts a small resize. After a large one
+    /// it is given back.
     fn suits(&self, wanted: &frameloom_plan::Heap, size: [u32; 2]) -> bool {
-        let snug = self.bytes <= wanted.bytes + wanted.bytes / 4;
         self.memory_type == wanted.memory_type
             && self.bytes >= wanted.bytes
-            && self.shared_at().is_some_and(|served| served == size || snug)
+            && self.shared_at().is_some_and(|served| served == size || self.is_snug(wanted.bytes))
+            && !self.is_outgrown.load(Relaxed)
+    }
+
+    fn is_snug(&self, wanted: u64) -> bool {
+        self.bytes <= wanted + wanted / 4
     }
 }
 
@@ -94,7 +104,14 @@ impl Heaps {
         let raw = unsafe { device.allocate_memory(&info, None) }.map_err(refused)?;
         let memory = Arc::new(Memory { device: ash::Device::clone(device), raw });
         check_budget(gpu)?;
-        let heap = Arc::new(Heap { memory, bytes, memory_type, shared_at: shared_at.into(), device: device.clone() });
+        let heap = Arc::new(Heap {
+            memory,
+            bytes,
+            memory_type,
+            shared_at: shared_at.into(),
+            is_outgrown: false.into(),
+            device: device.clone(),
+        });
         self.all.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&heap));
         Ok(heap)
     }
@@ -126,12 +143,15 @@ impl Vulkan {
 pub(super) struct Images {
     /// By allocation.
     textures: Vec<Option<wgpu::Texture>>,
-    _heaps: Vec<Arc<Heap>>,
+    /// The program's, then those of single images.
+    heaps: Vec<Arc<Heap>>,
+    /// The bytes that it needs of each of the program's.
+    needs: Vec<u64>,
 }
 
 impl Images {
     pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Self, Error> {
-        let size = program.render_size;
+        let size = program.output_size;
         let (device, mut spare, mut heaps) = (&vulkan.device, vulkan.heaps.live(), Vec::new());
         vulkan.heaps.requirements.keep_spare(4096);
         spare.sort_by_key(|heap| heap.bytes);
@@ -146,6 +166,10 @@ impl Images {
             };
             *heap.shared_at() = Some(size);
             heaps.push(heap);
+        }
+        for left in spare.iter().filter(|heap| *heap.shared_at() == Some(size)) {
+            let is_larger = |heap: &Arc<Heap>| heap.memory_type == left.memory_type && heap.bytes > left.bytes;
+            left.is_outgrown.fetch_or(heaps.iter().any(is_larger), Relaxed);
         }
         // Equal tenants of the same bytes can be one image, which the driver records faster, unless wgpu tracks them.
         let borrowed = program.native_runs.iter().flat_map(|run| &run.borrowed).map(|&(id, _)| id);
@@ -179,7 +203,18 @@ impl Images {
             let rest = planned.rest_state.ok_or_else(|| Error::internal("a native texture has no rest state"))?;
             textures[id] = Some(wrap(gpu, image, memory, &descriptor, rest)?);
         }
-        Ok(Self { textures, _heaps: heaps })
+        Ok(Self { textures, heaps, needs: program.heaps.iter().map(|heap| heap.bytes).collect() })
+    }
+
+    pub fn fit(&self) -> Fit {
+        let mut shared = self.heaps.iter().zip(&self.needs);
+        if shared.clone().any(|(heap, _)| heap.is_outgrown.load(Relaxed)) {
+            Fit::Outgrown
+        } else if shared.any(|(heap, &needs)| Arc::strong_count(heap) == 1 && !heap.is_snug(needs)) {
+            Fit::Oversized
+        } else {
+            Fit::Good
+        }
     }
 
     pub fn texture(&self, allocation: AllocationId) -> Option<&wgpu::Texture> {

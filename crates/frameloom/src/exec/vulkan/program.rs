@@ -12,7 +12,7 @@ use crate::{
     Resources, Settings,
     device::{Gpu, Object},
     error::Failure,
-    exec::{Bound, CommandBuffers, ExecutorProgram, RecordContext},
+    exec::{Bound, CommandBuffers, ExecutorProgram, Fit, RecordContext},
     program::{PipelineTask, Program},
 };
 
@@ -75,6 +75,10 @@ impl ExecutorProgram for VulkanProgram {
 
     fn own_object(&self, allocation: AllocationId) -> Option<Object> {
         self.images.texture(allocation).cloned().map(Object::Texture)
+    }
+
+    fn memory_fit(&self) -> Fit {
+        self.images.fit()
     }
 
     fn refresh(&mut self, gpu: &Gpu, program: &Program, bound: &Bound) -> Result<(), Failure> {

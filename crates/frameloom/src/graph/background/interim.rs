@@ -42,6 +42,8 @@ impl<D: FrameData> Graph<D> {
             return self.finish_optimised(interim);
         }
         if awaited.count() > 0 {
+            #[cfg(feature = "hot-reload")]
+            self.postpone_edits(&mut awaited)?;
             self.hold_newcomers(&mut awaited)?;
             self.finish(&mut awaited);
         }

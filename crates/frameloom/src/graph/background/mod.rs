@@ -5,6 +5,7 @@
 //! | `awaited` | starts a program's pipelines, and follows them until they are built |
 //! | `interim` | the plain plan that stands in for the optimised one |
 //! | `joining` | the passes that stay out of frames until their own pipelines exist |
+//! | `reload` | the edits that stay out of frames likewise |
 //! | `warm_up` | compiles for every pass ahead of the first frame |
 //!
 //! Whatever cannot go on without a compile waits for it, so every frame is one that the graph could render with no threads.
@@ -12,6 +13,8 @@
 mod awaited;
 mod interim;
 mod joining;
+#[cfg(feature = "hot-reload")]
+mod reload;
 mod warm_up;
 
 pub use self::warm_up::Progress;
@@ -46,6 +49,8 @@ pub(super) struct Background {
     has_held: bool,
     /// The plain pipelines of the last frame that waited, which are what lets later ones go on.
     reserve: Awaited,
+    #[cfg(feature = "hot-reload")]
+    postponed: reload::Postponed,
     warm_up: WarmUp,
 }
 
@@ -68,6 +73,8 @@ impl<D: FrameData> Graph<D> {
         let Background { cohorts, reserve, .. } = &self.background;
         let interim = self.programs.current().and_then(|current| current.interim.as_ref());
         let awaited = cohorts.iter().map(|cohort| &cohort.awaited).chain(interim.map(|it| &it.awaited));
+        #[cfg(feature = "hot-reload")]
+        let awaited = awaited.chain([&self.background.postponed.awaited]);
         let held = self.passes.list.iter().filter(|(_, slot)| slot.joining.is_held);
         Pending {
             tasks: awaited.chain([reserve]).map(Awaited::count).sum(),
@@ -95,6 +102,8 @@ impl<D: FrameData> Graph<D> {
 
     /// Takes up what has finished since the last frame.
     pub(super) fn poll_compiles(&mut self) {
+        #[cfg(feature = "hot-reload")]
+        self.take_edits();
         self.admit_passes();
         if self.background.reserve.count() > 0 {
             let mut reserve = std::mem::take(&mut self.background.reserve);

@@ -1,0 +1,82 @@
+//! Sizes that take turns, and a render scale that moves.
+
+use crate::support::*;
+
+/// Two textures at the render size, neither of which fuses away.
+fn add_passes(rig: &mut Rig) {
+    let [first, second] = ["first", "second"].map(|name| rig.texture(name, Texture::new(Rgba8Unorm)));
+    let out = rig.out;
+    rig.settings_mut().optimizations.reuse = false;
+    rig.add_pass(fill("fill", RED).to(first));
+    rig.add_pass(show("pass on", first).to(second));
+    rig.add_pass(show("show", second).to(out));
+}
+
+#[cfg(feature = "vulkan")]
+fn textures(rig: &Rig) -> isize {
+    rig.gpu.wait();
+    rig.gpu.device.get_internal_counters().hal.textures.read()
+}
+
+#[test]
+fn sizes_that_take_turns_keep_their_memory_until_they_stop() {
+    each_variant(|rig| {
+        add_passes(rig);
+        let targets = [256, 384, 512, 640].map(|side| rig.gpu.target(Rgba8Unorm, [side, 64]));
+        let mut bytes = Vec::new();
+        for target in targets.iter().cycle().take(20) {
+            rig.render(&(), target).unwrap();
+            assert_eq!(rig.columns(target), "r".repeat(target.width() as usize));
+            bytes.push(rig.allocated_bytes());
+        }
+        assert!(bytes[8..].iter().all(|&held| held == bytes[8]), "{bytes:?}");
+        (0..10).for_each(|_| _ = rig.render(&(), &targets[0]).unwrap());
+        assert!(rig.allocated_bytes() < bytes[8], "{} of {bytes:?}", rig.allocated_bytes());
+    });
+}
+
+#[test]
+fn a_window_that_is_dragged_holds_two_sizes_at_most() {
+    each_variant(|rig| {
+        add_passes(rig);
+        rig.resize([512, 256]);
+        rig.frame();
+        let largest = rig.allocated_bytes();
+        for width in (256..512).step_by(16).rev() {
+            rig.resize([width, 256]);
+            rig.frame();
+            assert!(rig.allocated_bytes() <= 2 * largest);
+        }
+    });
+}
+
+#[cfg(feature = "vulkan")]
+#[test]
+fn render_scales_share_one_heap_that_shrinks_once_the_scale_settles() {
+    let gpu = Gpu::new();
+    if gpu.adapter.get_info().backend != wgpu::Backend::Vulkan {
+        return;
+    }
+    let rig = &mut Rig::new(&gpu);
+    vulkan(rig);
+    add_passes(rig);
+    rig.resize([512, 256]);
+    rig.settings_mut().evict_after = 60;
+    let frame_at = |rig: &mut Rig, step: u32| {
+        rig.set_render_scale(0.5 + (step % 24) as f32 / 46.0);
+        rig.expect(&"r".repeat(512));
+        (rig.allocated_bytes(), textures(rig))
+    };
+    // From below, so that each scale outgrows the heap of the one before.
+    (0..48).for_each(|step| _ = frame_at(rig, step));
+    let held = frame_at(rig, 0);
+    assert!((1..48).all(|step| frame_at(rig, step * 7) == held));
+
+    let mut fresh = Rig::new(&gpu);
+    vulkan(&mut fresh);
+    add_passes(&mut fresh);
+    fresh.resize([512, 256]);
+    assert!(held.0 <= frame_at(&mut fresh, 23).0 * 5 / 4);
+    (0..64).for_each(|_| _ = frame_at(rig, 0));
+    assert!(rig.allocated_bytes() < held.0 / 2);
+}
