@@ -122,6 +122,26 @@ fn draco_is_held_to_its_declared_size_and_not_to_the_limit_on_accessors_without_
 }
 
 #[test]
+fn a_draco_point_cloud_gives_points() {
+    let mut positions = PointAttribute::new();
+    positions.init(GeometryAttributeType::Position, 3, DataType::Float32, false, SQUARE.len());
+    positions.buffer_mut().write(0, bytemuck::cast_slice(&SQUARE));
+    let mut cloud = draco_core::PointCloud::new();
+    cloud.add_attribute(positions);
+    let (mut encoder, mut stream) = (draco_core::PointCloudEncoder::new(), EncoderBuffer::new());
+    encoder.set_point_cloud(cloud);
+    encoder.encode(&EncoderOptions::new(), &mut stream).unwrap();
+
+    let mut file = GltfFile::square();
+    *file.primitive() = json!({"attributes": {"POSITION": 0}, "mode": 0});
+    let twin = file.load().scene;
+    file.json["accessors"][0].as_object_mut().unwrap().remove("bufferView");
+    let draco = json!({"bufferView": file.view(stream.data()), "attributes": {"POSITION": 0}});
+    file.primitive()["extensions"] = json!({"KHR_draco_mesh_compression": draco});
+    assert_eq!(file.load().scene, twin);
+}
+
+#[test]
 fn meshopt_views_are_decoded_and_their_fallback_is_not_read() {
     let workspace = &mut Workspace::default();
     let vertices = bytemuck::cast_slice(&SQUARE);
