@@ -113,7 +113,9 @@ impl<'a> FrameRecorder<'a> {
             commands.assets.check_idle(asset).map_err(|error| context.program.blame_set(*set, error))?;
         }
         commands.begin_part(&part)?;
-        let queue = queue.filter(|_| part == run.steps && part.len() >= queue::FEWEST_STEPS && commands.may_replay());
+        let queue = queue.filter(|_| {
+            part == run.steps && commands.is_enough(part.len(), queue::FEWEST_STEPS) && commands.may_replay()
+        });
         let whole = match queue {
             Some(_) => commands.record_or_replay(index)?,
             None => commands.record_part(run, part.clone(), None).map(|()| None)?,

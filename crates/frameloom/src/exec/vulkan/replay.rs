@@ -91,6 +91,12 @@ impl Commands<'_> {
         self.context.settings.optimizations.replay && self.context.timer.is_none()
     }
 
+    /// Whether some amount of work reaches the least that is worth a replay. For testing, poison has all replayed.
+    #[inline]
+    pub fn is_enough(&self, amount: usize, fewest: usize) -> bool {
+        amount >= fewest || self.context.settings.poison
+    }
+
     pub fn compare(&mut self, slot: &mut Slot, steps: Range<usize>) -> Result<Comparison, Failure> {
         if slot.wait > 0 {
             slot.wait -= 1;
@@ -115,7 +121,8 @@ impl Commands<'_> {
             return Ok(Source::Jobs);
         };
         let pass = self.context.program.steps[index].render_pass();
-        if tape.len() < pass.map_or(FEWEST_COMPUTE_COMMANDS, |pass| FEWEST_SUBPASS_COMMANDS * pass.subpasses.len()) {
+        let fewest = pass.map_or(FEWEST_COMPUTE_COMMANDS, |pass| FEWEST_SUBPASS_COMMANDS * pass.subpasses.len());
+        if !self.is_enough(tape.len(), fewest) {
             slot.wait = LONGEST_WAIT;
         } else if let Comparison::Same = comparison {
             let replay = slot.replay.take().map_or_else(|| self.record_secondaries(index, tape), Ok)?;

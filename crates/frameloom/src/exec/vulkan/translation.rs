@@ -82,14 +82,14 @@ pub(super) struct TranslatedPass {
 }
 
 impl TranslatedStep {
-    fn new(step: &ProgramStep, barriers: Vec<Barrier>, pass: Option<TranslatedPass>) -> Self {
+    fn new(step: &ProgramStep, barriers: Vec<Barrier>, pass: Option<TranslatedPass>, poison: bool) -> Self {
         let has_code = step.jobs.iter().any(|job| matches!(job.work, JobWork::Draw(_)));
         let varies = |job: &Job| {
             job.skippable
                 || matches!(job.work, JobWork::Pixel { constants: Some(_), .. })
                 || job.work.linked().iter().any(|linked| linked.dynamic.is_some())
         };
-        let has_many_jobs = step.jobs.len() >= 4 && !matches!(step.work, StepWork::Encoder { .. });
+        let has_many_jobs = (step.jobs.len() >= 4 || poison) && !matches!(step.work, StepWork::Encoder { .. });
         let is_fixed = !has_code && !step.jobs.iter().any(varies);
         Self { barriers, pass, is_fixed, may_be_long: has_code || has_many_jobs }
     }
@@ -164,7 +164,7 @@ impl Translation {
                     self.add_pipeline(vulkan.pipeline(&linked.pipeline.key, None, Inputs::new())?, linked, job.node);
                 }
             }
-            return Ok(TranslatedStep::new(step, barriers, None));
+            return Ok(TranslatedStep::new(step, barriers, None, poison));
         };
 
         let (key, clears) = PassKey::new(&vulkan.device, program, pass, &native.pass, poison)?;
@@ -183,7 +183,7 @@ impl Translation {
         let queries = pass.occlusion.as_ref().map(|it| vulkan.device.query_pool(vk::QueryType::OCCLUSION, it.count));
         let (views, queries) = (framebuffer_views(pass, &native.pass), queries.transpose()?);
         let pass = TranslatedPass { handle, views, clears, when_skipped, queries };
-        Ok(TranslatedStep::new(step, barriers, Some(pass)))
+        Ok(TranslatedStep::new(step, barriers, Some(pass), poison))
     }
 
     fn add_pipeline(&mut self, pipeline: Arc<Pipeline>, linked: &Linked, node: NodeId) {
