@@ -94,9 +94,8 @@ pub(super) fn resize(bench: &Bench) -> Result<Vec<Row>> {
             &mut named.clone().zip(stages).map(|(name, stage)| (name, Box::new(stage) as _)).collect(),
         )?;
         let case = &format!("{name}, a whole frame at a new size, CPU");
-        rows.extend(
-            named.zip(times).map(|(ours, times)| Row::new(case, Sample::new(ours, times), Target::Under(2000.0))),
-        );
+        let target = Target::Under(if name.contains("deferred") { 1000.0 } else { 2000.0 });
+        rows.extend(named.zip(times).map(|(ours, times)| Row::new(case, Sample::new(ours, times), target)));
     }
     Ok(rows)
 }

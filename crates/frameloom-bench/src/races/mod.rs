@@ -6,6 +6,7 @@ mod first_frame;
 mod frames;
 mod fusion;
 mod growable;
+mod hitches;
 mod materials;
 mod model;
 mod overdraw;
@@ -53,6 +54,9 @@ pub const RACES: &[Race] = &[
     ("toggle", changes::toggle),
     ("resize", changes::resize),
     ("first-frame", first_frame::run),
+    ("hitches", hitches::toggles),
+    ("render-scale", hitches::render_scales),
+    ("cold-start", hitches::cold_start),
     ("growable", growable::run),
     ("sort", sort::run),
     ("editor", reuse::editor),
