@@ -22,7 +22,8 @@ pub async fn open(
     let timestamps =
         Features::TIMESTAMP_QUERY | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS | Features::TIMESTAMP_QUERY_INSIDE_PASSES;
     let descriptor = wgpu::DeviceDescriptor {
-        required_features: adapter.features() & (timestamps | Features::PIPELINE_CACHE),
+        required_features: adapter.features()
+            & (timestamps | Features::PIPELINE_CACHE | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES),
         required_limits: wgpu::Limits { max_buffer_size: adapter.limits().max_buffer_size, ..Default::default() },
         ..Default::default()
     };

@@ -104,11 +104,12 @@ impl Lowering<'_> {
             NodeKind::RawEncoder => TaskKind::Raw,
         };
         // Only a pixel node that `rewrite` has made a dispatch both dispatches and is copied to.
-        let is_copied = |used: &&mut Use| matches!(used.role(self.context.frame), Some(Role::CopyDestination(_)));
-        let target = uses.last_mut().filter(|_| kind == TaskKind::Compute).filter(is_copied);
-        let copy = target.map(|target| self.store_elsewhere(target));
+        let frame = self.context.frame;
+        let is_copied = |used: &&mut Use| matches!(used.role(frame), Some(Role::CopyDestination(_)));
+        let targets = uses.iter_mut().filter(|_| kind == TaskKind::Compute).filter(is_copied);
+        let copies: Vec<_> = targets.map(|target| self.store_elsewhere(target)).collect();
         self.push(kind, unit.nodes, id, None, uses);
-        if let Some(uses) = copy {
+        for uses in copies {
             let reason = Reason::NoStorage(id, self.program.images[uses[1].image].resource);
             self.push(TaskKind::Transfer, Few::new(), id, Some(reason), uses);
         }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use wgpu_types::{DownlevelFlags, TextureDimension, TextureFormatFeatureFlags, TextureUsages};
 
 use crate::{
-    Context, Frame, Lifetime, NodeId, NodeKind, Reason, Role, Write, cull::Survivors, formats::Formats, fuse::Fusion,
+    Access, Context, Few, Frame, Lifetime, NodeId, NodeKind, Reason, Role, Write, cull::Survivors, formats::Formats,
+    fuse::Fusion,
 };
 
 const OVERWRITE: Write = Write::Overwrite { proven: true };
@@ -32,18 +33,23 @@ pub(super) fn dispatch(
     let mut refusals = Vec::new();
     // By root, the first obstacle among its nodes, which come before it.
     let mut obstacles = vec![None; frame.nodes.len()];
+    // By root, the storage textures that its nodes bind.
+    let mut storage = vec![0u32; frame.nodes.len()];
     let mut dispatched = vec![false; frame.nodes.len()];
     for id in (0..frame.nodes.len()).filter(|&id| survivors.live[id]) {
         let NodeKind::Pixel(facts) = &frame.nodes[id].kind else { continue };
         if let Some(cause) = &facts.not_compute {
             obstacles[fusion.root[id]].get_or_insert_with(|| Reason::Node(id, cause.clone()));
         }
+        storage[fusion.root[id]] = storage[fusion.root[id]].saturating_add(facts.bindings.storage_textures);
         if fusion.is_folded(id) {
             continue;
         }
-        match obstacles[id].take().map_or_else(|| output(context, frame, id, &mut formats), Err) {
-            Ok((index, role)) => {
-                frame.to_mut().nodes[id].accesses[index].role = role;
+        match obstacles[id].take().map_or_else(|| outputs(context, frame, id, storage[id], &mut formats), Err) {
+            Ok(outputs) => {
+                for (index, role) in outputs {
+                    frame.to_mut().nodes[id].accesses[index].role = role;
+                }
                 dispatched[id] = true;
             }
             Err(reason) => refusals.push((id, reason)),
@@ -55,19 +61,37 @@ pub(super) fn dispatch(
     refusals
 }
 
-/// The node's one attachment, and the role in which a dispatch fills it.
-fn output(context: Context, frame: &Frame, id: NodeId, formats: &mut Formats) -> Result<(usize, Role), Reason> {
+/// The node's attachments, each with the role in which a dispatch fills it.
+fn outputs(
+    context: Context,
+    frame: &Frame,
+    id: NodeId,
+    storage_textures: u32,
+    formats: &mut Formats,
+) -> Result<Few<(usize, Role)>, Reason> {
     if !context.capabilities.downlevel.contains(DownlevelFlags::COMPUTE_SHADERS) {
         return Err(Reason::Unsupported("compute shaders"));
     }
-    let node = &frame.nodes[id];
-    let mut outputs = node.accesses.iter().enumerate().filter(|(_, it)| it.role.is_attachment() || it.role.writes());
-    let (Some((index, access)), None) = (outputs.next(), outputs.next()) else {
-        return Err(Reason::Declared(id, "writes or attaches more than one target"));
-    };
-    if access.role != (Role::Color { slot: 0, write: OVERWRITE }) {
-        return Err(Reason::Declared(id, "is not proven to overwrite its target"));
+    // A dispatch may store to one mip while it samples another, and GL has one view of a texture at a time.
+    if context.capabilities.is_gl() {
+        return Err(Reason::Unsupported("a way to bind two views of one texture"));
     }
+    let accesses = frame.nodes[id].accesses.iter().enumerate();
+    let outputs = accesses.filter(|(_, access)| access.role.is_attachment() || access.role.writes());
+    let outputs = outputs.map(|(index, access)| Ok((index, stored(frame, id, access, formats)?)));
+    let outputs = outputs.collect::<Result<Few<_>, Reason>>()?;
+    let (count, most) = (outputs.len() as u32, context.capabilities.limits.max_storage_textures_per_shader_stage);
+    Reason::within("max_storage_textures_per_shader_stage", storage_textures.saturating_add(count), most)?;
+    Ok(outputs)
+}
+
+fn stored(frame: &Frame, id: NodeId, access: &Access, formats: &mut Formats) -> Result<Role, Reason> {
+    match access.role {
+        Role::Color { write: OVERWRITE, .. } => {}
+        Role::Color { .. } => return Err(Reason::Declared(id, "is not proven to overwrite its target")),
+        _ => return Err(Reason::Declared(id, "writes or attaches more than colour targets")),
+    }
+    let node = &frame.nodes[id];
     let resource = &frame.resources[access.resource];
     let texture =
         resource.shape.texture().filter(|texture| texture.samples == 1 && texture.dimension == TextureDimension::D2);
@@ -87,9 +111,9 @@ fn output(context: Context, frame: &Frame, id: NodeId, formats: &mut Formats) ->
         _ => (texture.view_format.is_none(), true),
     };
     if stores && direct && texture.format == linear {
-        Ok((index, STORE))
+        Ok(STORE)
     } else if stores && by_copy && !node.skippable {
-        Ok((index, Role::CopyDestination(OVERWRITE)))
+        Ok(Role::CopyDestination(OVERWRITE))
     } else {
         Err(Reason::NoStorage(id, access.resource))
     }

@@ -4,7 +4,7 @@ use naga::common::wgsl::ToWgsl;
 use naga::{Binding, BuiltIn, Expression, Function, Handle, SampleLevel, Scalar, VectorSize};
 use wgpu_types::TextureFormat;
 
-use super::{Inputs, Origin, Shader, rounding};
+use super::{Inputs, Origin, Shader, rounding, stage::Called};
 use crate::ShaderError;
 use crate::ir::{self, build::vector_type};
 use crate::texel::{Encoding, Layout};
@@ -18,15 +18,47 @@ pub fn storage_format(format: TextureFormat) -> Option<TextureFormat> {
     Layout::of(format).and(wgpu_naga_bridge::map_storage_format_to_naga(linear)).map(|_| linear)
 }
 
-pub(super) struct Target {
+/// There is at least one, and all have the same size.
+pub(super) struct Targets {
     id: Handle<Expression>,
+    all: Vec<Target>,
+}
+
+impl Targets {
+    pub fn new(shader: &mut Shader, targets: &[(u32, TextureFormat)]) -> Result<Self, ShaderError> {
+        if targets.is_empty() {
+            return Err(ShaderError::new("there is nothing to store to"));
+        }
+        let all = targets.iter().map(|&(location, format)| Target::new(shader, location, format));
+        let all = all.collect::<Result<_, _>>()?;
+        let vec3u = vector_type(&mut shader.module, VectorSize::Tri, Scalar::U32);
+        Ok(Self { id: shader.main.argument(vec3u, Some(Binding::BuiltIn(BuiltIn::GlobalInvocationId))), all })
+    }
+
+    pub fn inputs(&self, shader: &mut Shader) -> Inputs {
+        let position = shader.main.call(self.all[0].centre, vec![self.id]);
+        Inputs::computed(position, shader.main.call(self.all[0].uv, vec![position]))
+    }
+
+    pub fn store(&self, shader: &mut Shader, last: &Called) -> Result<(), ShaderError> {
+        for target in &self.all {
+            let color = shader.widened(last.result.as_ref(), target.location, target.scalar)?;
+            shader.call_for_effect(target.store, vec![self.id, color]);
+        }
+        Ok(())
+    }
+}
+
+struct Target {
+    location: u32,
+    scalar: Scalar,
     centre: Handle<Function>,
     uv: Handle<Function>,
     store: Handle<Function>,
 }
 
 impl Target {
-    pub fn new(shader: &mut Shader, format: TextureFormat) -> Result<Self, ShaderError> {
+    fn new(shader: &mut Shader, location: u32, format: TextureFormat) -> Result<Self, ShaderError> {
         let stored = storage_format(format).and_then(wgpu_naga_bridge::map_storage_format_to_naga);
         let (stored, layout) = stored
             .zip(Layout::of(format))
@@ -47,26 +79,14 @@ impl Target {
                  if all(id.xy < textureDimensions(image)) {{ textureStore(image, id.xy, {value}); }}
              }}"
         ))?;
-        shader.bind(linked.globals[0], Origin::Target);
+        shader.bind(linked.globals[0], Origin::Target(location));
         let find = |name: &str| {
             let mut functions = linked.functions.iter().copied();
             functions
                 .find(|&it| shader.module.functions[it].name.as_deref() == Some(name))
                 .ok_or_else(|| ShaderError::new(name))
         };
-        let (centre, uv, store) = (find("centre")?, find("uv")?, find("store")?);
-        let vec3u = vector_type(&mut shader.module, VectorSize::Tri, Scalar::U32);
-        let id = shader.main.argument(vec3u, Some(Binding::BuiltIn(BuiltIn::GlobalInvocationId)));
-        Ok(Self { id, centre, uv, store })
-    }
-
-    pub fn inputs(&self, shader: &mut Shader) -> Inputs {
-        let position = shader.main.call(self.centre, vec![self.id]);
-        Inputs::computed(position, shader.main.call(self.uv, vec![position]))
-    }
-
-    pub fn store(&self, shader: &mut Shader, color: Handle<Expression>) {
-        shader.call_for_effect(self.store, vec![self.id, color]);
+        Ok(Self { location, scalar: layout.scalar(), centre: find("centre")?, uv: find("uv")?, store: find("store")? })
     }
 }
 

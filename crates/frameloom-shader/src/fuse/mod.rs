@@ -3,7 +3,7 @@
 //! Each stage's entry point becomes a plain function, whose reads of vanished textures return private variables
 //! (`stage`). All are linked into one module. A generated entry point gives each its inputs (`inputs`), calls them in
 //! order, and does to each result what its render target would have: `blend`, then `rounding`. That entry point is a
-//! fragment shader, or a compute shader that stores the last result (`compute`).
+//! fragment shader, or a compute shader that stores the last one's results (`compute`).
 
 mod blend;
 mod compute;
@@ -33,7 +33,7 @@ pub struct FuseStage<'a> {
     pub entry: &'a Entry,
     /// The texture bindings that vanish, each with the index of the earlier stage whose output it reads.
     pub inputs: Vec<(&'a str, usize)>,
-    /// The format of the texture that this stage would have written. [`fuse`] ignores the last stage's.
+    /// The format of the texture that this stage would have written. The last stage's is ignored.
     pub format: TextureFormat,
     /// How it draws over what that texture held, if it blends, discards or leaves channels alone.
     pub over: Option<Over>,
@@ -88,8 +88,8 @@ pub enum Origin {
     TargetSize,
     /// The texture that the stage with this index draws over.
     Backdrop(usize),
-    /// The storage texture that a compute shader writes.
-    Target,
+    /// The storage texture in which a compute shader stores the colour of this location.
+    Target(u32),
 }
 
 /// Whether a fused shader can reproduce what storing a value in this format does to it.
@@ -123,19 +123,20 @@ pub fn fuse(stages: &[FuseStage]) -> Result<Fused, ShaderError> {
 }
 
 /// Like [`fuse`], but gives a compute shader with an invocation for each pixel, in workgroups of [`WORKGROUP_SIZE`].
-/// It stores the last stage's colour in a texture of that stage's [`storage_format`].
+/// `targets` has each location of the last stage that is stored, with its format. Its texture has the
+/// [`storage_format`] of that.
 ///
 /// The caller must also see to it that none of the [`implicit_levels`](Entry::implicit_levels) matters.
-pub fn fuse_as_compute(stages: &[FuseStage]) -> Result<Fused, ShaderError> {
-    let last = stages.last().ok_or_else(|| ShaderError::new("there are no stages to fuse"))?;
+pub fn fuse_as_compute(stages: &[FuseStage], targets: &[(u32, TextureFormat)]) -> Result<Fused, ShaderError> {
     let mut shader = Shader::new(stages)?;
-    let target = compute::Target::new(&mut shader, last.format)?;
-    let inputs = target.inputs(&mut shader);
+    let targets = compute::Targets::new(&mut shader, targets)?;
+    let inputs = targets.inputs(&mut shader);
     for (index, stage) in stages.iter().enumerate() {
         let added = match &stage.entry.not_compute {
             Some(why) => Err(ShaderError::new(why)),
             None if index + 1 < stages.len() => shader.add_producer(stages, index, &inputs),
-            None => shader.draw(stages, index, &inputs).map(|color| target.store(&mut shader, color)),
+            None if stage.entry.discards => Err(ShaderError::new("it discards")),
+            None => shader.call(stages, index, &inputs, false).and_then(|called| targets.store(&mut shader, &called)),
         };
         added.map_err(|error| blame(stages, index, error))?;
     }
@@ -256,7 +257,7 @@ impl Shader {
         let layout = layout(stage)?;
         let inputs = &inputs.for_stage(self, index)?;
         let called = self.call(stages, index, inputs, true)?;
-        let color = self.widened(called.result, layout.scalar())?;
+        let color = self.widened(called.result.as_ref(), 0, layout.scalar())?;
         let Some(over) = stage.over else {
             return if stage.entry.discards { Err(ShaderError::new("it discards")) } else { Ok(color) };
         };
@@ -298,17 +299,20 @@ impl Shader {
         }
     }
 
-    /// A stage's one colour output, as four channels of its format's type.
+    /// A stage's colour at one location, as four channels of its format's type.
     fn widened(
         &mut self,
-        result: Option<(Handle<Expression>, naga::FunctionResult)>,
+        result: Option<&(Handle<Expression>, naga::FunctionResult)>,
+        location: u32,
         wanted: Scalar,
     ) -> Result<Handle<Expression>, ShaderError> {
         let misfit =
             || ShaderError::new(format!("its output is not of {}, as its format is", ir::text::scalar(wanted)));
-        let (mut value, naga::FunctionResult { mut ty, .. }) = result.ok_or_else(misfit)?;
+        let &(mut value, naga::FunctionResult { mut ty, .. }) = result.ok_or_else(misfit)?;
         if let naga::TypeInner::Struct { members, .. } = &self.module.types[ty].inner {
-            (value, ty) = (self.main.part(value, 0), members[0].ty);
+            let is_wanted = |member: &naga::StructMember| matches!(member.binding, Some(naga::Binding::Location { location: at, .. }) if at == location);
+            let index = members.iter().position(is_wanted).ok_or_else(misfit)?;
+            (value, ty) = (self.main.part(value, index), members[index].ty);
         }
         let shape = self.module.types[ty].inner.vector_size_and_scalar();
         let (size, scalar) = shape.filter(|(_, scalar)| scalar.kind == wanted.kind).ok_or_else(misfit)?;

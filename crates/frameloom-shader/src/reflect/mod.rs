@@ -164,23 +164,23 @@ pub(crate) fn entry(module: &Module, index: usize, stage: Stage, feed: &Feed) ->
     let at = |(span, why): (Span, String)| module.source.at(span, &why);
     entry.not_native = entry.why_not_native(&effects).map(at);
     entry.not_consumer = entry.why_not_consumer(module, index).map(at);
-    entry.not_producer = entry.not_consumer.clone().or_else(|| {
-        let reasons = [
-            (effects.discards_in_loop, "it discards inside a loop"),
-            (writes_depth.then_some(effects.returns), "it writes depth"),
-            (writes_sample_mask.then_some(effects.returns), "it writes the sample mask"),
-            ((results.len() > 1).then_some(effects.returns), "it has several outputs"),
-            ((entry.outputs != [0]).then_some(effects.returns), "it writes no colour at @location(0)"),
-        ];
-        first_reason(reasons).map(at)
-    });
-    entry.not_compute = entry.not_producer.clone().or_else(|| {
-        let reasons = [
-            (effects.derivative, "it takes a derivative"),
-            (verdicts.implicit_levels().is_none().then_some(Span::UNDEFINED), "its calls are too many to follow"),
-        ];
-        first_reason(reasons).map(at)
-    });
+    let needs_target = [
+        (effects.discards_in_loop, "it discards inside a loop"),
+        (writes_depth.then_some(effects.returns), "it writes depth"),
+        (writes_sample_mask.then_some(effects.returns), "it writes the sample mask"),
+    ];
+    let neither = entry.not_consumer.clone().or_else(|| first_reason(needs_target).map(at));
+    let as_producer = [
+        ((results.len() > 1).then_some(effects.returns), "it has several outputs"),
+        ((entry.outputs != [0]).then_some(effects.returns), "it writes no colour at @location(0)"),
+    ];
+    let as_compute = [
+        (effects.derivative, "it takes a derivative"),
+        (verdicts.implicit_levels().is_none().then_some(Span::UNDEFINED), "its calls are too many to follow"),
+        ((results.len() > entry.outputs.len()).then_some(effects.returns), "it has a second blend source"),
+    ];
+    entry.not_producer = neither.clone().or_else(|| first_reason(as_producer).map(at));
+    entry.not_compute = neither.or_else(|| first_reason(as_compute).map(at));
     entry
 }
 

@@ -86,6 +86,7 @@ impl Options {
         let settings = renderer.graph.settings_mut();
         settings.optimizations = self.optimize;
         settings.tile_based |= self.tile;
+        settings.prefer_compute |= self.compute;
         // A motion names all that moves.
         if self.motion.is_some() {
             renderer.set_effect("particles", false)?;

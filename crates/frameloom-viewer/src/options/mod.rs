@@ -44,6 +44,9 @@ pub struct Options {
     /// Plans as for a tile-based GPU.
     #[arg(long)]
     pub tile: bool,
+    /// Runs pixel nodes as dispatches, as on a GPU with little raster hardware.
+    #[arg(long)]
+    pub compute: bool,
     /// fit, the number of one of the scene's cameras, or `X,Y,Z,TARGET_X,TARGET_Y,TARGET_Z[,DEGREES]`.
     #[arg(long, value_name = "WHERE", allow_hyphen_values = true, value_parser = parse_camera)]
     pub camera: Option<Viewpoint>,

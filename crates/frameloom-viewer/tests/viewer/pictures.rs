@@ -56,6 +56,24 @@ fn optimisations_and_executors_change_no_channel_by_more_than_two() {
 }
 
 #[test]
+fn pixel_nodes_as_compute_change_no_channel_by_more_than_two() {
+    let [drawn, dispatched] = [false, true].map(|prefer_compute| {
+        let gpu = Gpu::new();
+        let mut renderer = renderer(&gpu, Pipeline::Deferred);
+        // SAFETY: as in the viewer, whose passes these are.
+        _ = unsafe { renderer.graph.enable_vulkan() };
+        renderer.graph.settings_mut().prefer_compute = prefer_compute;
+        let picture = picture(&gpu, &mut renderer, 2);
+        let report = renderer.graph.report().unwrap();
+        let last = report.steps.iter().rfind(|step| !step.nodes.is_empty()).unwrap();
+        assert_eq!(last.kind == "compute", prefer_compute, "{report}");
+        picture
+    });
+    let worst = differences(&drawn, &dispatched).pop().unwrap();
+    assert!(worst <= 2, "{worst}");
+}
+
+#[test]
 fn the_pipelines_agree_except_at_edges() {
     let [deferred, forward] =
         [(Pipeline::Deferred, &["ssao", "taa"][..]), (Pipeline::Forward, &[])].map(|(pipeline, own)| {

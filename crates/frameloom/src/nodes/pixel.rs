@@ -225,7 +225,7 @@ pub(super) fn facts(node: &Node, raster: &Raster, scissored: bool) -> PixelFacts
     PixelFacts {
         not_producer: not_producer.map(Into::into),
         not_consumer: entry.not_consumer.as_deref().or(dynamic).map(Into::into),
-        not_compute: entry.not_compute.as_deref().or(not_producer).map(Into::into),
+        not_compute: entry.not_compute.as_deref().or(own_reason).or(dynamic).map(Into::into),
         draws_over: keeps_some && not_producer.is_none(),
         mirrored: Default::default(),
         single_reads: single_reads.collect(),

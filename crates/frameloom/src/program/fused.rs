@@ -30,11 +30,15 @@ impl<'a> Lowering<'a> {
     pub fn join(&mut self, group: &Group, kind: Stage, label: &str) -> Result<Joined, Error> {
         let last = group.nodes[group.nodes.len() - 1];
         let mut stages = group.nodes.iter().map(|&node| self.stage(group, node)).collect::<Result<Vec<_>, _>>()?;
-        // A fragment shader does not depend on its target's format, so one compilation serves every target.
-        if let (Some(stage), Stage::Fragment) = (stages.last_mut(), kind) {
-            stage.format = wgpu::TextureFormat::Rgba32Float;
-        }
-        let fused = self.shaders.fuse(stages, kind, label)?;
+        // The last member's format is not part of a fragment shader, so one compilation serves every target.
+        stages.last_mut().into_iter().for_each(|stage| stage.format = wgpu::TextureFormat::Rgba32Float);
+        let frame = &self.described.frame;
+        let colors = frame.nodes[last].accesses.iter().enumerate().filter_map(|(used, access)| {
+            let Role::Color { slot, .. } = access.role else { return None };
+            Some((used, slot, access.view_format.unwrap_or(frame.resources[access.resource].shape.texture()?.format)))
+        });
+        let stored = colors.clone().filter(|_| kind == Stage::Compute).map(|(_, slot, format)| (slot, format));
+        let fused = self.shaders.fuse(stages, stored.collect(), label)?;
         let mut slots = Vec::new();
         for binding in &fused.stage.entry().bindings {
             let visibility = kind.to_wgpu();
@@ -50,7 +54,13 @@ impl<'a> Lowering<'a> {
                     let node = group.nodes[*stage];
                     (added(Source::Use(self.described.members[node].node.uses.len())), node)
                 }
-                Origin::Target => (added(Source::Use(self.target(last)?.0)), last),
+                Origin::Target(location) => {
+                    let target = colors.clone().find(|(_, slot, _)| slot == location);
+                    (
+                        added(Source::Use(target.ok_or_else(|| Error::internal("a stored colour has no target"))?.0)),
+                        last,
+                    )
+                }
             };
             (slot.group, slot.layout.binding, slot.layout.visibility) = (binding.group, binding.binding, visibility);
             slots.push((slot, owner));
@@ -74,21 +84,16 @@ impl<'a> Lowering<'a> {
         slot.ok_or_else(|| Error::internal("a fused shader has a binding that its node lacks"))
     }
 
-    /// A node's first attachment, with its position among the node's accesses.
-    fn target(&self, node: NodeId) -> Result<(usize, &'a Access), Error> {
-        let mut accesses = self.described.frame.nodes[node].accesses.iter().enumerate();
-        let target = accesses.find(|(_, access)| access.role.is_attachment());
-        target.ok_or_else(|| Error::internal("a pixel node has no target"))
-    }
-
-    fn target_shape(&self, node: NodeId) -> Result<(&'a Access, &'a frameloom_plan::TextureShape), Error> {
-        let (_, target) = self.target(node)?;
+    /// A node's first attachment, with its texture's shape.
+    fn target(&self, node: NodeId) -> Result<(&'a Access, &'a frameloom_plan::TextureShape), Error> {
+        let target = self.described.frame.nodes[node].accesses.iter().find(|access| access.role.is_attachment());
+        let target = target.ok_or_else(|| Error::internal("a pixel node has no target"))?;
         let shape = self.described.frame.resources[target.resource].shape.texture();
         Ok((target, shape.ok_or_else(|| Error::internal("a buffer is attached"))?))
     }
 
     fn target_size(&self, node: NodeId) -> Result<[u32; 2], Error> {
-        let (target, shape) = self.target_shape(node)?;
+        let (target, shape) = self.target(node)?;
         let size = shape.mip_size(target.part.mips.start);
         Ok([size.width, size.height])
     }
@@ -104,7 +109,7 @@ impl<'a> Lowering<'a> {
             let Source::Use(used) = raster.slots.iter().find(|slot| slot.is_at(binding))?.source else { return None };
             Some((binding.name.clone(), writer(used)?))
         });
-        let (target, shape) = self.target_shape(node)?;
+        let (target, shape) = self.target(node)?;
         let declared = &self.described.frame.nodes[node];
         let draws_over = matches!(&declared.kind, NodeKind::Pixel(facts) if facts.draws_over);
         let over = (draws_over && group.nodes.last() != Some(&node)).then(|| {

@@ -21,8 +21,10 @@ pub(crate) struct FusedStage {
     pub over: Option<Over>,
 }
 
-/// The members, and whether they make a fragment or a compute shader.
-pub(super) type Recipe = (Vec<FusedStage>, Stage);
+/// The location and format of each texture that a compute shader stores to. A fragment shader has none.
+pub(crate) type Stored = Vec<(u32, wgpu::TextureFormat)>;
+
+pub(super) type Recipe = (Vec<FusedStage>, Stored);
 
 pub(crate) struct Fused {
     pub stage: StageRef,
@@ -32,8 +34,8 @@ pub(crate) struct Fused {
 }
 
 impl ShaderCache {
-    pub fn fuse(&mut self, members: Vec<FusedStage>, stage: Stage, label: &str) -> Result<Arc<Fused>, Error> {
-        let recipe = (members, stage);
+    pub fn fuse(&mut self, members: Vec<FusedStage>, stored: Stored, label: &str) -> Result<Arc<Fused>, Error> {
+        let recipe = (members, stored);
         if let Some(fused) = self.fused.get(&recipe) {
             return Ok(fused.clone());
         }
@@ -52,7 +54,7 @@ impl ShaderCache {
 /// With the text of its vertex shader.
 type Linked = (StageRef, Option<String>, Vec<(String, Origin)>);
 
-fn link((members, stage): &Recipe, label: &str) -> Result<Linked, ShaderError> {
+fn link((members, stored): &Recipe, label: &str) -> Result<Linked, ShaderError> {
     let stages: Vec<_> = (members.iter())
         .map(|FusedStage { stage, inputs, format, over }| FuseStage {
             module: &stage.compiled.module,
@@ -62,7 +64,10 @@ fn link((members, stage): &Recipe, label: &str) -> Result<Linked, ShaderError> {
             over: *over,
         })
         .collect();
-    let fuse = if *stage == Stage::Compute { frameloom_shader::fuse_as_compute } else { frameloom_shader::fuse };
-    let frameloom_shader::Fused { module, origins, vertex } = fuse(&stages)?;
-    Ok((StageRef::new(Compiled::new(label, module, 0), *stage, None)?, vertex, origins))
+    let (stage, fused) = match &stored[..] {
+        [] => (Stage::Fragment, frameloom_shader::fuse(&stages)),
+        stored => (Stage::Compute, frameloom_shader::fuse_as_compute(&stages, stored)),
+    };
+    let frameloom_shader::Fused { module, origins, vertex } = fused?;
+    Ok((StageRef::new(Compiled::new(label, module, 0), stage, None)?, vertex, origins))
 }

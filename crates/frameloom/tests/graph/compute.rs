@@ -57,6 +57,42 @@ fn a_chain_is_dispatched_to_any_target_that_can_be_stored_or_copied_to() {
 }
 
 #[test]
+fn several_targets_of_any_storable_format_are_filled_at_once() {
+    let shader = "struct Three { @location(2) count: u32, @location(0) color: vec4f, @location(1) level: f32 }
+        @fragment fn main(@builtin(position) p: vec4f) -> Three {
+            return Three(u32(p.x), textureLoad(source, vec2i(p.xy), 0), p.y / 4);
+        }";
+    let bindings =
+        "@group(0) @binding(1) var level: texture_2d<f32>; @group(0) @binding(2) var count: texture_2d<u32>;";
+    let sum = "vec4f(textureLoad(source, at, 0).xy, textureLoad(level, at, 0).x, f32(textureLoad(count, at, 0).x) / 4)";
+    let build = |rig: &mut Rig| {
+        let (out, scene) = (rig.out, rig.color("scene"));
+        let [color, level, count] = [Rgba8UnormSrgb, R8Unorm, R32Uint].map(|it| rig.texture("part", Texture::new(it)));
+        rig.add_pass(ramp("ramp").to(scene));
+        let split = Pixel::new("split", Shader::new("split", format!("{SOURCE} {shader}"))).bind("source", scene);
+        rig.add_pass(split.to(color).to(level).to(count));
+        let join = Pixel::new("join", fragment(&format!("{SOURCE} {bindings}"), sum));
+        rig.add_pass(join.bind("source", color).bind("level", level).bind("count", count).to(out));
+    };
+    each_as_unoptimised(&Gpu::best(), build, |rig| {
+        assert_eq!(dispatched(rig).len(), if rig.settings().prefer_compute { 3 } else { 0 });
+    });
+}
+
+#[test]
+fn a_history_keeps_its_contents_when_its_writer_starts_and_stops_being_dispatched() {
+    each_variant(|rig| {
+        let (out, sum) = (rig.out, rig.texture("sum", color().history()));
+        rig.add_pass(add_red("add", sum.previous(), 10).to(sum));
+        rig.add_pass(show("show", sum).to(out));
+        for (frame, prefer_compute) in (1..).zip([false, false, true, true, true, false]) {
+            rig.settings_mut().prefer_compute = prefer_compute;
+            assert_eq!(rig.red(), 10 * frame);
+        }
+    });
+}
+
+#[test]
 fn an_srgb_output_is_encoded_once() {
     let gpu = Gpu::new();
     let [drawn, dispatched] = [false, true].map(|prefer_compute| {
