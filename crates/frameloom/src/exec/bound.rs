@@ -244,6 +244,10 @@ fn explain_view(error: Error, name: Option<&str>, texture: &wgpu::Texture, forma
 
 /// Poison fills with a copy what it cannot clear as an attachment.
 fn pooled_usage(Allocation { shape, usage, origin, .. }: &Allocation, settings: &Settings) -> Usage {
+    // wgpu would zero it after a native write, unless it can be cleared before.
+    if usage.buffer.contains(wgpu::BufferUsages::QUERY_RESOLVE) {
+        return Usage { buffer: usage.buffer | wgpu::BufferUsages::COPY_DST, ..*usage };
+    }
     let attachable = usage.texture.contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
         && shape.texture().is_some_and(|texture| texture.dimension == wgpu::TextureDimension::D2);
     if !settings.poison || *origin != Origin::Transient || attachable {

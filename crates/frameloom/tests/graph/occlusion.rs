@@ -50,6 +50,24 @@ fn a_later_node_sees_which_queries_passed_and_zero_for_those_left_out() {
 }
 
 #[test]
+fn results_that_are_only_read_back_arrive_from_the_first_frame_on() {
+    each_variant(|rig| {
+        let (depth, results) = (rig.depth("depth"), rig.buffer("seen", Buffer::of::<u64>(2)));
+        rig.add_pass(depth_only(Draw::new("wall").depth(depth.clear()), 1..2, 0.25));
+        rig.add_draw(probe("probe", depth, results), |recorder, _| {
+            (0..2).for_each(|column| query_column(recorder, column, column));
+            Ok(())
+        });
+        let readback = rig.add_pass(Readback::new(results).every_frame());
+        for _ in 0..2 {
+            rig.frame();
+            let bytes = rig[readback].wait().unwrap().bytes;
+            assert_eq!([&bytes[..8], &bytes[8..]].map(|result| result != [0; 8]), [true, false]);
+        }
+    });
+}
+
+#[test]
 fn two_nodes_with_queries_on_one_attachment_keep_their_results_apart() {
     each_variant(|rig| {
         let (out, depth) = (rig.out, rig.depth("depth"));
