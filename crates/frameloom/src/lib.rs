@@ -36,6 +36,7 @@
 //! | write a pass with state of its own | [`Pass`], [`Declare`], [`Prepare`] |
 //! | draw geometry | [`Graph::add_draw`], [`Draw`], [`Pipeline`], [`Recorder`], [`Material`] |
 //! | trace rays | [`Build`], [`Resources::import_tlas`] |
+//! | bind much, or parts | [`Draw::per_draw`], [`BindingArray`], [`BufferRange`], [`ResourceRegion`] |
 //! | keep existing wgpu code | [`Graph::add_raw_render`], [`Raw`], [`Frame`] |
 //! | create or import resources | [`Resources`], [`Texture`], [`Buffer`], [`GrowableBuffer`] |
 //! | let unchanged work rest, or leave out a frame | [`Resources::track`], [`Graph::set_key`], [`Graph::would_change`] |

@@ -105,6 +105,23 @@ fn the_smoke_rises_and_spreads_into_a_cap() {
 }
 
 #[test]
+fn the_gpu_draws_the_tiles_near_the_lamp_each_with_its_own_texture() {
+    frameloom_testing::Gpu::modern(|_| {
+        let (_, pictures) = run("bindless", ["", "_changed"]);
+        for (picture, radius) in pictures.iter().zip([9.5, 15.5]) {
+            for (x, y) in (0..1024).map(|tile| (tile % 32, tile / 32)) {
+                let color = match (x as f32 - 16.0).hypot(y as f32 - 16.0) {
+                    0.0 if radius > 10.0 => [1.0; 3],
+                    distance if distance < radius => [8 * x, 8 * y, 128].map(|byte| byte as f32 / 255.0),
+                    _ => [0.0; 3],
+                };
+                expect(picture, 8 * x + 1, 8 * y + 1, color);
+            }
+        }
+    });
+}
+
+#[test]
 fn the_traced_shadow_follows_the_tile_and_its_mesh_is_built_once() {
     frameloom_testing::Gpu::modern(|_| {
         let (printed, [picture]) = run("ray_query", [""]);

@@ -1,5 +1,6 @@
 //! Every race. To add one, write a module with a function from a [`Bench`] to rows, and list it in [`RACES`].
 
+mod bindless;
 mod changes;
 mod chart;
 mod first_frame;
@@ -9,6 +10,7 @@ mod growable;
 mod hitches;
 mod materials;
 mod model;
+mod objects;
 mod overdraw;
 mod overlay;
 mod planning;
@@ -43,6 +45,8 @@ pub const RACES: &[Race] = &[
     ("one-pass", workloads::one_pass),
     ("materials", materials::cycle),
     ("threads", materials::threads),
+    ("objects", objects::run),
+    ("bindless", bindless::run),
     ("fusion", fusion::run),
     ("planning", planning::run),
     ("model", model::run),

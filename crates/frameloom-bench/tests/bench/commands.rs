@@ -65,12 +65,14 @@ fn an_unknown_adapter_is_an_error() {
 
 #[test]
 fn every_race_runs_and_its_contenders_agree() {
-    let folder = Folder::new("all", FRAME);
-    folder.run("all --quick --frames frame.json --json out.json --chart out.svg", 0);
-    let results = folder.json();
-    for (race, _) in frameloom_bench::races::RACES {
-        assert!(results["rows"].as_array().unwrap().iter().any(|row| row["race"] == *race), "no row for {race}");
-    }
+    frameloom_testing::Gpu::modern(|_| {
+        let folder = Folder::new("all", FRAME);
+        folder.run("all --quick --frames frame.json --json out.json --chart out.svg", 0);
+        let results = folder.json();
+        for (race, _) in frameloom_bench::races::RACES {
+            assert!(results["rows"].as_array().unwrap().iter().any(|row| row["race"] == *race), "no row for {race}");
+        }
+    });
 }
 
 #[test]
