@@ -322,7 +322,8 @@ impl Resource {
 
     /// The colour that it clears to. An import has no clear value of its own.
     pub fn clear_color(&self) -> [f32; 4] {
-        let bits = if self.lifetime == Lifetime::Imported { 0 } else { self.clear };
+        let is_depth = self.format.is_some_and(|Format(format)| format.is_depth_stencil_format());
+        let bits = if self.lifetime == Lifetime::Imported || is_depth { 0 } else { self.clear };
         [0, 1, 2, 3].map(|channel| f32::from(bits >> channel & 1))
     }
 

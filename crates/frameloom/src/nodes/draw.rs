@@ -1,7 +1,7 @@
 use frameloom_plan::Role;
 
 use super::{
-    Context, Material, Node, Pipeline, Work,
+    Context, Material, MaterialInputs, Node, Pipeline, Work,
     binding::{Bindings, Given, GivenOffset, binding_methods, offset_method},
     features,
     outline::{Intent, Outline, attachment_methods, flag_methods, geometry_methods},
@@ -21,6 +21,7 @@ pub struct Draw {
     bindings: Bindings,
     pipelines: Vec<Pipeline>,
     materials: Vec<Bindings>,
+    material_inputs: MaterialInputs,
     has_count_buffer: bool,
 }
 
@@ -32,6 +33,7 @@ impl Draw {
             bindings: Bindings::default(),
             pipelines: Vec::new(),
             materials: Vec::new(),
+            material_inputs: MaterialInputs::default(),
             has_count_buffer: false,
         }
     }
@@ -64,10 +66,13 @@ impl Draw {
     }
 
     /// Declares the textures and buffers of the graph that these materials hold. Any material that the node sets may
-    /// then hold those, for the same kind of binding. Materials without such resources need no mention.
+    /// then hold those, for the same kind of binding. Other materials need no mention, unless a cache is to follow
+    /// their uniforms and tracked assets by itself.
     pub fn materials<'m>(mut self, materials: impl IntoIterator<Item = &'m Material>) -> Self {
         let is_declared = |(_, given): &&(String, Given)| matches!(given, Given::Handle(..) | Given::Array(..));
         for material in materials {
+            let MaterialInputs { sources, revisions } = &mut self.material_inputs;
+            revisions.extend(material.visit_inputs(|source| sources.push(source)).cloned());
             let list: Vec<_> = material.bindings.list.iter().filter(is_declared).cloned().collect();
             if !list.is_empty() {
                 self.materials.push(Bindings::of(list));
@@ -100,7 +105,7 @@ impl Draw {
     }
 
     pub(crate) fn resolve(&mut self, context: &mut Context) -> Result<Node, Error> {
-        let Self { outline, bindings, pipelines, materials, has_count_buffer } = self;
+        let Self { outline, bindings, pipelines, materials, material_inputs, has_count_buffer } = self;
         if *has_count_buffer {
             features::require(context.gpu, wgpu::Features::MULTI_DRAW_INDIRECT_COUNT)
                 .map_err(|problem| Error::misuse(&outline.name, format!("its count buffer {problem}")))?;
@@ -122,6 +127,7 @@ impl Draw {
         for (pipeline, stages) in pipelines.iter_mut().zip(stages) {
             rasters.push(pipeline.link(context, (outline, bindings, materials), &mut uses, stages)?);
         }
-        outline.finish(context.resources, uses, Work::Draw(rasters))
+        let node = outline.finish(context.resources, uses, Work::Draw(rasters))?;
+        Ok(Node { material_inputs: material_inputs.clone(), ..node })
     }
 }

@@ -14,7 +14,7 @@ use super::{
     binding::{Bindings, Given, Inline, binding_methods},
     data::{DataType, check_value, dynamic_span, split_path},
     filtering::layout_for_unfilterable,
-    link::check_asset,
+    fit::check_asset,
     wanted::describe,
 };
 use crate::{
@@ -60,6 +60,12 @@ impl Revision {
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MaterialInputs {
+    pub sources: Vec<Source>,
+    pub revisions: Vec<Revision>,
 }
 
 /// The buffer behind one of a material's own uniforms, for the shaders that read it with one layout.

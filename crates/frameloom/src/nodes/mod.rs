@@ -7,6 +7,7 @@ mod dispatch;
 mod draw;
 mod features;
 mod filtering;
+mod fit;
 mod link;
 mod material;
 mod outline;
@@ -44,8 +45,8 @@ pub(crate) use self::{
     data::{DataType, check_value, split_path, write_field},
     dispatch::Extent,
     features::require,
-    link::{check_span, offset_alignment},
-    material::{FixedSet, Held, Revision},
+    fit::{check_span, offset_alignment},
+    material::{FixedSet, Held, MaterialInputs, Revision},
     outline::Context,
     pixel::PixelConstants,
     raster::{Raster, State, VertexLayout},
@@ -102,6 +103,8 @@ pub(crate) struct Node {
     pub parameters: Vec<Id>,
     /// The use behind each handle that a material may give a binding of some type.
     pub of_materials: FxHashMap<(Handle, wgpu::BindingType), usize>,
+    /// What the materials that it was told of read, beside the graph's resources.
+    pub material_inputs: MaterialInputs,
     pub work: Work,
     pub flags: Flags,
 }

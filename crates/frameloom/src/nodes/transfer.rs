@@ -53,6 +53,7 @@ impl Transfer {
     }
 
     /// Depends on a resource that no operation reads: the node runs after its writers, and keeps them from being culled.
+    /// It is planned as the source of a copy, so an import needs `COPY_SRC`.
     pub fn after(self, handle: impl Into<Handle>) -> Self {
         self.with(handle, Intent::Exactly(Role::CopySource))
     }

@@ -106,7 +106,7 @@ impl Uses {
             return Err(Error::misuse(&self.node, problem));
         }
         let Self { node: name, list: uses, variables, parameters, of_materials, .. } = self;
-        Ok(Node { name, uses, variables, parameters, of_materials, work, flags })
+        Ok(Node { name, uses, variables, parameters, of_materials, material_inputs: Default::default(), work, flags })
     }
 
     /// What a use's handle asks for and this node would not do. One handle may serve both a read and a write.

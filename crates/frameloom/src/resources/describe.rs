@@ -164,6 +164,21 @@ impl Texture {
     }
 
     lifetimes!();
+
+    /// Refuses a clear value for an aspect that the format lacks.
+    pub(super) fn check_clear(&self, name: &str) -> Result<(), crate::Error> {
+        let (Self { format, clear, .. }, default) = (self, ClearValue::default());
+        let aspects = [
+            ("clear_color", !format.is_depth_stencil_format(), clear.color != default.color),
+            ("clear_depth", format.has_depth_aspect(), clear.depth != default.depth),
+            ("clear_stencil", format.has_stencil_aspect(), clear.stencil != default.stencil),
+        ];
+        let Some((given, ..)) = aspects.iter().find(|(_, exists, is_given)| *is_given && !exists) else {
+            return Ok(());
+        };
+        let apt = aspects.iter().find(|(_, exists, _)| *exists).map_or("", |(method, ..)| method);
+        Err(crate::Error::Setup(format!("{name:?} is {format:?}, on which `{given}` has no effect: use `{apt}`")))
+    }
 }
 
 /// What [`Resources::texture_info`](crate::Resources::texture_info) tells.

@@ -137,6 +137,9 @@ impl Resources {
             )),
         })?;
         entry.check_initial(&shape)?;
+        if let Kind::Texture(texture) = &entry.kind {
+            texture.check_clear(&entry.name)?;
+        }
         let lifetime = match &entry.kind {
             Kind::Import(object) => Lifetime::Imported { usage: object.usage(), surface: false },
             Kind::Output(Output { info: Some(info), present: true, surface, .. }) => {

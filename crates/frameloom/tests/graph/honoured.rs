@@ -117,6 +117,8 @@ fn marks_on_a_handle_that_a_node_would_ignore_are_refused() {
         refused(rig, show("aspect", scene.stencil()).to(out), &["aspect", "no stencil"]);
         refused(rig, show("aspect", both.stencil()).to(out), &["aspect", "Uint"]);
         refused(rig, show("cube", scene.view_dimension(wgpu::TextureViewDimension::Cube)).to(out), &["cube", "Cube"]);
+        let far = rig.texture("far", Texture::new(R32Float).clear_depth(0.5).persistent());
+        refused(rig, Transfer::new("clear").clear(far), &["far", "`clear_depth`", "use `clear_color`"]);
         // One handle may serve a read and a write.
         let in_place = scene.clear().or(RED);
         rig.add_pass(effect("swap", in_place, "C + vec4f(0.0, 1.0, 0.0, 1.0)").to(in_place));

@@ -7,6 +7,7 @@ mod across_frames;
 mod arrays;
 mod back_ends;
 mod background;
+mod binding_changes;
 mod buffers;
 mod caches;
 mod compute;

@@ -38,6 +38,8 @@ impl Inputs {
     pub fn of(node: &Node) -> Self {
         let mut inputs = Self::default();
         node.slots().for_each(|slot| inputs.add(&slot.source));
+        node.material_inputs.sources.iter().for_each(|source| inputs.add(source));
+        node.material_inputs.revisions.iter().for_each(|it| inputs.shared.add(Shared::Material(it.clone())));
         inputs.uniforms.extend(&node.parameters);
         inputs.uniforms.dedup();
         inputs.has_opaque = node.slots().any(is_opaque);
