@@ -16,6 +16,9 @@ pub struct Spec {
     /// Whether passes that are alike have the same shader, which keeps huge frames quick to declare.
     #[serde(skip)]
     pub shares_shaders: bool,
+    /// Whether dispatches have one grid at every size, so that their passes do not declare again for each.
+    #[serde(skip)]
+    pub fixed_grids: bool,
 }
 
 /// A texture or a buffer.

@@ -83,6 +83,9 @@ pub(super) fn area(spec: &Spec, pass: &PassSpec, size: impl Fn(&Access) -> [u32;
 
 /// The workgroups of a compute pass: an invocation for each texel, or for every 16 words, of its largest output.
 pub(super) fn groups(spec: &Spec, pass: &PassSpec, size: impl Fn(&Access) -> [u32; 2]) -> u32 {
+    if spec.fixed_grids {
+        return 256;
+    }
     let invocations = |access| match spec.of(access) {
         buffer if buffer.format.is_none() => buffer.words() / 16,
         texture => size(access).map(u64::from).iter().product::<u64>() * u64::from(texture.layers),

@@ -31,7 +31,7 @@ fn effects(count: usize) -> Result<Spec> {
         PassSpec { name: format!("p{pass}"), kind: Kind::Pixel, accesses, ..PassSpec::default() }
     });
     let resources = vec![output, Resource::texture("color", Rgba8Unorm, full)];
-    let mut spec = Spec { resources, passes: passes.collect(), shares_shaders: false };
+    let mut spec = Spec { resources, passes: passes.collect(), ..Spec::default() };
     rename_for_a_cold_driver(&mut spec);
     spec.linked()
 }
@@ -101,7 +101,7 @@ fn following_the_scale(spec: &Spec, pinned: &[Lifetime], [width, height]: [u32; 
             names.extend(attached());
         }
     }
-    let mut following = spec.clone();
+    let mut following = Spec { fixed_grids: true, ..spec.clone() };
     for resource in following.resources.iter_mut().filter(|resource| resource.lifetime != Lifetime::Imported) {
         resource.size = match (resource.size, names.contains(&resource.name)) {
             // A stage gives the output size to a scale of exactly 1.

@@ -24,7 +24,7 @@ impl Shape {
     pub fn frame(self, passes: usize, seed: u64) -> Result<Spec> {
         let (mut dice, full) = (Dice::new(seed), Size::Scale { scale: 1.0 });
         let output = Resource { lifetime: Lifetime::Imported, ..Resource::texture("output", Rgba8Unorm, full) };
-        let mut spec = Spec { resources: vec![output], passes: Vec::new(), shares_shaders: true };
+        let mut spec = Spec { resources: vec![output], shares_shaders: true, ..Spec::default() };
         let mut unread = Vec::new();
         for pass in 0..passes {
             let (name, last) = (format!("t{pass}"), pass + 1 == passes);
