@@ -149,6 +149,29 @@ fn boxes_are_traced_and_a_structure_that_is_built_outside_is_a_static_asset() {
 }
 
 #[test]
+fn a_raw_node_that_traces_keeps_the_build_of_a_transformed_mesh() {
+    Gpu::modern(|gpu| {
+        each_variant_on(gpu, |rig| {
+            let flags = FLAGS | wgpu::AccelerationStructureFlags::USE_TRANSFORM;
+            let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![ONE_TRIANGLE] };
+            let blas =
+                gpu.device.create_blas(&wgpu::CreateBlasDescriptor { label: None, flags, update_mode: MODE }, sizes);
+            let (out, tlas) = (rig.out, new_tlas(gpu, &blas));
+            let (mesh, scene) = (rig.import_blas("mesh", &blas), rig.import_tlas("scene", tlas.clone()));
+            let (vertices, matrix) =
+                (input(gpu, &TRIANGLE), input(gpu, &[1f32, 0., 0., 3., 0., 1., 0., 0., 0., 0., 1., 0.]));
+            let triangles = Triangles::new(&ONE_TRIANGLE, &vertices, 12).transform(&matrix);
+            rig.add_pass(Build::new("build").triangles(&mesh, [triangles]).instances(&scene, [&mesh]));
+            rig.add_raw_compute(Raw::new("raw").traces(&scene).side_effect(), |_, _| Ok(()));
+            rig.frame();
+            // As a static asset it shows what the first frame has built.
+            rig.add_pass(trace(&tlas).to(out));
+            rig.expect("...r");
+        });
+    });
+}
+
+#[test]
 fn a_structure_that_nothing_builds_or_that_starts_inside_a_vertex_is_refused() {
     Gpu::modern(|gpu| {
         each_variant_on(gpu, |rig| {
