@@ -135,10 +135,20 @@ impl Executor {
         }
     }
 
-    /// An empty graph on this executor, with the settings of a release build.
+    /// Its name as a contender that runs pixel nodes as compute.
+    pub fn contender_with_compute(self) -> &'static str {
+        match self {
+            Self::Wgpu => "frameloom-wgpu-compute",
+            Self::Vulkan => "frameloom-vulkan-compute",
+        }
+    }
+
+    /// An empty graph on this executor, with the settings of a release build. Its pixel nodes stay fragment shaders on
+    /// every adapter, so that a race compares like with like unless it says otherwise.
     pub fn graph<D: FrameData>(self, device: &wgpu::Device, output: wgpu::TextureFormat) -> Result<Graph<D>> {
         let mut graph = Graph::new(device, &frameloom_testing::queue_of(device), output);
         graph.settings_mut().labels = false;
+        graph.settings_mut().prefer_compute = false;
         // SAFETY: the bench destroys no resource, and its raw nodes use a graph's textures only in their own commands. Its
         // indices and indirect counts are zeros or `frames::geometry::ARGUMENTS`.
         let available = self == Self::Wgpu || unsafe { graph.enable_vulkan() };

@@ -91,26 +91,17 @@ pub fn listen(instance: &wgpu::hal::vulkan::InstanceShared) {
 fn is_harmless(text: &str) -> bool {
     // Vulkan allows an output or a vertex attribute that nothing reads, such as the full-screen uv.
     let unread = ["Shader-OutputNotConsumed", "not consumed by vertex shader"].iter().any(|words| text.contains(words));
-    // Without `STORE_OP_NONE`, a read-only depth attachment can only be stored, which changes no texel. The layer takes
-    // that for a race with the draws that sample it, in wgpu's own render passes too.
-    let lacks_store_none = std::env::var("FRAMELOOM_DRIVER").is_ok_and(|name| name.starts_with("minimal"));
-    let stores = |aspect| {
-        let store = "during store with storeOp VK_ATTACHMENT_STORE_OP_STORE), which was previously read by vkCmdDraw";
-        text.contains(&format!("aspect {aspect} {store}"))
-    };
     // naga gives arrays in workgroup memory a stride, which drivers ignore. wgpu drops this message too.
     let naga_stride = text.contains("VUID-StandaloneSpirv-None-10684");
-    // wgpu 30 always stores a read-only depth attachment, and its barriers take that store for a read.
-    let words = ["hazard", "DEPTH_STENCIL_ATTACHMENT_WRITE", "vkCmdEndRenderPass"];
-    let stored_by_wgpu_30 =
-        cfg!(feature = "wgpu-30") && words.iter().all(|word| text.replace("Hazard", "hazard").contains(word));
+    // Without `STORE_OP_NONE`, which wgpu 30 never uses, a read-only depth attachment can only be stored. That changes no
+    // texel, and wgpu's barriers take it for a read, but the layer sees a race with the shaders that sample it.
+    let is_minimal = std::env::var("FRAMELOOM_DRIVER").is_ok_and(|name| name.starts_with("minimal"));
+    let words = ["hazard", "depth_stencil_attachment_write", "vkcmdendrenderpass"];
+    let stores_depth = words.iter().all(|word| text.to_lowercase().contains(word));
+    let read_only_store = (is_minimal || cfg!(feature = "wgpu-30")) && stores_depth;
     // wgpu's own barriers count a volume as one layer, which is right on every device that it creates.
     let one_layer = text.contains("layerCount is 1 for a 3D image");
-    unread
-        || naga_stride
-        || one_layer
-        || stored_by_wgpu_30
-        || (lacks_store_none && (stores("depth") || stores("stencil")))
+    unread || naga_stride || one_layer || read_only_store
 }
 
 unsafe extern "system" fn record(

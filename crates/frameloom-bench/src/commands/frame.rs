@@ -25,7 +25,10 @@ pub struct Args {
     /// Plan as for a tile-based GPU, where memoryless textures cost no memory.
     #[arg(long)]
     tile: bool,
-    /// all, none, or some of cull,reorder,merge,fuse,subpass,ops,memoryless,alias.
+    /// Run pixel nodes as compute where they can.
+    #[arg(long)]
+    compute: bool,
+    /// all, none, or the names of some optimisations, such as cull,merge,fuse.
     #[arg(long, default_value = "all")]
     optimize: Optimizations,
     /// Write the report here, as .json, .html, .dot or .txt.
@@ -55,12 +58,19 @@ fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Args { size, executor, tile, optimize: optimizations, .. } = args;
+    let Args { size, executor, tile, compute, optimize: optimizations, .. } = args;
     let spec = Arc::new(Spec::load(&args.file).context(Refused)?);
     let (device, _queue) = &gpu::open()?;
     let build = |setup| Stage::new(device, &spec, setup, size).context(Refused);
-    let setup =
-        Setup { executor, optimizations, tile, poison: args.poison, threads: args.threads.into(), ..Setup::default() };
+    let setup = Setup {
+        executor,
+        optimizations,
+        tile,
+        compute,
+        poison: args.poison,
+        threads: args.threads.into(),
+        ..Setup::default()
+    };
     let mut stage = build(setup)?;
     let report = stage.graph.plan(&stage.target).context(Refused)?;
     println!("{report}");

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use frameloom_bench::{
+    frames::Spec,
     gpu::{self, Executor},
     soak::{self, Gauge},
 };
@@ -19,17 +20,29 @@ pub struct Args {
     /// What records them.
     #[arg(long, value_enum, default_value_t)]
     executor: Executor,
+    /// Have compiles leave the frame, and finish late at random.
+    #[arg(long)]
+    late: bool,
+    /// Soak this frame file, and not a random frame.
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
     /// Write the frame here first, as a frame file.
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 }
 
-pub fn run(Args { frames, seed, executor, save }: Args) -> Result<()> {
+pub fn run(Args { frames, seed, executor, late, file, save }: Args) -> Result<()> {
     let (device, _queue) = &gpu::open()?;
+    let spec = file.map_or_else(|| Ok(soak::frame(device, seed)), |file| Spec::load(&file))?;
     if let Some(path) = save {
-        super::write(&path, &soak::frame(device, seed).to_json())?;
+        super::write(&path, &spec.to_json())?;
     }
-    let summary = soak::run(device, soak::Options { executor, frames, seed, ..Default::default() }, || Ok(()))?;
+    let summary = soak::run(
+        device,
+        spec,
+        soak::Options { executor, frames, seed, compiles_late: late, ..Default::default() },
+        || Ok(()),
+    )?;
     println!(
         "{frames} frames are the same as with every optimisation and cache off, on {}",
         device.adapter_info().name

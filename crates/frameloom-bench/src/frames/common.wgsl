@@ -1,5 +1,4 @@
 struct Params { frame: u32, salt: u32, width: u32, height: u32 }
-@group(0) @binding(0) var<uniform> params: Params;
 
 fn stir(a: u32, b: u32) -> u32 {
     var x = (a ^ (b + 0x9e3779b9u)) * 0x85ebca6bu;

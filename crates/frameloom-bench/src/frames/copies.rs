@@ -1,6 +1,6 @@
 //! What a copy pass moves, and how to record that on a wgpu encoder.
 
-use super::{Access, Dimension, PassSpec, Role, Spec};
+use super::{Access, Dimension, PassSpec, Range, Role, Spec};
 
 /// Each destination with its source, or with `None` if it has none or nothing of it can be copied, so that it clears.
 pub(super) fn pairs<'a>(
@@ -35,7 +35,9 @@ pub(super) fn pairs<'a>(
 /// How many layers or slices an access has.
 pub(super) fn layers(spec: &Spec, access: &Access) -> u32 {
     match spec.of(access) {
-        volume if volume.dimension == Dimension::Volume => (volume.layers >> access.mip.unwrap_or(0).min(31)).max(1),
+        volume if volume.dimension == Dimension::Volume && access.layer.is_none() => {
+            (volume.layers >> access.mip.unwrap_or(0).min(31)).max(1)
+        }
         flat => access.layer.map_or(flat.layers, |_| 1),
     }
 }
@@ -57,17 +59,34 @@ fn within([width, height, layers]: [u32; 3], texel: u32, bytes: u64) -> (wgpu::T
 /// One end of a copy, with its size.
 #[derive(Clone, Copy)]
 pub(super) enum End<'a> {
-    Buffer(&'a wgpu::Buffer, u64),
+    /// With an offset.
+    Buffer(&'a wgpu::Buffer, u64, u64),
     Texture(wgpu::TexelCopyTextureInfo<'a>, [u32; 3]),
+}
+
+impl End<'_> {
+    /// A part of a whole buffer or mip.
+    pub fn within(self, range: Range) -> Self {
+        match self {
+            _ if range == Range::Whole => self,
+            Self::Buffer(buffer, ..) => Self::Buffer(buffer, Range::BYTES.start, Range::BYTES.end - Range::BYTES.start),
+            Self::Texture(info, [width, height, layers]) => {
+                let [x, y, width, height] = Range::texels([width, height]);
+                let origin = wgpu::Origin3d { x, y, ..info.origin };
+                Self::Texture(wgpu::TexelCopyTextureInfo { origin, ..info }, [width, height, layers])
+            }
+        }
+    }
 }
 
 /// Copies as much as fits. With no source it fills with zeros.
 pub(super) fn record(encoder: &mut wgpu::CommandEncoder, from: Option<End>, to: End) {
-    let rows = |info: &wgpu::TexelCopyTextureInfo, size, bytes| {
-        within(size, info.texture.format().block_copy_size(None).unwrap_or(4), bytes)
+    let rows = |info: &wgpu::TexelCopyTextureInfo, size, offset, bytes| {
+        let (layout, size) = within(size, info.texture.format().block_copy_size(None).unwrap_or(4), bytes);
+        (wgpu::TexelCopyBufferLayout { offset, ..layout }, size)
     };
     match (from, to) {
-        (None, End::Buffer(buffer, bytes)) => encoder.clear_buffer(buffer, 0, Some(bytes)),
+        (None, End::Buffer(buffer, offset, bytes)) => encoder.clear_buffer(buffer, offset, Some(bytes)),
         (None, End::Texture(info, [.., layers])) => {
             let flat = info.texture.dimension() == wgpu::TextureDimension::D2;
             let range = wgpu::ImageSubresourceRange {
@@ -79,16 +98,18 @@ pub(super) fn record(encoder: &mut wgpu::CommandEncoder, from: Option<End>, to: 
             };
             encoder.clear_texture(info.texture, &range);
         }
-        (Some(End::Buffer(from, a)), End::Buffer(to, b)) => encoder.copy_buffer_to_buffer(from, 0, to, 0, a.min(b)),
+        (Some(End::Buffer(from, start, a)), End::Buffer(to, offset, b)) => {
+            encoder.copy_buffer_to_buffer(from, start, to, offset, a.min(b));
+        }
         (Some(End::Texture(from, a)), End::Texture(to, b)) => {
             encoder.copy_texture_to_texture(from, to, extent([0, 1, 2].map(|axis| a[axis].min(b[axis]))));
         }
-        (Some(End::Texture(from, size)), End::Buffer(buffer, bytes)) => {
-            let (layout, size) = rows(&from, size, bytes);
+        (Some(End::Texture(from, size)), End::Buffer(buffer, offset, bytes)) => {
+            let (layout, size) = rows(&from, size, offset, bytes);
             encoder.copy_texture_to_buffer(from, wgpu::TexelCopyBufferInfo { buffer, layout }, size);
         }
-        (Some(End::Buffer(buffer, bytes)), End::Texture(to, size)) => {
-            let (layout, size) = rows(&to, size, bytes);
+        (Some(End::Buffer(buffer, offset, bytes)), End::Texture(to, size)) => {
+            let (layout, size) = rows(&to, size, offset, bytes);
             encoder.copy_buffer_to_texture(wgpu::TexelCopyBufferInfo { buffer, layout }, to, size);
         }
     }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{Access, Kind, Lifetime, PassSpec, Resource, ResourceKind, Role, Size, Spec};
+use super::{Access, Kind, Lifetime, PassSpec, Range, Resource, ResourceKind, Role, Size, Spec, Via};
 
 impl Spec {
     /// Reads a frame file.
@@ -57,17 +57,37 @@ impl Spec {
                     (resource, Role::Groups) => resource.arguments && resource.words() >= 16 && *kind == Kind::Compute,
                     (resource, Role::CopyDst) => !resource.arguments,
                     (resource, Role::Uniform | Role::Vertex | Role::Indirect) => resource.format.is_none(),
+                    (resource, Role::Occlusion | Role::Visibility) => resource.words() == 4,
                     (resource, role) => resource.format.is_some() || !(role.is_attachment() || role.is_sampled()),
                 };
                 let suits_pass = (*kind == Kind::Copy) == matches!(role, Role::CopySrc | Role::CopyDst)
                     && !(*kind == Kind::Compute && role.is_attachment())
-                    && (*kind == Kind::Draw || !matches!(role, Role::Vertex | Role::Index));
+                    && (*kind == Kind::Draw || !matches!(role, Role::Vertex | Role::Index | Role::Occlusion));
                 ensure!(suits_resource && suits_pass, "{kind:?} pass {pass:?} cannot use {resource:?} as {role:?}");
             }
         }
+        self.passes.iter().try_for_each(|pass| self.check_options(pass))?;
         // The graph's output is the caller's texture, whatever the file says.
         self.resources.iter_mut().filter(|it| it.is_output()).for_each(|output| output.lifetime = Lifetime::Imported);
         Ok(self)
+    }
+
+    fn check_options(&self, pass: &PassSpec) -> Result<()> {
+        let name = &pass.name;
+        let has_material = pass.accesses.iter().any(|access| access.via == Via::Material);
+        let for_draws = pass.params.is_per_draw() || pass.two_modules || pass.mesh || pass.counted || has_material;
+        ensure!(pass.kind == Kind::Draw || !for_draws, "pass {name:?} has an option that only draws have: remove it");
+        let has_geometry = pass.with(&[Role::Vertex, Role::Index, Role::Indirect]).next().is_some();
+        ensure!(!(pass.mesh && has_geometry), "pass {name:?} has a mesh shader: give it no vertices or arguments");
+        ensure!(!(pass.traces && pass.params.is_per_draw()), "pass {name:?} traces: give it no per-draw parameters");
+        ensure!(!(pass.raw && pass.has(Role::Occlusion)), "pass {name:?} has occlusion queries: it cannot be raw");
+        for access in pass.accesses.iter().filter(|access| access.range != Range::Whole) {
+            let resource = self.of(access);
+            let fits = resource.format.map_or(resource.words() * 4 >= Range::BYTES.end, |_| pass.kind == Kind::Copy);
+            let unfit = "make it a buffer of 512 bytes or more, or copy it";
+            ensure!(fits, "pass {name:?} uses a part of {:?}: {unfit}", resource.name);
+        }
+        Ok(())
     }
 
     /// The text of a frame file, with a line for each resource and pass.

@@ -5,8 +5,8 @@ use super::{Access, Kind, PassSpec, Role, Spec, state};
 /// The attribute of the one instance.
 pub(super) const ATTRIBUTES: [wgpu::VertexAttribute; 1] = wgpu::vertex_attr_array![0 => Uint32];
 
-/// The words of a buffer of arguments, as WGSL: counts that suit either kind of indirect draw, two triangles, and a
-/// dispatch's size. Any of them may stay zero. The hash `h` is one invocation's, and decides how much is done.
+/// The words of a buffer of arguments, as WGSL: counts that suit either kind of indirect draw, two triangles, a
+/// dispatch's size and a number of draws. Any of them may stay zero. The hash `h` is one invocation's, and decides how much is done.
 pub(super) const ARGUMENTS: &str =
     "array(3u + 3u * (h & 1u), 1u, 0u, 0u, 0u, 0u, 3u, 4u, 5u, 0u, 1u, 2u, h % 4u, 1u, 1u, h & 1u)[i % 16u]";
 
@@ -16,6 +16,9 @@ pub(super) const INDICES_OFFSET: u64 = 24;
 /// Where the dispatch's size starts.
 pub(super) const GROUPS_OFFSET: u64 = 48;
 
+/// Where the number of draws is.
+pub(super) const COUNT_OFFSET: u64 = 60;
+
 #[derive(Clone, Copy)]
 pub(super) struct Geometry<B> {
     pub instance: Option<B>,
@@ -23,11 +26,13 @@ pub(super) struct Geometry<B> {
     pub counts: Option<B>,
     /// How many vertices a draw without counts has.
     pub vertices: u32,
+    /// Whether the counts hold the number of draws too.
+    pub counted: bool,
 }
 
 impl<B> Geometry<B> {
     /// Six vertices and no buffer.
-    pub const PLAIN: Self = Self { instance: None, indices: None, counts: None, vertices: 6 };
+    pub const PLAIN: Self = Self { instance: None, indices: None, counts: None, vertices: 6, counted: false };
 
     /// A draw that must cover its target takes neither indices nor counts.
     pub fn of(spec: &Spec, pass: &PassSpec, buffer: impl Fn(&Access) -> B) -> Self {
@@ -42,16 +47,18 @@ impl<B> Geometry<B> {
             indices: find(Role::Index),
             counts: find(Role::Indirect).or_else(|| find(Role::Groups)),
             vertices: 6,
+            counted: pass.counted,
         }
     }
 
     pub fn as_ref(&self) -> Geometry<&B> {
-        let Self { instance, indices, counts, vertices } = self;
+        let Self { instance, indices, counts, vertices, counted } = self;
         Geometry {
             instance: instance.as_ref(),
             indices: indices.as_ref(),
             counts: counts.as_ref(),
             vertices: *vertices,
+            counted: *counted,
         }
     }
 
@@ -62,6 +69,7 @@ impl<B> Geometry<B> {
             indices: one(self.indices)?,
             counts: one(self.counts)?,
             vertices: self.vertices,
+            counted: self.counted,
         })
     }
 }

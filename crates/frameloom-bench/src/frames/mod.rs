@@ -13,6 +13,7 @@ mod shader;
 mod spec;
 mod stage;
 mod state;
+mod words;
 
 pub(crate) use self::objects::fill;
 pub use self::{
@@ -20,8 +21,9 @@ pub use self::{
     format::Format,
     pass::{Fault, Manner, Phase, SpecPass, Tick},
     plain::Plain,
-    spec::{Access, Cover, Dimension, Form, Kind, Lifetime, Load, PassSpec, Resource, ResourceKind, Role, Size, Spec},
+    spec::{Access, PassSpec, Resource, Size, Spec},
     stage::{Setup, Stage},
+    words::{Cover, Dimension, Form, Kind, Lifetime, Load, Params, Range, ResourceKind, Role, Via},
 };
 
 /// What an optional read of a texture that nothing has written gives.

@@ -56,7 +56,7 @@ fn texture(device: &wgpu::Device, resource: &Resource, format: wgpu::TextureForm
     descriptor.usage &= format.guaranteed_format_features(device.features()).allowed_usages;
     if resource.dimension == Dimension::Volume {
         descriptor.dimension = wgpu::TextureDimension::D3;
-        descriptor.usage -= TextureUsages::RENDER_ATTACHMENT;
+        descriptor.usage.set(TextureUsages::RENDER_ATTACHMENT, !gpu::is_gl(device));
     }
     if resource.samples > 1 {
         // wgpu's OpenGL back end can only attach a multisampled texture, and any other usage breaks it silently.
@@ -69,6 +69,20 @@ fn texture(device: &wgpu::Device, resource: &Resource, format: wgpu::TextureForm
     descriptor.mip_level_count = resource.mips.min(descriptor.size.max_mips(descriptor.dimension));
     let other_view = resource.other_format();
     device.create_texture(&wgpu::TextureDescriptor { view_formats: other_view.as_slice(), ..descriptor })
+}
+
+/// The bytes that [`fill`] gives a buffer, or a colour texture's mips one after the other, for the seed 0.
+pub(super) fn pattern(resource: &Resource, output: [u32; 2]) -> Vec<u8> {
+    let Some(format) = resource.format else {
+        return Format(wgpu::TextureFormat::R32Uint).pattern(0, resource.words() as usize * 4);
+    };
+    let mip = |mip: u32| {
+        let [width, height] = size(resource, output).map(|side| (side >> mip).max(1));
+        let layers =
+            if resource.dimension == Dimension::Volume { (resource.layers >> mip).max(1) } else { resource.layers };
+        format.pattern(mix(0, mip), (width * height * layers * format.0.block_copy_size(None).unwrap_or(0)) as usize)
+    };
+    (0..resource.mips.min(32)).flat_map(mip).collect()
 }
 
 pub(crate) fn fill(device: &wgpu::Device, object: &Object, seed: u32) {

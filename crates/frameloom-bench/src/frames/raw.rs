@@ -2,7 +2,7 @@
 
 use super::{
     Kind, PassSpec, Role, Spec,
-    geometry::{ATTRIBUTES, GROUPS_OFFSET, Geometry, INDICES_OFFSET},
+    geometry::{ATTRIBUTES, COUNT_OFFSET, GROUPS_OFFSET, Geometry, INDICES_OFFSET},
     shader, state,
 };
 
@@ -76,6 +76,12 @@ impl Program {
         match (indices, geometry.counts) {
             (None, None) => pass.draw(0..geometry.vertices, 0..1),
             (Some(_), None) => pass.draw_indexed(0..geometry.vertices, 0, 0..1),
+            (None, Some(counts)) if geometry.counted => {
+                pass.multi_draw_indirect_count(counts, 0, counts, COUNT_OFFSET, 1)
+            }
+            (Some(_), Some(counts)) if geometry.counted => {
+                pass.multi_draw_indexed_indirect_count(counts, 0, counts, COUNT_OFFSET, 1);
+            }
             (None, Some(counts)) => pass.draw_indirect(counts, 0),
             (Some(_), Some(counts)) => pass.draw_indexed_indirect(counts, 0),
         }

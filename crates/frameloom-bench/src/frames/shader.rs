@@ -4,9 +4,19 @@
 
 use wgpu::TextureViewDimension::{D2, D2Array, D3};
 
-use super::{Access, Cover, Form, Format, Kind, Lifetime, Load, PassSpec, Role, Spec, geometry::ARGUMENTS, state};
+use super::{
+    Access, Cover, Form, Format, Kind, Lifetime, Load, Params, PassSpec, Range, Role, Spec, Via, geometry::ARGUMENTS,
+    state,
+};
 
 pub(super) const WORKGROUP: u32 = 64;
+
+pub(super) const MATERIAL_GROUP: u32 = 1;
+/// wgpu allows no uniform in the group of a binding array.
+const ARRAY_GROUP: u32 = 2;
+pub(super) const ARRAY_LENGTH: u32 = 4;
+/// The one entry of an array that is set.
+pub(super) const ARRAY_INDEX: u32 = 2;
 
 /// The name of what a pass binds at this position.
 pub(super) fn binding_name(position: usize) -> String {
@@ -32,16 +42,18 @@ struct Writer<'a> {
 }
 
 pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
-    let (globals, reads, writes) = (include_str!("common.wgsl").into(), String::new(), String::new());
-    let mut writer = Writer { spec, pass, globals, reads, writes, samples: false };
+    let is_described = !pass.is_raw();
+    let space = match pass.params {
+        Params::Immediate | Params::PerDrawImmediate if is_described => "var<immediate>",
+        _ => "@group(0) @binding(0) var<uniform>",
+    };
+    let globals = format!("{}{space} params: Params;\n", include_str!("common.wgsl"));
+    let mut writer = Writer { spec, pass, globals, reads: String::new(), writes: String::new(), samples: false };
     for (position, access) in pass.bound().enumerate() {
-        let name = binding_name(position);
-        let declaration = match spec.format(access) {
-            None => writer.buffer(&name, access),
-            Some(format) if access.role.is_storage() => writer.storage_texture(&name, access, format),
-            Some(format) => writer.texture(&name, access, format),
-        };
-        writer.globals += &format!("@group(0) @binding({}) {declaration};\n", position + 1);
+        writer.bind(position, access, if is_described { access.via } else { Via::Node });
+    }
+    if pass.traces {
+        writer.trace(is_described);
     }
     let Writer { mut globals, reads, writes, samples, .. } = writer;
     if samples {
@@ -66,7 +78,14 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
         ),
         _ => render_entries(spec, pass, &body),
     };
-    let directives = if pass.dual_source { "enable dual_source_blending;\n" } else { "" };
+    let extensions = [
+        (pass.dual_source, "dual_source_blending"),
+        (globals.contains("binding_array<"), "wgpu_binding_array"),
+        (pass.mesh && is_described, "wgpu_mesh_shader"),
+        (pass.traces && is_described, "wgpu_ray_query"),
+    ];
+    let directives: String =
+        extensions.iter().filter(|(used, _)| *used).map(|(_, name)| format!("enable {name};\n")).collect();
     Source { text: format!("{directives}{globals}{entries}"), samples, has_extent }
 }
 
@@ -96,6 +115,7 @@ fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
         Kind::Pixel => {
             (format!("{place}) -> @builtin(position) vec4f {{ return vec4f(corner(index, true).xy, 0, 1); }}"), "", "")
         }
+        _ if pass.mesh && !pass.is_raw() => (include_str!("mesh.wgsl").replace("WHOLE", &whole.to_string()), "", ""),
         _ if pass.has(Role::Vertex) => (
             format!("{place}, @location(0) word: u32) -> In {{ return In(corner(index, {whole}), word); }}"),
             "@location(0) @interpolate(flat, either) word: u32",
@@ -135,6 +155,40 @@ fn cover(cover: Cover, place: &str) -> String {
 }
 
 impl Writer<'_> {
+    fn bind(&mut self, position: usize, access: &Access, via: Via) {
+        let name = binding_name(position);
+        // An index that the compiler cannot know.
+        let entry = format!("{name}[{ARRAY_INDEX}u + params.width / 65536u]");
+        let used = if via == Via::Array { &entry } else { &name };
+        let declaration = match self.spec.format(access) {
+            None => self.buffer(used, access),
+            Some(format) if access.role.is_storage() => self.storage_texture(used, access, format),
+            Some(format) => self.texture(used, access, format),
+        };
+        let (group, declaration) = match via {
+            Via::Node => (0, declaration),
+            Via::Material => (MATERIAL_GROUP, declaration),
+            Via::Array => {
+                let declaration = declaration.replace(&format!("{entry}: "), &format!("{name}: binding_array<"));
+                (ARRAY_GROUP, format!("{declaration}, {ARRAY_LENGTH}>"))
+            }
+        };
+        self.globals += &format!("@group({group}) @binding({}) {declaration};\n", position + 1);
+    }
+
+    /// Each invocation looks at one of the four places where the pass's triangle can be.
+    fn trace(&mut self, with_rays: bool) {
+        if with_rays {
+            self.globals += include_str!("rays.wgsl");
+        }
+        let hit = if with_rays {
+            "hits(vec2f(vec2u(id, id >> 1u) & vec2u(1)) * 4.0)"
+        } else {
+            "(id & 3u) == (params.frame & 3u)"
+        };
+        self.reads += &format!("h = stir(h, u32({hit}));\n");
+    }
+
     fn read(&mut self, format: Format, texel: &str) {
         self.reads += &format!("h = stir_codes(h, {});\n", format.codes_of(texel));
     }
@@ -150,6 +204,7 @@ impl Writer<'_> {
         let resource = self.spec.of(access);
         // A raw node may be given a larger buffer than it asked for.
         let words = match resource.lifetime == Lifetime::Growable || access.optional {
+            _ if access.range != Range::Whole => format!("arrayLength(&{name})"),
             true => format!("arrayLength(&{name})"),
             false => format!("{}u", resource.words().min(u32::MAX.into())),
         };
@@ -157,6 +212,10 @@ impl Writer<'_> {
             Role::Uniform => {
                 self.reads += &format!("h = stir_codes(h, {name});\n");
                 return format!("var<uniform> {name}: vec4u");
+            }
+            // The number of samples that passed is up to the driver.
+            Role::Visibility => {
+                self.reads += &format!("h = stir(h, u32(({name}[id & 2u] | {name}[(id & 2u) + 1u]) != 0u));\n");
             }
             Role::StorageRead => self.reads += &format!("h = stir(h, {name}[(id + params.frame) % {words}]);\n"),
             _ if resource.arguments => self.write(access, &words, &format!("{name}[i] = {ARGUMENTS};")),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Format;
+use super::{Cover, Dimension, Form, Format, Kind, Lifetime, Load, Params, Range, ResourceKind, Role, Via};
 
 /// A frame.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -58,6 +58,9 @@ pub struct Resource {
     /// Whether it can be viewed both with and without sRGB.
     #[serde(default, skip_serializing_if = "is_default")]
     pub two_views: bool,
+    /// Whether it starts as a pattern, and not as its clear value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub initial: bool,
 }
 
 /// The size of a resource.
@@ -116,6 +119,21 @@ pub struct PassSpec {
     /// Whether the graph gets its shader as naga's IR, and not as text.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ir: bool,
+    /// How a described node gets its parameters.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub params: Params,
+    /// Whether a described draw's stages come from two modules.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub two_modules: bool,
+    /// Whether a described draw makes its triangles in a mesh shader.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mesh: bool,
+    /// Whether a draw also takes the number of its indirect draws from its arguments.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub counted: bool,
+    /// Whether its result depends on ray queries, which a raw node works out without rays.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub traces: bool,
     /// What it reads and writes.
     pub accesses: Vec<Access>,
 }
@@ -150,88 +168,15 @@ pub struct Access {
     /// Whether it takes a resource of `two_views` in the format that is not its own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub other_view: bool,
+    /// How much of a buffer it binds or copies, or of a texture it copies.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub range: Range,
+    /// How a described node binds a read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub via: Via,
     /// How the shader writes a read of its own pixel.
     #[serde(default, skip_serializing_if = "is_default")]
     pub form: Form,
-}
-
-/// Defines an enum that a file spells in snake case. The first variant is the default.
-macro_rules! words {
-    ($($doc:literal $name:ident { $($(#[$attribute:meta])* $variant:ident: $about:literal,)* })*) => {$(
-        #[doc = $doc]
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
-        #[serde(rename_all = "snake_case")]
-        pub enum $name {
-            #[default]
-            $(#[doc = $about] $(#[$attribute])* $variant,)*
-        }
-    )*};
-}
-
-words! {
-    "What a resource is." ResourceKind {
-        Texture: "A texture.",
-        Buffer: "A buffer.",
-    }
-    "The shape of a texture." Dimension {
-        #[serde(rename = "2d")] Flat: "2D, perhaps with layers.",
-        #[serde(rename = "3d")] Volume: "3D.",
-    }
-    "How long a resource's contents last." Lifetime {
-        Transient: "One frame.",
-        History: "Until the end of the next frame.",
-        Persistent: "Until they are written again.",
-        Cached: "Until an input changes. Its writers stand still.",
-        Imported: "They are the user's, and start as a pattern.",
-        Asset: "They are the user's, start as a pattern, and are bound whole, without a handle.",
-        Growable: "They are those of a `GrowableBuffer`.",
-    }
-    "What a pass does." Kind {
-        Draw: "Draws a rectangle over part of its target.",
-        Pixel: "Runs a fragment shader over all of its target.",
-        Compute: "Runs a compute shader.",
-        Copy: "Copies as much as fits, or clears if it has no source.",
-    }
-    "How a pass uses a resource." Role {
-        Color: "A colour attachment.",
-        Resolve: "What the colour attachment before it is resolved to.",
-        Depth: "Depth that is tested and written.",
-        DepthRead: "Depth that is only tested.",
-        Stencil: "Stencil that is written.",
-        StencilRead: "Stencil that is only tested.",
-        Sampled: "A texture read at other pixels.",
-        OwnPixel: "A texture read at the pixel that is written.",
-        Samples: "A multisampled texture read without a resolve.",
-        StorageRead: "Storage that is read.",
-        StorageWrite: "Storage that is written.",
-        StorageReadWrite: "Storage that is changed in place.",
-        Uniform: "A buffer bound as a uniform.",
-        Vertex: "A buffer whose first word is an attribute of a draw's one instance.",
-        Index: "A draw's indices, from a buffer of arguments.",
-        Indirect: "Indirect arguments. Only a draw takes its counts from them, and only from a buffer of arguments.",
-        Groups: "A dispatch's size, from a buffer of arguments of 64 bytes or more.",
-        CopySrc: "The source of a copy.",
-        CopyDst: "The destination of a copy.",
-    }
-    "What a write starts from." Load {
-        Keep: "The earlier contents.",
-        Clear: "The clear value.",
-        Overwrite: "Nothing: it replaces every texel.",
-    }
-    "A way to write a read of the own pixel in WGSL." Form {
-        Load: "`textureLoad` at the position.",
-        Let: "The same through `let`, with depth as `texture_depth_2d`.",
-        Helper: "The same in a helper function.",
-        Sample: "`textureSample` at the uv.",
-        SampleLevel: "`textureSampleLevel` at the uv.",
-        Extent: "`textureSample` at the position over a uniform, which holds the size in some frames and twice it in others.",
-    }
-    "The vertex stage of a pixel pass." Cover {
-        Graph: "The graph's.",
-        Triangle: "Its own triangle, with the uv's origin at the bottom.",
-        Strip: "Its own strip of four vertices.",
-        Quad: "Its own two triangles.",
-    }
 }
 
 fn one() -> u32 {
@@ -265,6 +210,14 @@ impl Spec {
         if access.clears_to_grey() { GREY } else { self.of(access).clear_color() }
     }
 
+    /// Whether a pass reads the output, which a window that is hidden or has no target does not allow.
+    pub fn reads_output(&self) -> bool {
+        self.passes
+            .iter()
+            .flat_map(|pass| &pass.accesses)
+            .any(|access| self.of(access).is_output() && !access.role.writes())
+    }
+
     /// Whether a pass writes a cached resource.
     pub fn writes_cached(&self, pass: &PassSpec) -> bool {
         pass.accesses.iter().any(|access| access.role.writes() && self.of(access).lifetime == Lifetime::Cached)
@@ -296,7 +249,7 @@ impl Resource {
     /// A transient buffer.
     pub fn buffer(name: impl Into<String>, bytes: u64) -> Self {
         let (name, kind, size) = (name.into(), ResourceKind::Buffer, Size::Bytes { bytes });
-        let (format, dimension, lifetime, clear, arguments, two_views) = Default::default();
+        let (format, dimension, lifetime, clear, arguments, two_views, initial) = Default::default();
         Self {
             name,
             kind,
@@ -310,6 +263,7 @@ impl Resource {
             clear,
             arguments,
             two_views,
+            initial,
         }
     }
 
@@ -389,28 +343,5 @@ impl Access {
     /// Whether it clears through the other view, and so to a colour of its own.
     pub fn clears_to_grey(&self) -> bool {
         self.other_view && (self.load == Load::Clear || self.role == Role::CopyDst)
-    }
-}
-
-impl Role {
-    /// Whether a render pass attaches it.
-    pub fn is_attachment(self) -> bool {
-        matches!(self, Self::Color | Self::Resolve | Self::Depth | Self::DepthRead | Self::Stencil | Self::StencilRead)
-    }
-
-    /// Whether it is bound as a texture.
-    pub fn is_sampled(self) -> bool {
-        matches!(self, Self::Sampled | Self::OwnPixel | Self::Samples)
-    }
-
-    /// Whether it is bound as storage.
-    pub fn is_storage(self) -> bool {
-        matches!(self, Self::StorageRead | Self::StorageWrite | Self::StorageReadWrite)
-    }
-
-    /// Whether it changes the resource.
-    pub fn writes(self) -> bool {
-        use Role::*;
-        matches!(self, Color | Resolve | Depth | Stencil | StorageWrite | StorageReadWrite | CopyDst)
     }
 }

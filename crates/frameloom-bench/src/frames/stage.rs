@@ -23,6 +23,8 @@ pub struct Setup {
     pub optimizations: Optimizations,
     /// Whether to plan for a tile-based GPU.
     pub tile: bool,
+    /// Whether pixel nodes run as compute where they can.
+    pub compute: bool,
     /// Whether dead memory is filled with garbage.
     pub poison: bool,
     /// The threads that record, if more than one.
@@ -45,11 +47,11 @@ impl Setup {
 
 impl std::fmt::Display for Setup {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { executor, mut optimizations, tile, poison, threads, announces } = *self;
+        let Self { executor, mut optimizations, tile, compute, poison, threads, announces } = *self;
         let on: Vec<_> = optimizations.switches().into_iter().filter(|(_, on)| **on).map(|(name, _)| name).collect();
         write!(
             f,
-            "{executor:?}, optimisations [{}], tile {tile}, poison {poison}, {threads} threads, announces {announces}",
+            "{executor:?}, optimisations [{}], tile {tile}, compute {compute}, poison {poison}, {threads} threads, announces {announces}",
             on.join(",")
         )
     }
@@ -90,6 +92,7 @@ impl Stage {
         let settings = graph.settings_mut();
         (settings.optimizations, settings.poison) = (setup.optimizations, setup.poison);
         settings.tile_based |= setup.tile;
+        settings.prefer_compute = setup.compute;
         if setup.threads > 1 {
             gpu::give_threads(&mut graph, setup.threads, setup.threads)?;
         }
@@ -213,7 +216,10 @@ impl Stage {
 
     /// Starts to read back the output, the imports, and with `kept` each history and persistent resource that the frame writes.
     pub fn capture(&self, kept: bool) -> Pending {
-        let enabled = |(_, id): &(_, &Option<PassId>)| id.is_some_and(|id| kept && self.graph.is_enabled(id));
+        let late = self.graph.pending().passes;
+        let enabled = |(_, id): &(_, &Option<PassId>)| {
+            id.is_some_and(|id| kept && self.graph.is_enabled(id) && !late.contains(&id))
+        };
         let passes = self.spec.passes.iter().zip(&self.passes).filter(enabled).map(|(pass, _)| pass);
         let object = |position: usize| match (&self.own[position], self.handles[position]) {
             _ if self.spec.resources[position].is_output() => Some(Object::Texture(self.target.clone())),
@@ -291,5 +297,9 @@ fn add_resource(graph: &mut Graph<Tick>, resource: &Resource, size: [u32; 2]) ->
             graph.texture(name, living!(texture.clear_color(resource.clear_color()), lifetime)).into()
         }
     };
+    if resource.initial {
+        let all = if let Handle::Texture(texture) = handle { texture.mips(0..resource.mips).into() } else { handle };
+        graph.set_initial(all, &objects::pattern(resource, size));
+    }
     Ok((handle, Own::Nothing))
 }

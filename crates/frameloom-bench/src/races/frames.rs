@@ -45,6 +45,11 @@ fn race(
         stage.graph.plan(&stage.target)?;
         field.push((executor.contender(), Box::new(stage)));
     }
+    let with_compute = bench.executors.iter().filter(|_| on_gpu_too && bench.prefers_compute());
+    for &executor in with_compute.clone() {
+        let stage = Stage::new(device, spec, Setup { compute: true, ..Setup::on(executor) }, size)?;
+        field.push((executor.contender_with_compute(), Box::new(stage)));
+    }
     field.push((PASS_EACH, Box::new(Plain::new(device, spec, size)?)));
     let (cpu, gpu) = (bench.cpu(&mut field)?, if on_gpu_too { bench.gpu(&mut field)? } else { None });
     for &executor in &bench.executors {
@@ -55,6 +60,9 @@ fn race(
         if native {
             rows.push(gpu.row(case, ours, &[Executor::Wgpu.contender()], Target::AtMost(1.0))?);
         }
+    }
+    for (executor, gpu) in with_compute.zip(gpu.iter().cycle()) {
+        rows.push(gpu.row(&format!("{name}, GPU"), executor.contender_with_compute(), &[PASS_EACH], Target::None)?);
     }
     Ok(rows)
 }

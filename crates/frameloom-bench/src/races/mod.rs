@@ -1,5 +1,6 @@
 //! Every race. To add one, write a module with a function from a [`Bench`] to rows, and list it in [`RACES`].
 
+mod as_compute;
 mod bindless;
 mod changes;
 mod chart;
@@ -48,6 +49,7 @@ pub const RACES: &[Race] = &[
     ("objects", objects::run),
     ("bindless", bindless::run),
     ("fusion", fusion::run),
+    ("as-compute", as_compute::run),
     ("planning", planning::run),
     ("model", model::run),
     ("frames", frames::run),
@@ -91,6 +93,12 @@ impl Bench {
     /// The first, or in a quick run the second.
     pub fn or_quick<T>(&self, full: T, quick: T) -> T {
         if self.quick { quick } else { full }
+    }
+
+    /// Whether a graph on this adapter runs pixel nodes as compute by default.
+    pub fn prefers_compute(&self) -> bool {
+        let queue = frameloom_testing::queue_of(&self.device);
+        frameloom::Graph::<()>::new(&self.device, &queue, wgpu::TextureFormat::Rgba8Unorm).settings().prefer_compute
     }
 
     /// The output size of a frame.

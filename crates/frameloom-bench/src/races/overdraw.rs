@@ -42,6 +42,8 @@ pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
 /// Passes that keep colour and depth, which is the dearest kind to count: it takes a look before and one after.
 fn triangles(bench: &Bench, executor: Executor, samples: u32, counted: bool) -> Result<Box<dyn Contender>> {
     let mut graph: Graph = executor.graph(&bench.device, Rgba8Unorm)?;
+    // Nothing in this frame changes.
+    graph.settings_mut().optimizations.reuse = false;
     let [color, depth] = [("color", Rgba16Float), ("depth", Depth32Float)]
         .map(|(name, format)| graph.texture(name, Texture::new(format).samples(samples)));
     let mut add = |index: u32| {

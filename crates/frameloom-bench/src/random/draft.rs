@@ -148,10 +148,10 @@ impl Draft {
 
     /// A buffer to write, that the pass does not use yet.
     pub fn buffer(&mut self, pass: &PassSpec) -> Access {
-        match self.reusable(pass, |resource| resource.format.is_none(), 50) {
+        match self.reusable(pass, |resource| resource.words() > 4, 50) {
             Some(index) => self.whole(index),
             None => {
-                let (lifetime, bytes) = (self.lifetime(), self.dice.pick([256, 256, 1024, 520]));
+                let (lifetime, bytes) = (self.lifetime(), self.dice.pick([256, 512, 1024, 520]));
                 self.add(Resource { lifetime, ..Resource::buffer("", bytes) })
             }
         }
@@ -174,7 +174,7 @@ impl Draft {
         let index = earlier.unwrap_or_else(|| {
             let lifetime = self.dice.pick([Lifetime::Imported, Lifetime::Transient]);
             let resource = match self.dice.below(6) {
-                4 => Resource { lifetime: Lifetime::Asset, ..Resource::buffer("", 256) },
+                4 => Resource { lifetime: Lifetime::Asset, ..Resource::buffer("", 512) },
                 5 => Resource { lifetime: Lifetime::Asset, ..Resource::texture("", Rgba8Unorm, SMALL) },
                 0 => Resource { lifetime: Lifetime::Growable, ..Resource::buffer("", 64) },
                 1 => Resource { lifetime, ..Resource::buffer("", 256) },

@@ -10,7 +10,7 @@ use crate::frames::{Access, Dimension, Format, Kind, Lifetime, Load, PassSpec, R
 pub fn generate(seed: u64, passes: usize, abilities: Abilities) -> Spec {
     let mut draft = Draft::new(seed, abilities);
     while draft.spec.passes.len() < passes {
-        match draft.dice.below(27) {
+        match draft.dice.below(30) {
             0..=3 => draft.raster(),
             4..=6 => draft.compute(),
             7..=8 => draft.copy(),
@@ -23,11 +23,14 @@ pub fn generate(seed: u64, passes: usize, abilities: Abilities) -> Spec {
             21..=22 => draft.masked_effects(),
             23 => draft.dual_source(),
             24..=25 => draft.multiview(),
-            _ => draft.indirect_dispatch(),
+            26..=27 => draft.indirect_dispatch(),
+            28 => draft.occlusion(),
+            _ => draft.slices(),
         }
     }
     draft.gather();
     draft.add_other_views();
+    draft.vary();
     draft.spec
 }
 
@@ -124,7 +127,12 @@ impl Draft {
             pass.raw = false;
             let area = self.area();
             let to = if self.dice.percent(50) { self.buffer(&pass) } else { self.target(&pass, Purpose::Color, area) };
-            pass.accesses.push(used(&to, Role::CopyDst, Load::Overwrite));
+            // One that keeps may become a clear of a part.
+            pass.accesses.push(used(
+                &to,
+                Role::CopyDst,
+                self.dice.pick([Load::Overwrite, Load::Overwrite, Load::Keep]),
+            ));
             return self.finish(pass);
         }
         pass.accesses.push(used(&from, Role::CopySrc, Load::Keep));

@@ -6,6 +6,7 @@ mod draft;
 mod generate;
 mod motifs;
 mod shrink;
+mod variety;
 
 use std::{cell::RefCell, collections::BTreeMap, sync::Arc};
 
@@ -109,7 +110,8 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
         let poisons_all = dice.percent(50);
         for (optimizations, poison) in [(Optimizations::ALL, poisons_all), (some, !poisons_all)] {
             let (tile, threads) = (dice.percent(50), dice.pick([1, 3, 8]));
-            let setup = Setup { executor, optimizations, tile, poison, threads, announces: dice.percent(70) };
+            let compute = dice.percent(if optimizations == Optimizations::ALL { 35 } else { 70 });
+            let setup = Setup { executor, optimizations, tile, compute, poison, threads, announces: dice.percent(70) };
             let mut stage = Stage::new(device, &spec, setup, shots[0].size)?;
             // The report tells of reuse only while frames stand still.
             let (still, moving) = shots.split_at(shots.iter().take(SETTLING).filter(|shot| !shot.reads_kept).count());

@@ -6,7 +6,7 @@ use super::{
     draft::{Area, Draft, FULL, Purpose, SMALL},
     generate::{SCREEN, used},
 };
-use crate::frames::{Access, Kind, Lifetime, Load, PassSpec, Resource, Role};
+use crate::frames::{Access, Dimension, Kind, Lifetime, Load, PassSpec, Resource, Role};
 
 impl Draft {
     /// A colour texture that has just been drawn all over.
@@ -101,6 +101,42 @@ impl Draft {
         pass.accesses.push(used(&arguments, Role::Groups, Load::Keep));
         let load = self.dice.pick([Load::Keep, Load::Clear]);
         self.write(pass, &target, Role::StorageWrite, load, 2);
+    }
+
+    /// A draw that may be hidden or empty, and a dispatch that reads whether it was seen.
+    pub fn occlusion(&mut self) {
+        if self.gl {
+            return;
+        }
+        let (arguments, results) = (self.arguments(), self.add(Resource::buffer("", 16)));
+        let mut pass = self.begin(Kind::Draw, 0);
+        pass.accesses = vec![used(&arguments, Role::Indirect, Load::Keep), used(&results, Role::Occlusion, Load::Keep)];
+        let color = self.target(&pass, Purpose::Color, SCREEN);
+        self.write(pass, &color, Role::Color, Load::Keep, 1);
+        // Only this reader makes sense of the results, and nothing else may write them.
+        self.written.retain(|(part, _)| part.index != results.index);
+        let mut pass = self.begin(Kind::Compute, 15);
+        pass.accesses.push(used(&results, Role::Visibility, Load::Keep));
+        let target = self.buffer(&pass);
+        self.write(pass, &target, Role::StorageWrite, Load::Overwrite, 0);
+    }
+
+    /// Draws to some slices of a 3D texture.
+    pub fn slices(&mut self) {
+        if self.gl {
+            return;
+        }
+        let (lifetime, flat) = (self.lifetime(), self.plain(Purpose::Storage, Area { size: SMALL, ..SCREEN }));
+        let volume = self.add(Resource { layers: 3, dimension: Dimension::Volume, lifetime, ..flat });
+        for _ in 0..self.dice.pick([1, 2, 3]) {
+            let kind = self.dice.pick([Kind::Draw, Kind::Pixel]);
+            let mut pass = PassSpec { raw: false, ..self.begin(kind, 15) };
+            let slice = Access { layer: Some(self.dice.below(3) as u32), ..volume.clone() };
+            pass.accesses.push(used(&slice, Role::Color, self.dice.pick([Load::Keep, Load::Clear, Load::Overwrite])));
+            // Shaders read it only as a whole.
+            self.spec.passes.push(pass);
+        }
+        self.written.push((volume, false));
     }
 
     /// A buffer of arguments, with the dispatch that fills it.

@@ -9,7 +9,7 @@ use proptest::{
 };
 
 use super::{Abilities, generate};
-use crate::frames::{Cover, Lifetime, Spec};
+use crate::frames::{Access, Cover, Lifetime, Params, PassSpec, Range, Spec, Via};
 
 /// A frame, and the seed of its sizes, skips and settings.
 #[derive(Clone)]
@@ -57,6 +57,26 @@ pub(super) struct Shrinker {
     untried: usize,
 }
 
+type Simplification = (bool, fn(&mut PassSpec));
+
+/// Each way to make a pass plainer, and whether it changes this one.
+fn simplifications(pass: &PassSpec) -> [Simplification; 11] {
+    let any = |test: fn(&Access) -> bool| pass.accesses.iter().any(test);
+    [
+        (pass.raw, |pass| pass.raw = false),
+        (pass.stateful, |pass| pass.stateful = false),
+        (pass.when.is_some(), |pass| pass.when = None),
+        (pass.ir || pass.two_modules, |pass| (pass.ir, pass.two_modules) = (false, false)),
+        (pass.cover != Cover::Graph, |pass| pass.cover = Cover::Graph),
+        (pass.params != Params::Uniform, |pass| pass.params = Params::Uniform),
+        (pass.mesh, |pass| pass.mesh = false),
+        (pass.counted, |pass| pass.counted = false),
+        (pass.traces, |pass| pass.traces = false),
+        (any(|it| it.via != Via::Node), |pass| pass.accesses.iter_mut().for_each(|it| it.via = Via::Node)),
+        (any(|it| it.range != Range::Whole), |pass| pass.accesses.iter_mut().for_each(|it| it.range = Range::Whole)),
+    ]
+}
+
 /// Whole passes go first, from the end, since nothing reads the last.
 fn cuts(spec: &Spec) -> Vec<Cut> {
     let mut cuts = Vec::<Cut>::new();
@@ -70,22 +90,15 @@ fn cuts(spec: &Spec) -> Vec<Cut> {
                 accesses.filter(|access| access.index == index).for_each(|access| access.other_view = false);
             }));
         }
-        if is_used && resource.lifetime != Lifetime::Transient {
+        if is_used && resource.initial {
+            cuts.push(Box::new(move |spec| spec.resources[index].initial = false));
+        } else if is_used && resource.lifetime != Lifetime::Transient {
             cuts.push(Box::new(move |spec| spec.resources[index].lifetime = Lifetime::Transient));
         }
     }
     for (at, pass) in spec.passes.iter().enumerate() {
-        if pass.raw {
-            cuts.push(Box::new(move |spec| spec.passes[at].raw = false));
-        }
-        if pass.ir || pass.cover != Cover::Graph {
-            cuts.push(Box::new(move |spec| (spec.passes[at].ir, spec.passes[at].cover) = (false, Cover::Graph)));
-        }
-        if pass.stateful {
-            cuts.push(Box::new(move |spec| spec.passes[at].stateful = false));
-        }
-        if pass.when.is_some() {
-            cuts.push(Box::new(move |spec| spec.passes[at].when = None));
+        for (applies, cut) in simplifications(pass) {
+            cuts.extend(applies.then(|| Box::new(move |spec: &mut Spec| cut(&mut spec.passes[at])) as Cut));
         }
         for access in (0..pass.accesses.len()).filter(|_| pass.accesses.len() > 1) {
             cuts.push(Box::new(move |spec| drop(spec.passes[at].accesses.remove(access))));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use frameloom::Handle;
 
 use crate::{
-    frames::{Lifetime, Spec, SpecPass, Stage},
+    frames::{Dimension, Kind, Lifetime, Resource, Spec, SpecPass, Stage},
     random::{self, Dice},
 };
 
@@ -21,7 +21,7 @@ impl Part {
     pub fn random(dice: &mut Dice, spec: &Spec, lifetimes: &[Lifetime]) -> Option<Self> {
         let position = living(dice, spec, lifetimes)?;
         let resource = &spec.resources[position];
-        let layers = if resource.dimension == crate::frames::Dimension::Flat { resource.layers } else { 1 };
+        let layers = if resource.dimension == Dimension::Flat { resource.layers } else { 1 };
         let mut one_of = |count: u32| (count > 1 && dice.percent(70)).then(|| dice.below(count as usize) as u32);
         Some(Self { resource: position, mip: one_of(resource.mips), layer: one_of(layers) })
     }
@@ -36,7 +36,8 @@ impl Part {
 pub(super) const KEPT: &[Lifetime] = &[Lifetime::History, Lifetime::Persistent, Lifetime::Cached];
 
 fn living(dice: &mut Dice, spec: &Spec, lifetimes: &[Lifetime]) -> Option<usize> {
-    dice.among((1..spec.resources.len()).filter(|&index| lifetimes.contains(&spec.resources[index].lifetime)))
+    let is_one = |resource: &Resource| lifetimes.contains(&resource.lifetime) && !resource.is_output();
+    dice.among((0..spec.resources.len()).filter(|&index| is_one(&spec.resources[index])))
 }
 
 /// Passes and resources are named by their position.
@@ -47,6 +48,8 @@ pub(super) enum Change {
     /// Moves a pass to just before another.
     Move(usize, usize),
     DeclareAgain(usize),
+    /// Gives a pass a shader that does the same, and that the graph has never seen.
+    Revise(usize, u32),
     /// Brings back every pass, in its place.
     Restore,
     Resize([u32; 2]),
@@ -95,9 +98,9 @@ impl Change {
             2 => Some(Self::Grow(seed)),
             3 => living(dice, spec, &[Lifetime::Imported]).map(|import| Self::ReplaceImport(import, seed)),
             4 | 5 => living(dice, spec, &[Lifetime::Imported, Lifetime::Asset]).map(|own| Self::Scribble(own, seed)),
-            6 => Some(Self::Scribble(0, seed)),
+            6 => spec.resources.iter().position(Resource::is_output).map(|output| Self::Scribble(output, seed)),
             7 => {
-                let draws = (0..spec.passes.len()).filter(|&pass| spec.passes[pass].kind == crate::frames::Kind::Draw);
+                let draws = (0..spec.passes.len()).filter(|&pass| spec.passes[pass].kind == Kind::Draw);
                 dice.among(draws).map(Self::Redraw)
             }
             _ => None,
@@ -105,9 +108,9 @@ impl Change {
         change.unwrap_or(Self::Nudge(pass))
     }
 
-    /// The reference neither evicts nor times.
+    /// The reference neither evicts nor times, and keeps its shaders.
     pub fn is_for_reference(self) -> bool {
-        !matches!(self, Self::Evict(_) | Self::Time(_))
+        !matches!(self, Self::Evict(_) | Self::Time(_) | Self::Revise(..))
     }
 
     pub fn apply(self, stage: &mut Stage) -> Result<()> {
@@ -124,6 +127,10 @@ impl Change {
                 stage.passes[pass].zip(stage.passes[other]).into_iter().for_each(|(a, b)| graph.move_before(a, b));
             }
             Self::DeclareAgain(pass) => stage.passes[pass].into_iter().for_each(|id| graph.declare_again(id)),
+            Self::Revise(pass, revision) => {
+                edit(stage, pass, |pass| pass.revision = revision);
+                Self::DeclareAgain(pass).apply(stage)?;
+            }
             Self::Restore => restore(stage),
             Self::Resize(size) => stage.resize(size)?,
             Self::Scale(scale) => graph.set_render_scale(scale),

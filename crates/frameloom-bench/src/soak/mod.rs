@@ -4,6 +4,7 @@
 //! Both get the same changes. Only the first sees frames that fail, so those must leave no trace.
 
 mod change;
+mod late;
 mod memory;
 mod trouble;
 mod witness;
@@ -17,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use frameloom::{Error, PlanError, TextureHandle};
 
 pub use self::memory::Gauge;
-use self::{change::Change, witness::Witnesses};
+use self::{change::Change, late::LateCompiles, witness::Witnesses};
 use crate::{
     frames::{Lifetime, Setup, Spec, Stage, Tick},
     gpu::{self, Executor},
@@ -36,9 +37,11 @@ pub struct Summary {
     pub gauges: Vec<Gauge>,
 }
 
-/// The frame that a soak with this seed changes.
+/// A random frame to soak. For three seeds in four it reads no output, and so can go to a hidden window or to none.
 pub fn frame(device: &wgpu::Device, seed: u64) -> Spec {
-    random::generate(seed, 20, random::Abilities::of(device))
+    let mut frames =
+        (0..).map(|attempt: u64| random::generate(seed ^ attempt << 48, 20, random::Abilities::of(device)));
+    frames.find(|spec| seed.is_multiple_of(4) || !spec.reads_output()).unwrap_or_default()
 }
 
 /// What a soak does.
@@ -48,8 +51,10 @@ pub struct Options {
     pub executor: Executor,
     /// How many frames to submit.
     pub frames: u32,
-    /// Which frame, and what happens to it.
+    /// What happens to the frame.
     pub seed: u64,
+    /// Whether compiles leave the frame, and finish late at random.
+    pub compiles_late: bool,
     /// Whether to break the promise to announce each write to a tracked import or asset, which the soak should catch.
     pub plants_missed_input: bool,
 }
@@ -57,9 +62,9 @@ pub struct Options {
 /// Submits frames, and fails on a difference or on growing memory.
 ///
 /// `also` runs after each frame, and can fail it.
-pub fn run(device: &wgpu::Device, options: Options, also: impl Fn() -> Result<()>) -> Result<Summary> {
+pub fn run(device: &wgpu::Device, spec: Spec, options: Options, also: impl Fn() -> Result<()>) -> Result<Summary> {
     let Options { executor, frames, seed, .. } = options;
-    let (spec, size) = (Arc::new(frame(device, seed)), [32, 32]);
+    let (spec, size) = (Arc::new(spec), [32, 32]);
     let mut reference = Stage::new(device, &spec, Setup::reference(), size)?;
     let other_window =
         (reference.graph.add_output("other", reference.target.format()), reference.graph.create_target([1, 1])?);
@@ -69,10 +74,19 @@ pub fn run(device: &wgpu::Device, options: Options, also: impl Fn() -> Result<()
     let mut subject = Stage::new(
         device,
         &spec,
-        Setup { tile: seed % 2 == 1, announces: seed % 8 != 0, ..Setup::on(executor) },
+        Setup {
+            tile: seed % 2 == 1,
+            compute: seed % 3 == 2,
+            announces: !seed.is_multiple_of(8),
+            ..Setup::on(executor)
+        },
         size,
     )?;
     let witnesses = Witnesses::new(&mut subject.graph);
+    let late = LateCompiles::default();
+    if options.compiles_late {
+        late.serve(&mut subject.graph, |id| subject.passes.contains(&Some(id)));
+    }
     let (frame, tick, still, events, diary) = Default::default();
     let dice = Dice::new(!seed);
     let mut soak = Soak {
@@ -81,10 +95,12 @@ pub fn run(device: &wgpu::Device, options: Options, also: impl Fn() -> Result<()
         reference,
         other_window,
         witnesses,
+        late,
         dice,
         frame,
         tick,
         has_output: true,
+        rendered_size: size,
         still,
         events,
         diary,
@@ -126,11 +142,14 @@ struct Soak {
     /// What the reference renders to in place of the witnesses' windows. Nothing draws on it.
     other_window: (TextureHandle, wgpu::Texture),
     witnesses: Witnesses,
+    late: LateCompiles,
     dice: Dice,
     frame: u32,
     tick: Tick,
     /// Whether the frame has the main output, or only the witnesses' windows.
     has_output: bool,
+    /// The size of the output in the last frame that was submitted.
+    rendered_size: [u32; 2],
     still: Option<Stillness>,
     events: BTreeMap<&'static str, u32>,
     /// The latest things that happened, each with its frame.
@@ -187,6 +206,12 @@ impl Soak {
         while self.dice.percent(35) {
             let change = Change::random(&mut self.dice, &self.subject.spec);
             self.change(change)?;
+            if let Change::Toggle(pass) | Change::RemoveOrInsert(pass) | Change::DeclareAgain(pass) = change
+                && self.options.compiles_late
+                && self.dice.percent(60)
+            {
+                self.change(Change::Revise(pass, self.frame))?;
+            }
         }
         while self.dice.percent(20) {
             let change = self.witnesses.change(&mut self.subject.graph, &mut self.dice);
@@ -195,8 +220,12 @@ impl Soak {
         if self.dice.percent(30) {
             self.witnesses.pick_windows(&mut self.dice);
         }
-        self.has_output =
-            self.dice.percent(92) || self.reads_output() || self.witnesses.targets(&self.subject.graph).is_empty();
+        // A frame without the output takes its size from the last call that had it, whether that submitted or not.
+        let is_resized = self.subject.size() != self.rendered_size;
+        self.has_output = self.dice.percent(92)
+            || is_resized
+            || self.subject.spec.reads_output()
+            || self.witnesses.targets(&self.subject.graph).is_empty();
         if self.dice.percent(2) {
             let slider = self.dice.percent(50).then(|| self.dice.below(self.subject.passes.len()));
             self.still = Some(Stillness { frames_left: 30 + self.dice.below(60), slider });
@@ -229,17 +258,20 @@ impl Soak {
 
     /// Goes on until both graphs have submitted one more frame.
     fn advance(&mut self) -> Result<()> {
+        self.late.give_back(&mut self.reference);
+        let mut stalls = self.frame % 300 == 100;
         loop {
             match self.still.take() {
                 Some(stillness) => self.stand_still(stillness)?,
                 None => self.move_on()?,
             }
+            (0..self.late.run_some(&mut self.dice)).for_each(|_| self.count("late compiles"));
             let before = self.subject.graph.frame_index();
             let outcome = match self.dice.below(if self.still.is_some() { 600 } else { 100 }) {
+                _ if std::mem::take(&mut stalls) => self.stall()?,
                 0..=7 => self.doom()?,
                 8..=22 => self.break_a_pass()?,
                 23..=26 => self.squeeze()?,
-                27 if self.dice.percent(40) => self.stall()?,
                 _ => self.render_subject(),
             };
             match outcome {
@@ -277,8 +309,13 @@ impl Soak {
     }
 
     fn render_reference(&mut self) -> Result<()> {
+        self.rendered_size = self.subject.size();
         if !self.has_output {
             self.note("frames without the main output", ());
+        }
+        let late = self.late.withhold(&self.subject, &mut self.reference).to_vec();
+        if !late.is_empty() {
+            self.note("frames without a pass that is late", late);
         }
         change::for_each_cache(&mut self.reference, |graph, cache| graph.reset(cache));
         let Stage { graph, target, .. } = &mut self.reference;

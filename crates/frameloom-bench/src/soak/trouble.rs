@@ -52,16 +52,10 @@ impl Swapchain for Hidden {
 }
 
 impl Soak {
-    /// Whether a pass reads the main output, which a window that is hidden or has no target does not allow.
-    pub fn reads_output(&self) -> bool {
-        let mut accesses = self.subject.spec.passes.iter().flat_map(|pass| &pass.accesses);
-        accesses.any(|access| access.index == 0 && !access.role.writes())
-    }
-
     fn pick_doom(&mut self) -> Doom {
         // A frame that does not draw to its window does not notice that it is hidden.
         let draws = self.subject.passes.last().copied().flatten().is_some_and(|id| self.subject.graph.is_enabled(id));
-        let draws = draws && !self.reads_output();
+        let draws = draws && !self.subject.spec.reads_output();
         self.dice.pick([Doom::Fails, Doom::Dropped, Doom::Lost, if draws { Doom::Hidden } else { Doom::Dropped }])
     }
 
@@ -125,7 +119,7 @@ impl Soak {
         let mut peaks = [0; 2];
         for frame in 0..FRAMES {
             for import in
-                (1..spec.resources.len()).filter(|&index| spec.resources[index].lifetime == Lifetime::Imported)
+                (0..spec.resources.len()).filter(|&index| spec.resources[index].lifetime == Lifetime::Imported)
             {
                 self.apply(Change::ReplaceImport(import, frame))?;
             }
@@ -188,7 +182,12 @@ impl Soak {
             Change::Toggle(position).apply(&mut self.reference)?;
         }
         match outcome {
-            Ok(Ok(())) if was_enabled && !left_out && phase != Phase::Execute => {
+            Ok(Ok(()))
+                if was_enabled
+                    && !left_out
+                    && !self.subject.graph.pending().passes.contains(&id)
+                    && phase != Phase::Execute =>
+            {
                 bail!("{fault:?} in {name} went unnoticed")
             }
             Ok(Ok(())) => {}

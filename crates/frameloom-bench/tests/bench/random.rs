@@ -36,12 +36,13 @@ fn every_generated_frame_can_be_planned() {
 
 #[test]
 fn generated_frames_use_every_feature() {
-    let text: String = (0..100).map(|seed| generate(seed, 8, Abilities::ALL).to_json()).collect();
+    let text: String = (0..200).map(|seed| generate(seed, 8, Abilities::ALL).to_json()).collect();
     let features = "history persistent cached imported growable mips layers samples 3d when raw stateful previous \
         optional clear overwrite draw pixel compute copy resolve depth depth_read stencil stencil_read own_pixel \
         storage_read storage_write storage_read_write indirect copy_src copy_dst let helper sample sample_level \
         uniform vertex index arguments groups multiview dual_source two_views other_view still asset \
-        extent triangle strip quad ir";
+        extent triangle strip quad ir initial immediate per_draw per_draw_immediate two_modules mesh counted traces \
+        part offset material array occlusion visibility";
     let missing: BTreeSet<_> = features.split(' ').filter(|word| !text.contains(&format!("\"{word}\""))).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }

@@ -5,7 +5,7 @@ use wgpu::{LoadOp, Operations, StoreOp};
 use super::Command;
 use crate::{
     by_hand,
-    frames::{Lifetime, Resource, mix},
+    frames::{Lifetime, Resource, mix, objects},
     gpu,
     snapshot::Object,
 };
@@ -43,6 +43,7 @@ pub(super) fn to_first_contents(device: &wgpu::Device, resource: &Resource, obje
             let words: Vec<_> = (0..resource.words() as u32).map(|index| mix(index, 0)).collect();
             frameloom_testing::queue_of(device).write_buffer(buffer, 0, bytemuck::cast_slice(&words));
         }
+        _ if resource.initial => objects::fill(device, object, 0),
         (Lifetime::History | Lifetime::Persistent, _) => now(device, object, resource.clear_color()),
         _ => {}
     }

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     by_hand,
     frames::{
-        Access, Dimension, FALLBACK, Kind, Lifetime, Load, PassSpec, Resource, Role, Spec,
+        Access, Dimension, FALLBACK, Kind, Lifetime, Load, PassSpec, Range, Resource, Role, Spec,
         copies::{self, End},
         geometry::Geometry,
         objects,
@@ -102,16 +102,17 @@ impl<'a> Builder<'a> {
     fn copy(&mut self, from: Option<(&Access, Object)>, to: (&Access, Object)) {
         let place = |(access, object): (&Access, Object)| {
             let ([width, height], layers) = (mip_size(self.spec, access, self.size), copies::layers(self.spec, access));
-            (object, access.mip.unwrap_or(0), access.layer.unwrap_or(0), [width, height, layers])
+            (object, access.mip.unwrap_or(0), access.layer.unwrap_or(0), [width, height, layers], access.range)
         };
-        fn end((object, mip, z, size): &(Object, u32, u32, [u32; 3])) -> End<'_> {
+        fn end((object, mip, z, size, range): &(Object, u32, u32, [u32; 3], Range)) -> End<'_> {
             let (mip_level, origin) = (*mip, wgpu::Origin3d { x: 0, y: 0, z: *z });
-            match object {
-                Object::Buffer(buffer) => End::Buffer(buffer, buffer.size()),
+            let whole = match object {
+                Object::Buffer(buffer) => End::Buffer(buffer, 0, buffer.size()),
                 Object::Texture(texture) => {
                     End::Texture(wgpu::TexelCopyTextureInfo { mip_level, origin, ..texture.as_image_copy() }, *size)
                 }
-            }
+            };
+            whole.within(*range)
         }
         let (from, to) = (from.map(place), place(to));
         self.commands.push(Box::new(move |encoder| copies::record(encoder, from.as_ref().map(end), end(&to))));
@@ -171,7 +172,7 @@ impl<'a> Builder<'a> {
         // A small texture has fewer mips than its file asks for.
         let mips = if let Object::Texture(texture) = &held { texture.mip_level_count() } else { 1 };
         for mip in access.mip.map_or(0..mips, |mip| mip..mip + 1) {
-            let part = &Access { mip: Some(mip), ..access.clone() };
+            let part = &Access { mip: Some(mip), range: Range::Whole, ..access.clone() };
             self.copy(Some((part, held.clone())), (part, spare.clone()));
         }
         Ok(spare)
@@ -226,6 +227,11 @@ impl<'a> Builder<'a> {
             let end = |access| of(access).map(|used| (used.access, used.object.clone()));
             for (from, to) in copies::pairs(spec, pass, size).into_iter().filter(|_| runs) {
                 match (from.and_then(end), end(to)) {
+                    (None, Some((to, object))) if to.range != Range::Whole => {
+                        let cleared = self.spare(to.index, 1)?;
+                        self.clear(to, &cleared, self.parts(to));
+                        self.copy(Some((to, cleared)), (to, object));
+                    }
                     (None, Some((to, object))) if !pass.is_raw() => self.clear(to, &object, self.parts(to)),
                     (from, to) => to.into_iter().for_each(|to| self.copy(from.clone(), to)),
                 }
@@ -233,11 +239,7 @@ impl<'a> Builder<'a> {
             return Ok(());
         };
         let bound = pass.bound().filter_map(of).filter_map(|used| match &used.object {
-            Object::Buffer(buffer) => {
-                // Without a size, wgpu 30 binds a vertex buffer's padding too.
-                let size = wgpu::BufferSize::new(buffer.size());
-                Some(wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size }))
-            }
+            Object::Buffer(buffer) => Some(used.access.range.of(buffer)),
             Object::Texture(_) => used.view.as_ref().map(wgpu::BindingResource::TextureView),
         });
         let group = by_hand::bind_group(self.device, &program.layout(), std::iter::once(params).chain(bound));
@@ -246,7 +248,7 @@ impl<'a> Builder<'a> {
             geometry.try_map(|buffer| buffer.ok_or(anyhow::anyhow!("a pass takes arguments from a texture")))?;
         if pass.kind != Kind::Compute {
             let stateful = pass.stateful.then(|| state::area(spec, pass, size));
-            self.commands.push(render(spec, pass, &used, move |render| {
+            self.commands.push(render(self.device, spec, pass, &used, move |render| {
                 if runs {
                     program.draw(render, &group, stateful, geometry.as_ref());
                 }

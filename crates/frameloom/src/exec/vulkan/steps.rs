@@ -98,12 +98,19 @@ impl Commands<'_> {
         }
         let (mut contents, mut reader) = (vk::SubpassContents::INLINE, None);
         match source {
-            Source::Jobs => self.default_state(render.size),
+            Source::Jobs => {}
             Source::Tape(tape) => reader = Some(tape.reader()),
             Source::Replay(_) => contents = vk::SubpassContents::SECONDARY_COMMAND_BUFFERS,
         }
         // SAFETY: the barrier gave every image its first layout, and the frame holds them.
         unsafe { device.cmd_begin_render_pass(raw, &begin, contents) };
+        // A multiview subpass starts with all state undefined.
+        if render.views.is_some() {
+            self.forget_state();
+        }
+        if matches!(source, Source::Jobs) {
+            self.default_state(render.size);
+        }
         let mut recorded = Ok(());
         for subpass in 0..render.subpasses.len() {
             if subpass > 0 {
