@@ -86,6 +86,8 @@ pub enum Origin {
     /// A uniform of `vec4u(width, height, 0, 0)`. It answers `textureDimensions` for vanished inputs, and gives a
     /// zero that no compiler can see.
     TargetSize,
+    /// A uniform with the immediate data of the stage with this index, since a shader can have only one stage's.
+    Immediate(usize),
     /// The texture that the stage with this index draws over.
     Backdrop(usize),
     /// The storage texture in which a compute shader stores the colour of this location.

@@ -48,10 +48,13 @@ impl Shader {
         let mut linked = link(&mut self.module, module)?;
         let mut discarded = None;
         for global in linked.globals {
-            let GlobalVariable { name, binding, .. } = &self.module.global_variables[global];
+            let GlobalVariable { name, binding, space, .. } = &self.module.global_variables[global];
             let name = name.clone().unwrap_or_default();
             if binding.is_some() {
                 self.bind(global, Origin::Stage { stage: index, name });
+            } else if *space == AddressSpace::Immediate {
+                self.module.global_variables[global].space = AddressSpace::Uniform;
+                self.bind(global, Origin::Immediate(index));
             } else if name == SIZE {
                 let vector = self.size();
                 let size = Expression::Swizzle { size: VectorSize::Bi, vector, pattern: naga::SwizzleComponent::XYZW };

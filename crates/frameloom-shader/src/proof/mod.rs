@@ -105,13 +105,7 @@ impl<'a> Verdicts<'a> {
         let (point, info) = (&module.ir.entry_points[entry], module.info.get_entry_point(entry));
         let uses =
             |space| module.ir.global_variables.iter().any(|(handle, it)| it.space == space && !info[handle].is_empty());
-        let no_pixel = match point.stage {
-            // A subpass input's size travels in the same push constants.
-            naga::ShaderStage::Fragment => {
-                uses(naga::AddressSpace::Immediate).then_some("the shader takes immediate data")
-            }
-            _ => Some("it is not read by a fragment shader"),
-        };
+        let no_pixel = (point.stage != naga::ShaderStage::Fragment).then_some("it is not read by a fragment shader");
         let per_sample = interface::inputs(&module.ir, &point.function).iter().any(Varying::is_off_centre);
         let mut findings = Findings::default();
         if no_pixel.is_none() && !module.is_fused && uses(naga::AddressSpace::Handle) {

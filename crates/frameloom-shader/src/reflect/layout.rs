@@ -46,6 +46,15 @@ pub enum DataKind {
 }
 
 impl DataLayout {
+    /// Whether it is numbers, or a struct of nothing else.
+    pub(super) fn is_flat(&self) -> bool {
+        let is_numbers = |layout: &Self| matches!(layout.kind, DataKind::Numbers { .. });
+        match &self.kind {
+            DataKind::Struct(members) => members.iter().all(|(_, _, member)| is_numbers(member)),
+            _ => is_numbers(self),
+        }
+    }
+
     pub(super) fn of(module: &naga::Module, ty: Handle<Type>) -> Self {
         let inner = &module.types[ty].inner;
         let size = inner.size(module.to_ctx());

@@ -219,11 +219,13 @@ impl Entry {
         if let Some(written) = self.bindings.iter().find(|binding| binding.writes) {
             return Some((declaration(&written.name), format!("it writes to storage (`{}`)", written.name)));
         }
+        // It becomes a uniform, whose layout is stricter.
+        let nested = self.immediate.as_ref().filter(|immediate| !immediate.layout.is_flat());
         let array = self.bindings.iter().find(|binding| binding.count.is_some());
         fullscreen::unknown_input(&module.ir, &point.function, module.info.get_entry_point(index), cover).or_else(
             || {
                 first_reason([
-                    (self.immediate.as_ref().map(|immediate| declaration(&immediate.name)), "it takes immediate data"),
+                    (nested.map(|nested| declaration(&nested.name)), "its immediate data holds an array or a struct"),
                     (array.map(|array| declaration(&array.name)), "it uses a binding array"),
                     (point.early_depth_test.map(|_| Span::UNDEFINED), "it forces an early depth test"),
                 ])

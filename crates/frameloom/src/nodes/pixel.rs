@@ -208,7 +208,7 @@ pub(super) fn facts(node: &Node, raster: &Raster, scissored: bool) -> PixelFacts
         Source::Use(used) => Some(used),
         _ => None,
     });
-    let mut bindings = BindingCounts::default();
+    let mut bindings = BindingCounts { uniforms: raster.immediate.is_some().into(), ..Default::default() };
     for slot in &raster.slots {
         *match slot.layout.ty {
             BindingType::Buffer { ty: BufferBindingType::Uniform, .. } => &mut bindings.uniforms,
@@ -219,8 +219,8 @@ pub(super) fn facts(node: &Node, raster: &Raster, scissored: bool) -> PixelFacts
         } += 1;
     }
     // A fused shader has its bindings in groups of its own, which are made before recording.
-    let is_dynamic = raster.immediate.is_some() || raster.slots.iter().any(|slot| slot.is_dynamic());
-    let dynamic = is_dynamic.then_some("it has immediate data, a binding array or a dynamic offset");
+    let is_dynamic = raster.slots.iter().any(|slot| slot.is_dynamic());
+    let dynamic = is_dynamic.then_some("it has a binding array or a dynamic offset");
     let not_producer = entry.not_producer.as_deref().or(own_reason).or(dynamic);
     PixelFacts {
         not_producer: not_producer.map(Into::into),

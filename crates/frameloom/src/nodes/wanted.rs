@@ -29,8 +29,10 @@ pub(super) fn wanted_by(stages: &[&StageRef], fullscreen: bool) -> Vec<Wanted> {
             let samplers = samplers.map(place);
             let reach = match &binding.own_pixel {
                 _ if entry.stage != Stage::Fragment => Reach::Anywhere(None),
-                // A subpass input's size travels where immediate data does.
-                Ok(()) if has_immediate => Reach::Anywhere(Some("it takes immediate data".into())),
+                // A subpass input's size travels where immediate data does. A fused shader has that in a uniform.
+                Ok(()) if has_immediate && !(fullscreen && entry.not_consumer.is_none()) => {
+                    Reach::Anywhere(Some("it takes immediate data".into()))
+                }
                 Ok(()) if fullscreen || binding.own_pixel_by_position => Reach::OwnPixel,
                 Ok(()) => Reach::Anywhere(Some("its coordinate does not come from the fragment's position".into())),
                 Err(why) => Reach::Anywhere(Some(why.as_str().into())),

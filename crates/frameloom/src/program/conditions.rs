@@ -182,7 +182,9 @@ fn open_use(raster: &Raster, binding: &Binding, is_pixel: bool) -> Option<usize>
     let slot = raster.slots.iter().find(|slot| slot.is_at(binding))?;
     let Source::Use(used) = slot.source else { return None };
     let is_static = !raster.slots.iter().any(|other| other.group == slot.group && other.is_dynamic());
-    let is_plain = is_static && raster.immediate.is_none() && slot.layout.visibility == wgpu::ShaderStages::FRAGMENT;
+    let can_fuse = is_pixel && raster.fragment.as_ref()?.entry().not_consumer.is_none();
+    let is_plain =
+        is_static && (raster.immediate.is_none() || can_fuse) && slot.layout.visibility == wgpu::ShaderStages::FRAGMENT;
     (is_plain && (is_pixel || (condition.by_position && !condition.mirrored))).then_some(used)
 }
 

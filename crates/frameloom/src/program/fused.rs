@@ -7,7 +7,7 @@ use super::{JobWork, Stages, Workgroups, bindings::NodeSlot, lower::Lowering};
 use crate::{
     Error,
     device::{Asset, Span},
-    nodes::{Raster, Slot, Source, Work},
+    nodes::{Immediate, ImmediateSource, Raster, Slot, Source, Work},
     shaders::{FusedStage, StageRef},
 };
 
@@ -46,6 +46,12 @@ impl<'a> Lowering<'a> {
             let added = |source| Slot::new(&binding.name, 0, layout, source);
             let (mut slot, owner) = match &fused.origins[binding.binding as usize].1 {
                 Origin::Stage { stage, name } => (self.slot(group.nodes[*stage], name)?.clone(), group.nodes[*stage]),
+                Origin::Immediate(stage) => match self.raster(group.nodes[*stage])?.0.immediate {
+                    Some(Immediate { source: ImmediateSource::Uniform(id), .. }) => {
+                        (added(Source::Uniform(id)), group.nodes[*stage])
+                    }
+                    _ => return Err(Error::internal("a pixel node's immediate data is no uniform")),
+                },
                 Origin::TargetSize => {
                     let size = self.gpu.size_uniform(self.target_size(last)?)?;
                     (added(Source::Asset(Asset::Buffer(size, Span::default()))), last)
@@ -62,6 +68,9 @@ impl<'a> Lowering<'a> {
                     )
                 }
             };
+            if slot.is_dynamic() {
+                return Err(Error::Gpu { pass: None, cause: format!("{:?} is an array or has an offset", slot.name) });
+            }
             (slot.group, slot.layout.binding, slot.layout.visibility) = (binding.group, binding.binding, visibility);
             slots.push((slot, owner));
         }

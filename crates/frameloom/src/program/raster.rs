@@ -1,6 +1,6 @@
 //! Fits a node's render pipelines to the pass that it landed in.
 
-use frameloom_plan::{Group, RenderStep};
+use frameloom_plan::{Group, Place, RenderStep};
 use frameloom_shader::Stage;
 
 use super::{Linked, RenderStages, Stages, fused::Joined, lower::Lowering};
@@ -23,7 +23,10 @@ impl Lowering<'_> {
 
     /// `last` is the pipeline of the group's last node.
     pub fn pixel(&mut self, step: &RenderStep, group: &Group, last: &Raster, label: &str) -> Result<Linked, Error> {
-        if group.nodes.len() == 1 {
+        // A subpass input's size takes the place of immediate data, which joining moves to a uniform.
+        let has_inputs =
+            || self.described.plan.places[group.nodes[0]].iter().any(|it| matches!(it, Place::Input { .. }));
+        if group.nodes.len() == 1 && !(last.immediate.is_some() && has_inputs()) {
             return self.draw(step, group, last);
         }
         let Joined { stage, vertex, slots } = self.join(group, Stage::Fragment, label)?;

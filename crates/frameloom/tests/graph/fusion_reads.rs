@@ -89,6 +89,36 @@ fn a_chain_that_is_read_upside_down_runs_upside_down() {
 }
 
 #[test]
+fn shaders_with_immediate_data_fuse_and_read_subpass_inputs() {
+    let scaled = |name, source, gain: f32| {
+        let head = format!("{SOURCE} struct Gain {{ by: f32, plus: f32 }} var<immediate> gain: Gain;");
+        let shader = fragment(&head, "textureLoad(source, at, 0) * gain.by + gain.plus");
+        Pixel::new(name, shader).bind("source", source).uniform("gain", [gain, 0.0])
+    };
+    Gpu::modern(|gpu| {
+        for is_alone in [false, true] {
+            each_variant_on(gpu, |rig| {
+                let (out, scene, dimmed) = (rig.out, rig.color("scene"), rig.color("dimmed"));
+                rig.paint(Draw::new("paint").color(scene), RED, 0..4, 0.0);
+                let first = rig.add_pass(scaled("first", scene, 0.4).to(if is_alone { out } else { dimmed }));
+                if !is_alone {
+                    rig.add_pass(scaled("second", dimmed, 1.0).to(out));
+                }
+                assert_eq!(rig.red(), 102);
+                let is_chained = rig.settings().tile_based;
+                rig.plan_is(|plan| {
+                    assert_eq!((is_fused(plan, "first"), plan.steps.len() == 1), (!is_alone, is_chained))
+                });
+                rig[first].set("gain.by", 0.2f32);
+                assert_eq!(rig.red(), 51);
+                rig.settings_mut().prefer_compute = true;
+                assert_eq!(rig.red(), 51);
+            });
+        }
+    });
+}
+
+#[test]
 fn advice_names_the_line_that_keeps_a_shader_from_fusing() {
     let source = format!(
         "{SOURCE}
