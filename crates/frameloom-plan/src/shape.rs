@@ -19,7 +19,7 @@ impl Shape {
     }
 
     /// Whether it has several mips or layers.
-    pub(crate) fn has_parts(&self) -> bool {
+    pub fn has_parts(&self) -> bool {
         self.texture().is_some_and(|texture| texture.mips > 1 || texture.layers() > 1)
     }
 

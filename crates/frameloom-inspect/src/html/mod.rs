@@ -65,6 +65,7 @@ impl Display for Page<'_> {
             writeln!(f, "<h2>Transient memory <small>Blocks at one height share their memory.</small></h2>")?;
             self.chart(f, "memory", &columns, &memory)?;
         }
+        self.reuse(f)?;
         self.steps(f)?;
         writeln!(f, "</body></html>")
     }
@@ -78,6 +79,20 @@ impl Page<'_> {
             writeln!(f, "<div class=\"{class}\">{labels}{body}</div>")?;
         }
         writeln!(f, "</div>")
+    }
+
+    fn reuse(&self, f: &mut Formatter) -> fmt::Result {
+        if !self.0.nodes.iter().any(|node| node.reused || node.ran_because.is_some()) {
+            return Ok(());
+        }
+        writeln!(f, "<h2>Reuse</h2><table>")?;
+        for (heading, rows) in layout::reuse_sections(self.0).iter().filter(|(_, rows)| !rows.is_empty()) {
+            writeln!(f, "<tr><th colspan=\"2\">{heading}")?;
+            for (name, fact) in rows {
+                writeln!(f, "<tr><td>{}<td class=\"reasons\">{}", Escaped(name), Escaped(fact))?;
+            }
+        }
+        writeln!(f, "</table>")
     }
 
     fn steps(&self, f: &mut Formatter) -> fmt::Result {
@@ -97,7 +112,8 @@ impl Page<'_> {
             }
             writeln!(f, "<td class=\"number\">{}", format_bytes(step.traffic))?;
         }
-        for (node, reason) in report.nodes.iter().filter_map(|node| Some((node, node.culled.as_ref()?))) {
+        let culled = report.nodes.iter().filter(|node| !node.reused);
+        for (node, reason) in culled.filter_map(|node| Some((node, node.culled.as_ref()?))) {
             let (name, reason) = (Escaped(&node.name), Escaped(reason));
             writeln!(f, "<tr><td><span class=\"kind\">culled</span><td>{name}<td class=\"reasons\">{reason}<td>")?;
         }

@@ -105,6 +105,7 @@ impl Columns {
         let shown = report.nodes.iter().enumerate().filter_map(|(id, node)| Some((id, node, self.nodes[id]?)));
         for (id, node, left) in shown.clone() {
             let ink = match node.step {
+                None if node.reused => ink::LOAD,
                 None => ink::DIM,
                 Some(_) if fused[id] => ink::FUSED,
                 Some(_) => ink::TEXT,
@@ -128,7 +129,8 @@ impl Columns {
                 let width = if joins { Self::WIDTH } else { Self::WIDTH - 8.0 };
                 body.fill([left + 4.0, top - 5.0, width, 3.0], ink::FUSED).subject = Some(Subject::Node(id));
             } else if node.step.is_none() {
-                body.write([left + Self::WIDTH / 2.0, top + 8.0], Anchor::Middle, "×", NAME, ink::DIM);
+                let (sign, ink) = if node.reused { ("=", ink::LOAD) } else { ("×", ink::DIM) };
+                body.write([left + Self::WIDTH / 2.0, top + 8.0], Anchor::Middle, sign, NAME, ink);
                 body.spot([left, top, Self::WIDTH, Self::STRIP], Subject::Node(id));
             }
         }

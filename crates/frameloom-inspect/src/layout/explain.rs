@@ -11,13 +11,16 @@ use frameloom::{
 use super::Subject;
 
 /// The figures of the whole frame, each with what it counts.
-pub(crate) fn headline(report: &Report) -> [(String, &'static str); 6] {
+pub(crate) fn headline(report: &Report) -> [(String, &'static str); 8] {
+    let reused = report.nodes.iter().filter(|node| node.reused).count();
     let count = |count: usize, one, many| (count.to_string(), if count == 1 { one } else { many });
     [
         count(report.nodes.len() - report.culled.len(), "node", "nodes"),
         count(report.steps.len(), "step", "steps"),
-        (report.culled.len().to_string(), "culled"),
-        (format_bytes(report.memory.allocated), "transient textures"),
+        ((report.culled.len() - reused).to_string(), "culled"),
+        (reused.to_string(), "reused"),
+        (format_bytes(report.memory.kept), "kept"),
+        (format_bytes(report.memory.allocated), "transient"),
         (format_bytes(report.memory.peak_live), "alive at peak"),
         (format_bytes(report.traffic), "modelled traffic"),
     ]
@@ -90,7 +93,9 @@ fn operations(attachment: &AttachmentReport) -> Vec<String> {
 fn node(report: &Report, id: NodeId) -> Vec<String> {
     let node = &report.nodes[id];
     let mut lines = vec![format!("{}: {}{}", node.name, node.kind, if node.skippable { ", skippable" } else { "" })];
-    lines.extend(node.culled.iter().map(|reason| format!("Culled: {reason}")));
+    let left_out = if node.reused { "Reused" } else { "Culled" };
+    lines.extend(node.culled.iter().map(|reason| format!("{left_out}: {reason}")));
+    lines.extend(node.ran_because.iter().map(|reason| format!("Ran: {reason}")));
     let Some(index) = node.step else { return lines };
     let step = &report.steps[index];
     lines.push(match step.node_ids.first() {
@@ -108,6 +113,8 @@ fn resource(report: &Report, id: ResourceId) -> Vec<String> {
     let resource = &report.resources[id];
     let mut lines =
         vec![format!("{}: {}", resource.name, resource.lifetime), shape(&resource.shape, resource.shape.bytes)];
+    let kept = report.kept.iter().filter(|kept| kept.resource_id == id);
+    lines.extend(kept.map(|kept| format!("Kept so that its writers need not run: {}", format_bytes(kept.bytes))));
     if resource.allocations.is_empty() && resource.uses.iter().any(|used| used.place == PlaceType::Fused) {
         lines.push("No memory: it lives inside a fused shader".into());
     }

@@ -4,6 +4,7 @@ mod columns;
 mod explain;
 mod glyphs;
 mod memory;
+mod reuse;
 mod timeline;
 
 use frameloom::plan::{AllocationId, NodeId, ResourceId};
@@ -13,6 +14,7 @@ pub(crate) use self::{
     explain::{explain, headline},
     glyphs::legend,
     memory::memory_map,
+    reuse::reuse_sections,
     timeline::{rows, timeline},
 };
 

@@ -135,7 +135,10 @@ impl Overdraw {
         }
         let Ok(inspection) = graph.inspect() else { return false };
         let nodes = inspection.nodes.iter().zip(&inspection.report.nodes);
-        self.culled = Some((revision, nodes.filter(|(_, node)| node.step.is_none()).map(|(&node, _)| node).collect()));
+        self.culled = Some((
+            revision,
+            nodes.filter(|(_, node)| node.step.is_none() && !node.reused).map(|(&node, _)| node).collect(),
+        ));
         true
     }
 }

@@ -2,6 +2,8 @@
 
 mod style;
 
+use std::time::Duration;
+
 use egui::{Context, Event, Order, PlatformOutput, Pos2, RawInput, Rect, Ui, Vec2, vec2};
 use frameloom::{FrameData, Graph, PassHandle};
 
@@ -66,7 +68,9 @@ impl Overlay {
             input.events.clear();
         }
         if self.open
-            && (!input.events.is_empty() || !self.painted.is_some_and(holds) || self.inspector.is_due(graph, self.now))
+            && (!input.events.is_empty()
+                || !self.painted.is_some_and(holds)
+                || self.inspector.due_at(graph).is_some_and(|time| time <= self.now))
         {
             let (output, until) = self.run(graph, input, |_| ());
             self.painted = Some((screen, until));
@@ -94,6 +98,20 @@ impl Overlay {
         }
         self.painted = None;
         self.run(graph, input, own).0
+    }
+
+    /// How long after the last [`update`](Self::update) the overlay wants another, with a frame, if no input comes.
+    ///
+    /// `None` is never, so a window may sleep once [`Graph::would_change`] is false too. The overlay wakes it once more
+    /// to show the figures of its last frames, and not for those of the frame that shows them.
+    pub fn update_after<D: FrameData>(&self, graph: &Graph<D>) -> Option<Duration> {
+        let time = match (self.open, self.painted) {
+            (true, Some((_, until))) => self.inspector.due_at(graph).map_or(until, |due| due.min(until)),
+            (false, None) => return None,
+            _ => self.now,
+        };
+        // egui's "never" is the longest duration.
+        (time < f64::from(u32::MAX) + self.now).then(|| Duration::from_secs_f64((time - self.now).max(0.0)))
     }
 
     /// A pointer that moves about far from every window, as when it turns the camera, changes nothing.

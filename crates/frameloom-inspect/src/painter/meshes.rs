@@ -7,7 +7,7 @@ use egui::{
     epaint::{Primitive, Vertex},
 };
 use frameloom::{
-    Resources,
+    Resources, Tracked,
     wgpu::{self, BufferUsages},
 };
 
@@ -51,8 +51,8 @@ impl Meshes {
 /// Where the picture is on the GPU.
 #[derive(Default)]
 pub(super) struct Buffers {
-    pub vertices: Option<wgpu::Buffer>,
-    pub indices: Option<wgpu::Buffer>,
+    pub vertices: Option<(wgpu::Buffer, Tracked)>,
+    pub indices: Option<(wgpu::Buffer, Tracked)>,
     pub are_current: bool,
 }
 
@@ -65,13 +65,18 @@ impl Buffers {
     }
 }
 
-fn send(buffer: &mut Option<wgpu::Buffer>, bytes: &[u8], usage: BufferUsages, resources: &mut Resources) {
+fn send(buffer: &mut Option<(wgpu::Buffer, Tracked)>, bytes: &[u8], usage: BufferUsages, resources: &mut Resources) {
     if bytes.is_empty() {
         return;
     }
-    buffer.take_if(|buffer| buffer.size() < bytes.len() as u64);
+    buffer.take_if(|(buffer, _)| buffer.size() < bytes.len() as u64);
     let (size, usage) = (bytes.len().next_power_of_two() as u64, usage | BufferUsages::COPY_DST);
     let descriptor = wgpu::BufferDescriptor { label: Some("egui"), size, usage, mapped_at_creation: false };
-    let buffer = buffer.get_or_insert_with(|| resources.device().create_buffer(&descriptor));
+    let (buffer, tracked) = buffer.get_or_insert_with(|| {
+        let buffer = resources.device().create_buffer(&descriptor);
+        let tracked = resources.track(&buffer);
+        (buffer, tracked)
+    });
     resources.queue().write_buffer(buffer, 0, bytes);
+    tracked.changed();
 }

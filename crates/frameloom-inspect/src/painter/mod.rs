@@ -135,7 +135,7 @@ impl Egui {
     }
 
     fn record(&self, recorder: &mut Recorder) {
-        let (Some(vertices), Some(indices)) = (&self.buffers.vertices, &self.buffers.indices) else { return };
+        let (Some((vertices, _)), Some((indices, _))) = (&self.buffers.vertices, &self.buffers.indices) else { return };
         recorder.set_vertex_buffer(0, vertices, 0);
         recorder.set_index_buffer(indices, 0, wgpu::IndexFormat::Uint32);
         let mut bound = None;

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use egui::{ColorImage, ImageData, TextureFilter, TextureId, TextureOptions, TextureWrapMode, TexturesDelta};
-use frameloom::{Error, Material, Resources, Sampler, compat, wgpu};
+use frameloom::{Error, Material, Resources, Sampler, Tracked, compat, wgpu};
 
 #[derive(Default)]
 pub(super) struct Textures {
@@ -17,7 +17,7 @@ struct Image {
     pixels: Arc<ColorImage>,
     options: TextureOptions,
     unsent_rows: Range<usize>,
-    on_gpu: Option<(wgpu::Texture, Material)>,
+    on_gpu: Option<(wgpu::Texture, Tracked, Material)>,
 }
 
 impl Textures {
@@ -49,7 +49,7 @@ impl Textures {
     }
 
     pub fn material(&self, id: TextureId) -> Option<&Material> {
-        self.images.get(&id)?.on_gpu.as_ref().map(|(_, material)| material)
+        self.images.get(&id)?.on_gpu.as_ref().map(|(.., material)| material)
     }
 }
 
@@ -75,7 +75,7 @@ impl Image {
             self.unsent_rows = 0..height;
         }
         let rows = std::mem::take(&mut self.unsent_rows);
-        let Some((texture, _)) = self.on_gpu.as_ref().filter(|_| !rows.is_empty()) else { return Ok(()) };
+        let Some((texture, tracked, _)) = self.on_gpu.as_ref().filter(|_| !rows.is_empty()) else { return Ok(()) };
         let origin = wgpu::Origin3d { x: 0, y: rows.start as u32, z: 0 };
         resources.queue().write_texture(
             wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() },
@@ -83,10 +83,11 @@ impl Image {
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * width as u32), ..Default::default() },
             wgpu::Extent3d { height: rows.len() as u32, ..texture.size() },
         );
+        tracked.changed();
         Ok(())
     }
 
-    fn create(&self, resources: &mut Resources) -> Result<(wgpu::Texture, Material), Error> {
+    fn create(&self, resources: &mut Resources) -> Result<(wgpu::Texture, Tracked, Material), Error> {
         let ([width, height], most) = (self.pixels.resolution(), resources.device().limits().max_texture_dimension_2d);
         if width.max(height) > most as usize {
             return Err(Error::Setup(format!("an egui image is {width}x{height}: no side may be above {most}")));
@@ -101,7 +102,8 @@ impl Image {
         let material = Material::new("egui image")
             .bind("image", &texture.create_view(&Default::default()))
             .bind("image_sampler", sampler(self.options));
-        Ok((texture, material))
+        let tracked = resources.track(&texture);
+        Ok((texture, tracked, material))
     }
 }
 

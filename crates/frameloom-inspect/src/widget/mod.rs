@@ -3,6 +3,8 @@
 mod chart;
 mod paint;
 mod probe;
+mod refresh;
+mod reuse;
 mod switches;
 mod texture;
 mod times;
@@ -15,20 +17,19 @@ use frameloom::{Error, FrameData, Graph, TextureHandle, wgpu};
 pub(crate) use self::paint::color;
 use self::{
     chart::Scroller,
+    refresh::Refresh,
     switches::{Switch, Switches},
     texture::TextureViewer,
     view::{Filter, View},
 };
 use crate::{Overdraw, layout::Subject};
 
-/// Seconds between looks at the plan and the timings. Figures that change every frame cannot be read.
-const REFRESH: f64 = 0.25;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Tab {
     Timeline,
     Memory,
     Passes,
+    Reuse,
     Optimizations,
     Advice,
 }
@@ -66,9 +67,7 @@ pub struct Inspector {
     problem: Option<String>,
     /// What the graph's `timings` setting was before the inspector showed.
     timings_were: Option<bool>,
-    refresh_at: f64,
-    /// The frame after which to look again at once.
-    refresh_after: Option<u64>,
+    refresh: Refresh,
 }
 
 impl Inspector {
@@ -86,8 +85,7 @@ impl Inspector {
             latest: None,
             problem: None,
             timings_were: None,
-            refresh_at: f64::MIN,
-            refresh_after: None,
+            refresh: Refresh::NOW,
         }
     }
 
@@ -121,7 +119,7 @@ impl Inspector {
         let unknown = || Error::Setup(format!("the frame has no texture {name:?}: it has {names:?}"));
         let (id, _) = textures.find(|(_, resource)| resource.name == name).ok_or_else(unknown)?;
         self.viewer.choose(graph, &inspection, id, None);
-        (self.view, self.refresh_at, self.filter.hides_buffers) = (None, f64::MIN, true);
+        (self.view, self.refresh, self.filter.hides_buffers) = (None, Refresh::NOW, true);
         Ok(())
     }
 
@@ -137,8 +135,18 @@ impl Inspector {
     }
 
     fn contents<D: FrameData>(&mut self, ui: &mut Ui, graph: &mut Graph<D>) {
-        self.refresh(graph, ui.input(|input| input.time));
-        ui.ctx().request_repaint_after_secs(REFRESH as f32);
+        let (now, has_input) = ui.input(|input| (input.time, !input.events.is_empty()));
+        if self.due_at(graph).is_some_and(|time| time <= now) {
+            self.refresh.done(graph.frame_index(), now);
+            self.look_at(graph);
+        }
+        if has_input {
+            self.refresh.note_input(graph.frame_index());
+        }
+        // This picture goes with one more frame.
+        if let Some(time) = self.refresh.due_at(graph.frame_index() + 1) {
+            ui.ctx().request_repaint_after_secs((time - now).max(0.0) as f32);
+        }
         let Some(mut view) = self.view.take() else {
             ui.weak("Waiting for the first frame");
             // A panel would shrink to this line for good.
@@ -150,6 +158,10 @@ impl Inspector {
         let switch = match self.tab {
             Tab::Passes => self.switches.passes(ui, graph, &view, &self.filter, &mut self.overdraw.scope),
             Tab::Optimizations => self.switches.optimizations(ui, graph, &view),
+            Tab::Reuse => {
+                reuse::show(ui, &view, &self.filter);
+                None
+            }
             Tab::Advice => {
                 self.advice(ui, &mut view);
                 None
@@ -193,7 +205,7 @@ impl Inspector {
             None => self.latest = Some((undo, graph.frame_index())),
             Some(_) => _ = undo.apply(graph),
         }
-        self.refresh_after = Some(graph.frame_index());
+        self.refresh.again_after_this_frame(graph.frame_index());
     }
 
     /// Tells the inspector that a frame failed. If that was the first frame after a click, the inspector takes the
@@ -206,7 +218,7 @@ impl Inspector {
             self.update_overdraw(graph);
         }
         undo.apply(graph);
-        (self.problem, self.refresh_at) = (Some(format!("Switched back: {error}")), f64::MIN);
+        (self.problem, self.refresh) = (Some(format!("Switched back: {error}")), Refresh::NOW);
         true
     }
 
@@ -216,7 +228,7 @@ impl Inspector {
             graph.settings_mut().timings = timings;
             self.viewer.close(graph);
             graph.reset(self.viewer.preview);
-            (self.view, self.refresh_at) = (None, f64::MIN);
+            (self.view, self.refresh) = (None, Refresh::NOW);
         }
     }
 
@@ -226,36 +238,36 @@ impl Inspector {
         }
     }
 
-    /// Whether there may be something new to show, with no input.
-    pub(crate) fn is_due<D: FrameData>(&self, graph: &Graph<D>, now: f64) -> bool {
-        now >= self.refresh_at
-            || self.view.is_none()
-            || self.refresh_after.is_some_and(|frame| frame != graph.frame_index())
+    /// From when there may be something new to show, with no input and no further frame.
+    pub(crate) fn due_at<D: FrameData>(&self, graph: &Graph<D>) -> Option<f64> {
+        if self.view.is_none() { Some(f64::MIN) } else { self.refresh.due_at(graph.frame_index()) }
     }
 
-    fn refresh<D: FrameData>(&mut self, graph: &mut Graph<D>, now: f64) {
-        if !self.is_due(graph, now) {
-            return;
-        }
+    fn look_at<D: FrameData>(&mut self, graph: &mut Graph<D>) {
         if self.timings_were.is_none() {
             self.timings_were = Some(std::mem::replace(&mut graph.settings_mut().timings, true));
         }
-        self.refresh_at = now + REFRESH;
-        self.refresh_after.take_if(|frame| *frame != graph.frame_index());
-        if self.view.as_ref().is_none_or(|view| view.revision != graph.plan_revision())
-            && let Ok(inspection) = graph.inspect()
-        {
-            self.view = Some(View::new(inspection, graph, self.view.take()));
-            self.switches.forget_plans();
+        if let Ok(inspection) = graph.inspect() {
+            let same_plan = self.view.as_ref().is_some_and(|view| view.revision == graph.plan_revision());
+            let same_steps = |view: &&mut View| same_plan && view.activity == graph.activity_revision();
+            match self.view.as_mut().filter(same_steps) {
+                Some(view) => view.take_causes(inspection),
+                None => {
+                    self.view = Some(View::new(inspection, graph, self.view.take()));
+                    self.switches.forget(graph.settings().optimizations, same_plan);
+                }
+            }
         }
         let Some(view) = &mut self.view else { return };
+        // After a rest, no submit has let the last frame's times arrive.
+        _ = graph.device().poll(wgpu::PollType::Poll);
         // Times from before this plan would be laid over the wrong steps.
         match graph.timings().filter(|timings| timings.frame + 1 >= view.first_frame) {
             Some(timings) => {
                 view.set_times(&timings);
-                self.switches.remember(graph.settings().optimizations, view);
+                self.switches.remember(graph, view);
             }
-            None if view.times.frame.cpu.is_none() => self.refresh_after = Some(graph.frame_index()),
+            None if view.times.frame.cpu.is_none() => self.refresh.again_after_this_frame(graph.frame_index()),
             None => {}
         }
     }

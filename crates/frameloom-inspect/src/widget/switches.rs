@@ -50,6 +50,8 @@ pub(super) struct Switches {
     passes: Option<HashMap<PassId, Share>>,
     /// The present frame under other optimisations.
     plans: HashMap<Optimizations, Option<Figures>>,
+    /// The figures with no optimisation, which tell one frame from another whatever is on or reused.
+    frame: Option<Figures>,
     /// The latest times under each set of optimisations that has run, with the frame that they are of.
     measured: HashMap<Optimizations, (Figures, Time)>,
 }
@@ -96,13 +98,21 @@ fn shares(view: &View) -> HashMap<PassId, Share> {
 }
 
 impl Switches {
-    pub fn forget_plans(&mut self) {
+    /// For a new view, which with `same_plan` differs only in the steps that were left out.
+    pub fn forget(&mut self, present: Optimizations, same_plan: bool) {
         self.passes = None;
-        self.plans.clear();
+        self.plans.retain(|&optimizations, _| same_plan && optimizations != present);
+        self.frame.take_if(|_| !same_plan);
     }
 
-    pub fn remember(&mut self, optimizations: Optimizations, view: &View) {
-        self.measured.insert(optimizations, (figures(view.report()), view.times.frame));
+    pub fn remember<D: FrameData>(&mut self, graph: &Graph<D>, view: &View) {
+        let frame = self.frame(graph);
+        self.measured.insert(graph.settings().optimizations, (frame, view.times.frame));
+    }
+
+    fn frame<D: FrameData>(&mut self, graph: &Graph<D>) -> Figures {
+        let unoptimised = || graph.report_with(Optimizations::NONE).as_ref().map(figures).unwrap_or_default();
+        *self.frame.get_or_insert_with(unoptimised)
     }
 
     pub fn passes<D: FrameData>(
@@ -129,7 +139,8 @@ impl Switches {
                 match shares.get(&pass.id) {
                     Some(share) => cells[..4].clone_from_slice(&share.cells(view)),
                     None if !pass.enabled => cells[0] = "off".into(),
-                    None if view.inspection.nodes.iter().any(|node| node.0 == pass.id) => cells[0] = "culled".into(),
+                    None if view.nodes_of(pass.id).any(|node| node.reused) => cells[0] = "reused".into(),
+                    None if view.nodes_of(pass.id).next().is_some() => cells[0] = "culled".into(),
                     None => cells[0] = "no nodes".into(),
                 }
                 let ink = if cells[1].is_empty() { ink::DIM } else { ink::TEXT };
@@ -150,6 +161,7 @@ impl Switches {
     pub fn optimizations<D: FrameData>(&mut self, ui: &mut Ui, graph: &Graph<D>, view: &View) -> Option<Switch> {
         let present = graph.settings().optimizations;
         self.plans.entry(present).or_insert(Some(figures(view.report())));
+        let frame = self.frame(graph);
         let (mut chosen, mut planned) = (present, false);
         // One plan a frame keeps the overlay quick.
         let mut cells = |ui: &Ui, optimizations| {
@@ -159,7 +171,7 @@ impl Switches {
             }
             let plan = self.plans.get(&optimizations).copied().flatten();
             // Times from before a resize or a pass's switch are those of another frame.
-            let measured = self.measured.get(&optimizations).filter(|(timed, _)| Some(*timed) == plan);
+            let measured = self.measured.get(&optimizations).filter(|(timed, _)| *timed == frame);
             let time = measured.map_or_else(Time::default, |&(_, time)| time);
             let [steps, memory, traffic] = plan.map_or_else(Default::default, |[steps, memory, traffic]| {
                 [steps.to_string(), format_bytes(memory), format_bytes(traffic)]

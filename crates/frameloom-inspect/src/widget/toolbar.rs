@@ -29,8 +29,9 @@ impl Inspector {
         });
         ui.horizontal_wrapped(|ui| {
             let advice = format!("Advice ({})", view.report().advice.len());
-            let tabs = [Tab::Timeline, Tab::Memory, Tab::Passes, Tab::Optimizations, Tab::Advice];
-            for (tab, name) in tabs.into_iter().zip(["Timeline", "Memory", "Passes", "Optimisations", &advice]) {
+            let tabs = [Tab::Timeline, Tab::Memory, Tab::Passes, Tab::Reuse, Tab::Optimizations, Tab::Advice];
+            for (tab, name) in tabs.into_iter().zip(["Timeline", "Memory", "Passes", "Reuse", "Optimisations", &advice])
+            {
                 ui.selectable_value(&mut self.tab, tab, name);
             }
             ui.add_space(8.0);
@@ -39,7 +40,7 @@ impl Inspector {
                 self.overdraw.scope = counting.then_some(Scope::Frame);
             }
             ui.add_space(8.0);
-            if matches!(self.tab, Tab::Timeline | Tab::Passes) {
+            if matches!(self.tab, Tab::Timeline | Tab::Passes | Tab::Reuse) {
                 ui.add(TextEdit::singleline(&mut self.filter.text).hint_text("Filter by name").desired_width(120.0));
             }
             let mut buffers = !self.filter.hides_buffers;

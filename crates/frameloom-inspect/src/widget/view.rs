@@ -1,6 +1,9 @@
 //! What the inspector keeps of one plan, so that showing it again lays nothing out.
 
-use frameloom::{FrameData, Graph, Inspection, NodeHandle, PassId, Report, Timings, plan::NodeId};
+use frameloom::{
+    FrameData, Graph, Inspection, NodeHandle, PassId, Report, Timings,
+    plan::{NodeId, NodeReport},
+};
 
 use super::{Tab, times::Times};
 use crate::layout::{self, Chart, Columns, Subject, ink};
@@ -8,6 +11,7 @@ use crate::layout::{self, Chart, Columns, Subject, ink};
 pub(super) struct View {
     pub inspection: Inspection,
     pub revision: u64,
+    pub activity: u64,
     /// How many frames had been submitted when this plan was found.
     pub first_frame: u64,
     pub columns: Columns,
@@ -22,9 +26,11 @@ pub(super) struct View {
 
 impl View {
     pub fn new<D: FrameData>(inspection: Inspection, graph: &Graph<D>, earlier: Option<Self>) -> Self {
+        let same_plan = earlier.as_ref().filter(|earlier| earlier.revision == graph.plan_revision());
         Self {
             revision: graph.plan_revision(),
-            first_frame: graph.frame_index(),
+            activity: graph.activity_revision(),
+            first_frame: same_plan.map_or(graph.frame_index(), |earlier| earlier.first_frame),
             columns: Columns::default(),
             header: Chart::default(),
             chart: Chart::default(),
@@ -37,6 +43,19 @@ impl View {
 
     pub fn report(&self) -> &Report {
         &self.inspection.report
+    }
+
+    pub fn nodes_of(&self, pass: PassId) -> impl Iterator<Item = &NodeReport> {
+        let nodes = self.inspection.nodes.iter().zip(&self.report().nodes);
+        nodes.filter(move |((owner, _), _)| *owner == pass).map(|(_, node)| node)
+    }
+
+    /// The same steps may run for other reasons in every frame, which changes no chart.
+    pub fn take_causes(&mut self, latest: Inspection) {
+        if latest.nodes == self.inspection.nodes {
+            let nodes = self.inspection.report.nodes.iter_mut().zip(latest.report.nodes);
+            nodes.for_each(|(node, latest)| node.ran_because = latest.ran_because);
+        }
     }
 
     pub fn set_times(&mut self, timings: &Timings) {

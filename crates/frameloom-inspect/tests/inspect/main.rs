@@ -9,6 +9,8 @@ mod painter;
 #[cfg(feature = "egui")]
 mod random;
 mod reports;
+#[cfg(feature = "egui")]
+mod reuse;
 mod trace;
 #[cfg(feature = "egui")]
 mod user;

@@ -212,7 +212,12 @@ fn without_input_near_the_window_the_picture_is_kept_between_refreshes() {
     let mut user = User::new(&gpu, fused_chain);
     let mut runs = |events: Vec<Event>, frames: usize| {
         let input = RawInput { events, ..Default::default() };
-        (0..frames).filter(|_| user.overlay.update(&mut user.graph, input.clone()).is_some()).count()
+        let mut frame = || {
+            let ran = user.overlay.update(&mut user.graph, input.clone()).is_some();
+            user.render().unwrap();
+            ran
+        };
+        (0..frames).filter(|_| frame()).count()
     };
     assert!((4..=12).contains(&runs(Vec::new(), 60)));
     assert_eq!(runs(vec![Event::PointerMoved(pos2(100.0, 100.0))], 3), 3);

@@ -83,3 +83,20 @@ fn a_whole_buffer_is_bound_without_its_padding() {
         }
     });
 }
+
+/// The validation layer sees it if wgpu takes the second layer to start the merged pass as it ends it.
+#[test]
+fn a_layer_that_is_written_and_then_sampled_in_one_compute_pass_has_the_right_layout() {
+    each_variant(|rig| {
+        let (out, layers) = (rig.out, rig.texture("layers", color().layers(3)));
+        rig.add_pass(fill("first", GREEN).to(layers.layer(0)));
+        let bindings = format!("{SOURCE} @group(0) @binding(1) var next: texture_storage_2d<rgba8unorm, write>;");
+        let copy = compute(&bindings, "textureStore(next, id.xy, textureLoad(source, vec2i(id.xy), 0));");
+        for layer in 1..3 {
+            let node = Dispatch::new("copy", copy.clone()).bind("source", layers.layer(layer - 1));
+            rig.add_pass(node.bind("next", layers.layer(layer).overwrite()).over(layers));
+        }
+        rig.add_pass(show("show", layers.layer(2)).to(out));
+        (0..2).for_each(|_| rig.expect("gggg"));
+    });
+}

@@ -46,6 +46,10 @@ pub const TEXTURE: wgpu::TextureDescriptor<'static> = wgpu::TextureDescriptor {
 /// when one fails, goes on believing that those before it ran.
 pub(crate) const ATOMIC_SUBMIT: bool = cfg!(any(feature = "wgpu-31", target_family = "wasm"));
 
+/// Whether wgpu knows the state that a compute pass needs a mip or a layer to start in. wgpu 30 takes the one that it
+/// ends in, if the command buffer has used other parts of the texture and not that one.
+pub(crate) const TRACKS_PARTS_ACROSS_DISPATCHES: bool = cfg!(any(feature = "wgpu-31", target_family = "wasm"));
+
 pub(crate) fn uses_second_source(factor: wgpu::BlendFactor) -> bool {
     #[cfg(feature = "wgpu-31")]
     return factor.uses_second_blend_source();

@@ -9,7 +9,9 @@ use crate::{
     device::wgpu_color,
     error::Failure,
     exec::RecordContext,
-    program::{Attachment, Occlusion, ProgramStep, RenderPass, StepWork, multiview_mask},
+    program::{
+        Allocation, Attachment, JobWork, Occlusion, ProgramStep, RenderPass, SetEntry, StepWork, multiview_mask,
+    },
 };
 
 impl<'a> RecordContext<'a> {
@@ -111,7 +113,35 @@ impl<'a> RecordContext<'a> {
         Ok(())
     }
 
+    /// Names to wgpu all of each storage texture whose mips or layers a step's jobs may use in turn.
+    fn name_whole_textures(&self, encoder: &mut wgpu::CommandEncoder, step: &ProgramStep) {
+        let mut allocations = SmallVec::<[_; 16]>::new();
+        for job in &step.jobs {
+            allocations.extend(self.program.nodes[job.node].reachable.iter().map(|used| used.location.allocation));
+            let JobWork::Dispatch { linked, .. } = &job.work else { continue };
+            for entry in linked.sets.iter().flat_map(|&(_, set)| &self.program.sets[set].entries) {
+                if let SetEntry::View(view) = entry {
+                    allocations.push(self.program.views[*view].allocation);
+                }
+            }
+        }
+        allocations.retain(|&mut id| {
+            let Allocation { shape, usage, .. } = &self.program.allocations[id];
+            shape.has_parts() && usage.texture.contains(wgpu::TextureUsages::STORAGE_BINDING)
+        });
+        allocations.sort_unstable();
+        allocations.dedup();
+        if !allocations.is_empty() {
+            let state = wgpu::TextureUses::STORAGE_READ_WRITE;
+            let whole = |&id| wgpu::TextureTransition { texture: self.bound.texture(id), selector: None, state };
+            encoder.transition_resources(std::iter::empty(), allocations.iter().map(whole));
+        }
+    }
+
     fn compute_step(&self, encoder: &mut wgpu::CommandEncoder, step: &ProgramStep) -> Result<(), Failure> {
+        if !crate::compat::TRACKS_PARTS_ACROSS_DISPATCHES && step.jobs.len() > 1 {
+            self.name_whole_textures(encoder, step);
+        }
         let _clock = self.timer.map(|timer| timer.start_clock(step.timing));
         let open = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
             label: self.settings.labels.then_some(&step.label),
