@@ -116,7 +116,7 @@ fn check_query_results(node: &Node, shape: &Shape) -> Result<(), String> {
     let (bytes, size, most) = (shape.bytes(), u64::from(wgpu::QUERY_SIZE), wgpu::QUERY_SET_MAX_QUERIES);
     if node.flags.multiview {
         Err("takes occlusion queries, which wgpu lacks with multiview: draw each layer apart".into())
-    } else if bytes == 0 || !bytes.is_multiple_of(size) || bytes / size > most.into() {
+    } else if bytes == 0 || !bytes.is_multiple_of(size) || bytes / size > u64::from(most) {
         Err(format!("has {bytes} bytes for the results of occlusion queries: give it 1 to {most} `u64`"))
     } else {
         Ok(())
