@@ -131,9 +131,9 @@ impl ShaderCache {
     /// Forgets what no pass and no cached pipeline uses, once there is much of it.
     pub fn trim(&mut self) {
         fn trim<K, V>(map: &mut FxHashMap<K, V>, spare: usize, is_used: impl Fn(&V) -> bool) {
-            if map.values().filter(|value| !is_used(value)).count() > spare {
-                map.retain(|_, value| is_used(value));
-            }
+            // Only the excess goes, so that no frame has many to free.
+            let excess = map.values().filter(|value| !is_used(value)).count().saturating_sub(spare);
+            map.extract_if(|_, value| !is_used(value)).take(excess).for_each(drop);
         }
         let is_used = |compiled: &Arc<Compiled>| Arc::strong_count(compiled) > 1;
         trim(&mut self.fused, SPARE_FUSED, |fused| is_used(&fused.stage.compiled));

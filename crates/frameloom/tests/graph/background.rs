@@ -94,6 +94,35 @@ fn plain_pipelines_stand_in_for_a_new_fusion() {
 }
 
 #[test]
+fn raster_pipelines_stand_in_for_dispatches() {
+    each_variant(|rig| {
+        rig.settings_mut().prefer_compute = true;
+        let (pool, [_, green, _]) = chain(rig, 3);
+        rig.set_enabled(green, false);
+        rig.expect("mmmm");
+        assert!(pool.settle(rig).iter().all(|picture| picture == "mmmm"));
+        assert!(!is_stand_in(rig));
+    });
+}
+
+#[cfg(feature = "vulkan")]
+#[test]
+fn wgpu_compiles_no_pipeline_of_a_native_step() {
+    let gpu = Gpu::new();
+    if gpu.adapter.get_info().backend == wgpu::Backend::Vulkan {
+        let pipelines = || gpu.device.get_internal_counters().hal.render_pipelines.read();
+        let (rig, before) = (&mut Rig::new(&gpu), pipelines());
+        vulkan(rig);
+        add_chain(rig, 3);
+        rig.expect("wwww");
+        assert_eq!(pipelines(), before);
+        rig.disable_vulkan();
+        rig.expect("wwww");
+        assert!(pipelines() > before);
+    }
+}
+
+#[test]
 fn a_new_pass_joins_when_its_pipeline_is_ready() {
     each_variant(|rig| {
         let (pool, [_, green, _]) = chain(rig, 1);

@@ -17,9 +17,10 @@ impl Interim {
     }
 }
 
-/// Without the optimisations that make a node's pipeline depend on its neighbours.
+/// Without the optimisations that give a node another pipeline than its own.
 pub(super) fn plain(optimizations: Optimizations) -> Optimizations {
-    optimizations.without(Optimization::Fuse).without(Optimization::Merge).without(Optimization::Subpass)
+    use Optimization::{Compute, Fuse, Merge, Subpass};
+    [Fuse, Merge, Subpass, Compute].into_iter().fold(optimizations, Optimizations::without)
 }
 
 impl<D: FrameData> Graph<D> {
