@@ -64,9 +64,12 @@ impl<P: Platform> App<P> {
     /// Decides what follows a picture that is on screen. If nothing else needs a timer, it looks again `more` times.
     fn look(&mut self, more: u32) -> Next {
         let Some(stage) = self.stage.as_mut().filter(|_| !self.hidden) else { return Next::Sleep };
+        let overlay_is_due = stage.overlay.update_after(&stage.renderer.graph);
         // A refused shader edit changes nothing but the HUD.
         if stage.would_change() | self.tell_failures() {
             Next::Frame(Duration::ZERO)
+        } else if let Some(pause) = overlay_is_due {
+            Next::Frame(pause)
         } else if more > 0 || self.options.watch || self.hud.fading() > 0 {
             Next::Look(more.saturating_sub(1))
         } else {

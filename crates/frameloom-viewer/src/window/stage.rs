@@ -34,7 +34,7 @@ pub struct Stage {
     clock: Instant,
     /// Whether frames have been left out since the last one.
     has_rested: bool,
-    /// Whether the last frame moved the camera, or showed something that egui or the inspector keep changing.
+    /// Whether the last frame moved the camera, or showed a part of the HUD fading in.
     is_moving: bool,
     /// The texture that the command line asked to see, until there is a frame to find it in.
     first_texture: Option<String>,
@@ -123,12 +123,15 @@ impl Stage {
 
     /// Gives an event to the overlay, and says whether it was meant for it.
     pub fn offer(&mut self, event: &WindowEvent) -> bool {
-        let is_consumed = self.input.on_window_event(&self.window, event).consumed;
+        let response = self.input.on_window_event(&self.window, event);
+        if self.overlay.open && response.repaint && *event != WindowEvent::RedrawRequested {
+            self.window.request_redraw();
+        }
         // Nothing takes the input while the window sleeps.
         if self.has_rested && !self.overlay.open {
             self.input.egui_input_mut().events.clear();
         }
-        is_consumed && self.overlay.open
+        response.consumed && self.overlay.open
     }
 
     pub fn toggle_overdraw(&mut self) {
@@ -198,8 +201,7 @@ impl Stage {
         };
         output.into_iter().for_each(|output| self.input.handle_platform_output(&self.window, output));
         let is_fading_in = shows_hud && self.overlay.context().has_requested_repaint();
-        // The inspector's close button takes one more frame to show.
-        self.is_moving = has_moved || controls.is_flying() || !shows_help || is_fading_in;
+        self.is_moving = has_moved || controls.is_flying() || is_fading_in;
 
         match self.renderer.render(surface) {
             Err(error @ (frameloom::Error::DeviceLost | frameloom::Error::SurfaceLost)) => Err(error),

@@ -96,6 +96,12 @@ fn a_still_window_sleeps_and_submits_nothing_until_its_picture_must_change() {
     screen.act("mousemove 10 75 mousedown 2 mousemove 190 75 mouseup 2");
     screen.wait_until("it moved away", |shot| !is_red(shot, 100, 75));
     wait_until_asleep(&viewer);
+
+    screen.act("search --name frameloom windowfocus --sync key F1");
+    screen.wait_until("the overlay", |shot| shot.get_pixel(12, 75).0 == OVERLAY);
+    let asleep = wait_until_asleep(&viewer);
+    screen.act("mousemove 60 60");
+    assert!(wait_until_asleep(&viewer)[1..] != asleep[1..], "a pointer over the overlay brings frames");
 }
 
 #[test]
