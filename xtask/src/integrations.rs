@@ -1,6 +1,7 @@
 //! The workspace in `integrations/`: the tests on wgpu 30, and the examples on other people's crates.
 
 use crate::command::{cargo, root, run, target_folder};
+use crate::cross::{Toolchain, WASM};
 use crate::{drivers, setup};
 use anyhow::Result;
 use std::process::Command;
@@ -14,7 +15,11 @@ pub fn test() -> Result<()> {
     // The soak and the rest of the bench's tests find little that depends on wgpu, and are slow without optimisation.
     run(&mut inside("test --workspace --test bench -- random_frames_give"))?;
     let others = ["callbacks", "graph", "inspect", "passes", "profiling", "shader", "windows"];
-    run(inside("test --workspace --no-fail-fast").args(others.map(|name| format!("--test={name}"))))
+    run(inside("test --workspace --no-fail-fast").args(others.map(|name| format!("--test={name}"))))?;
+    // eframe runs in browsers too.
+    let web =
+        format!("check --profile quick --target {WASM} --package frameloom --no-default-features --features wgpu-30");
+    run(&mut Toolchain::with(&[WASM])?.cargo(&web)?)
 }
 
 /// Builds in a corner of the main target folder, where tests find the drivers.

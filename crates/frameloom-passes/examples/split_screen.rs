@@ -1,5 +1,6 @@
 //! Two players and a minimap, from one scene: `cargo run -p frameloom-passes --example split_screen`.
 
+use frameloom::wgpu;
 use frameloom::{Graph, PassHandle, Readback, Texture, Transfer, wgpu::TextureFormat};
 use frameloom_passes::glam::{Affine3A, Quat, Vec3};
 use frameloom_passes::scene::{Instance, Material, Mesh, Scene, Topology, Vertex};

@@ -21,9 +21,6 @@
 //! # Ok::<(), frameloom::Error>(())
 //! ```
 
-#[cfg(feature = "wgpu-30")]
-extern crate wgpu_30 as wgpu;
-
 mod camera;
 mod dynamic_resolution;
 mod geometry;

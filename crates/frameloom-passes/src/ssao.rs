@@ -1,6 +1,6 @@
 use crate::{CameraUniform, SteadyCamera};
+use frameloom::wgpu::TextureFormat;
 use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Texture, TextureHandle, Uniform, wgsl};
-use wgpu::TextureFormat;
 
 /// Screen-space ambient occlusion from depth alone: 1 in the open, less in creases and under things.
 ///

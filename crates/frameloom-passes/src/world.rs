@@ -6,8 +6,8 @@ use crate::lighting::Cascades;
 use crate::particles::Cloud;
 
 use bytemuck::Zeroable;
+use frameloom::wgpu::TextureFormat;
 use frameloom::{Buffer, BufferHandle, Resources, Texture, TextureHandle, Uniform, Value};
-use wgpu::TextureFormat;
 
 /// A scene as one view sees it. [`GpuScene::world`](crate::GpuScene::world) gives the first. Each pass takes a copy.
 #[derive(Clone, Copy, Debug)]

@@ -4,6 +4,7 @@ use super::meshes::{self, Binder, Variants};
 use super::opaque::Opaque;
 use crate::lighting::shading::{self, Shading};
 use crate::{SteadyCamera, World};
+use frameloom::wgpu;
 use frameloom::{Declare, Draw, FrameData, NodeHandle, Pass, PassResult, Prepare, Shader, TextureHandle, wgsl};
 
 fn shader() -> Shader {

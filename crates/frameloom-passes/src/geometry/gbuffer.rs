@@ -1,7 +1,7 @@
 use super::opaque::Opaque;
 use crate::World;
+use frameloom::wgpu::TextureFormat;
 use frameloom::{Declare, FrameData, Pass, PassResult, Prepare, Resources, Texture, TextureHandle, wgsl};
-use wgpu::TextureFormat;
 
 /// The textures that describe each pixel's surface. They fill WebGPU's default budget for colour attachments.
 #[derive(Clone, Copy, Debug)]

@@ -1,3 +1,4 @@
+use frameloom::wgpu;
 use frameloom::{Declare, Dispatch, FrameData, Pass, PassResult, Resources, Texture, TextureHandle, wgsl};
 
 /// Builds a pyramid in which each texel is the farthest depth, so the least, of the pixels under it.

@@ -4,8 +4,8 @@ use super::DrawLists;
 use crate::gpu_scene::{Assets, Batch, Contents, Group, Variant};
 use crate::scene::{Topology, Vertex};
 use crate::{CameraUniform, World};
+use frameloom::wgpu::{self, CompareFunction, FrontFace, PrimitiveTopology, vertex_attr_array};
 use frameloom::{Draw, Pipeline, Prepare, Recorder, Shader, Uniform, wgsl};
-use wgpu::{CompareFunction, FrontFace, PrimitiveTopology, vertex_attr_array};
 
 const ATTRIBUTES: [wgpu::VertexAttribute; 5] =
     vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Float32x4, 4 => Unorm16x4];

@@ -3,6 +3,7 @@
 use super::meshes::{self, Detail, Variants};
 use crate::gpu_scene::Variant;
 use crate::{SteadyCamera, World};
+use frameloom::wgpu;
 use frameloom::{Declare, Draw, FrameData, NodeHandle, PassResult, Prepare, Shader, TextureHandle};
 
 pub(super) struct Opaque {

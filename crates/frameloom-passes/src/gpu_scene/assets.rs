@@ -3,8 +3,9 @@
 use super::materials::{self, GpuMaterial};
 use crate::scene::{Bounds, Mesh, Scene, Topology};
 use frameloom::Error;
+use frameloom::wgpu;
+use frameloom::wgpu::BufferUsages;
 use std::ops::Range;
-use wgpu::BufferUsages;
 
 pub(crate) struct Assets {
     pub vertices: wgpu::Buffer,

@@ -4,10 +4,10 @@ use super::{mipmaps::Mipmapper, missing};
 use crate::scene::{AlphaMode, Image, Material, Sampler, Scene, TextureSlot};
 use bytemuck::{Pod, Zeroable};
 use frameloom::Error;
+use frameloom::wgpu::util::{BufferInitDescriptor, DeviceExt};
+use frameloom::wgpu::{self, FilterMode, MipmapFilterMode, TextureFormat, TextureUsages};
 use glam::{Mat3, Vec3, Vec4};
 use std::collections::HashMap;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
-use wgpu::{FilterMode, MipmapFilterMode, TextureFormat, TextureUsages};
 
 pub(crate) struct GpuMaterial {
     pub bindings: frameloom::Material,

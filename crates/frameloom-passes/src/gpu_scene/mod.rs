@@ -15,6 +15,7 @@ pub(crate) use self::{
 use crate::World;
 use crate::scene::{Bounds, Instance, Light, Scene, Sun};
 use batches::GpuBatch;
+use frameloom::wgpu;
 use frameloom::{Declare, Error, FrameData, GrowableBuffer, Pass, PassResult, Prepare, Resources, Tracked};
 use glam::{Mat4, Vec4};
 use lights::GpuLight;

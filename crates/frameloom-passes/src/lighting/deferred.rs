@@ -1,5 +1,6 @@
 use super::shading::{self, Shading};
 use crate::{GBufferTargets, SteadyCamera, World};
+use frameloom::wgpu;
 use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Sampler, TextureHandle, wgsl};
 
 /// Lights a G-buffer with the sun, the punctual lights and the sky.

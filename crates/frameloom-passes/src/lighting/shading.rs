@@ -4,8 +4,9 @@ use super::Cascades;
 use crate::World;
 use crate::gpu_scene::SunUniform;
 use bytemuck::{Pod, Zeroable};
+use frameloom::wgpu;
+use frameloom::wgpu::AddressMode::{ClampToEdge, Repeat};
 use frameloom::{Binding, Declare, FrameData, PassResult, Prepare, Sampler, Shader, Uniform, wgsl};
-use wgpu::AddressMode::{ClampToEdge, Repeat};
 
 /// Wraps around in longitude.
 pub const SKY_SAMPLER: Sampler = Sampler { address: [Repeat, ClampToEdge, ClampToEdge], ..Sampler::LINEAR };

@@ -4,6 +4,7 @@ use super::shading::SKY_SAMPLER;
 use crate::gpu_scene::SunUniform;
 use crate::{SteadyCamera, World};
 use bytemuck::Zeroable;
+use frameloom::wgpu;
 use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Shader, TextureHandle, Uniform, wgsl};
 use glam::Vec3;
 

@@ -2,11 +2,11 @@
 
 use super::{Cloud, Sort, shader};
 use crate::{CameraUniform, SteadyCamera, World};
+use frameloom::wgpu::{BlendState, CompareFunction};
 use frameloom::{
     Buffer, Declare, Dispatch, Draw, FrameData, NodeHandle, Pass, PassResult, Pipeline, Prepare, TextureHandle,
     Uniform, Value,
 };
-use wgpu::{BlendState, CompareFunction};
 
 /// Sorts the [shared particles](crate::Particles::shared) of a scene for one of its views, and draws them.
 pub struct ParticleView {

@@ -1,6 +1,6 @@
 use super::with_color_helpers;
+use frameloom::wgpu::TextureFormat;
 use frameloom::{Declare, FrameData, Pass, PassResult, Pixel, Prepare, Sampler, Texture, TextureHandle, Uniform, wgsl};
-use wgpu::TextureFormat;
 
 /// Scatters a share of all light around it, as a lens does. Add it before the tone map.
 ///

@@ -1,3 +1,4 @@
+use frameloom::wgpu;
 use frameloom::{Declare, Draw, FrameData, Pass, PassResult, Pipeline, Prepare, Sampler, TextureHandle, Uniform, wgsl};
 use glam::Vec2;
 

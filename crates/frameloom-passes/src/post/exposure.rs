@@ -2,11 +2,11 @@ use super::progress::Progress;
 use super::with_color_helpers;
 use crate::CameraUniform;
 use bytemuck::{Pod, Zeroable};
+use frameloom::wgpu::TextureFormat;
 use frameloom::{
     Buffer, BufferHandle, Declare, Dispatch, FrameData, NodeHandle, Pass, PassResult, Prepare, Texture, TextureHandle,
     Uniform, wgsl,
 };
-use wgpu::TextureFormat;
 
 /// Measures the picture's brightness and follows it over time, for [`ToneMap::auto_exposure`](crate::ToneMap).
 ///

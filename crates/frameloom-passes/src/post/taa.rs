@@ -2,11 +2,11 @@ use super::progress::Progress;
 use super::{blit, with_color_helpers};
 use crate::{CameraUniform, SteadyCamera, World};
 use bytemuck::{Pod, Zeroable};
+use frameloom::wgpu::TextureFormat;
 use frameloom::{
     Declare, FrameData, NodeHandle, Pass, PassResult, Pixel, Prepare, Sampler, Texture, TextureHandle, Uniform, wgsl,
 };
 use glam::{Mat4, Vec2};
-use wgpu::TextureFormat;
 
 /// Temporal anti-aliasing: averages each pixel with where it was in earlier frames. Add it before bloom.
 ///

@@ -1,7 +1,7 @@
 use super::{checked_peak, in_place};
 use bytemuck::{Pod, Zeroable};
+use frameloom::wgpu::TextureFormat;
 use frameloom::{Declare, FrameData, Pass, PassResult, Prepare, Texture, TextureHandle, Uniform, wgsl};
-use wgpu::TextureFormat;
 
 /// How a [`ToneMap`] brings light of any brightness into the display's range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

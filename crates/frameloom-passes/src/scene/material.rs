@@ -1,5 +1,5 @@
+use frameloom::wgpu::{AddressMode, FilterMode};
 use glam::{Affine2, Vec3, Vec4};
-use wgpu::{AddressMode, FilterMode};
 
 /// A picture of 8-bit RGBA. It is read as sRGB for base colour and emission, and as linear otherwise.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,4 +1,5 @@
 use super::*;
+use frameloom::wgpu;
 use frameloom::{Optimizations, PassId};
 use frameloom_passes::{AutoExposure, Bloom, Dither, Fxaa, Grade, Ssao, Taa, ToneMap, Vignette};
 

@@ -11,11 +11,12 @@ mod render_scale;
 mod sort;
 mod ssao;
 
+use frameloom::wgpu;
+use frameloom::wgpu::TextureFormat::{self, Depth32Float, Rgba16Float, Rgba32Float};
 use frameloom::{Graph, Pixel, Shader, Texture, TextureHandle, Uniform};
 use frameloom_passes::{Blit, Camera, CameraUniform};
 use frameloom_testing::Gpu;
 use glam::{Vec3, Vec4};
-use wgpu::TextureFormat::{self, Depth32Float, Rgba16Float, Rgba32Float};
 
 /// A graph that starts with a painted colour and depth.
 struct Rig {

@@ -1,4 +1,5 @@
 use super::*;
+use frameloom::wgpu;
 use frameloom::{Pass, PassResult, Transfer};
 use frameloom_passes::{AutoExposure, Bloom, DynamicResolution, GpuScene, Ssao, Taa, View, World};
 use std::sync::Arc;

@@ -1,7 +1,7 @@
 use super::*;
+use frameloom::wgpu::BufferUsages;
+use frameloom::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use frameloom_passes::Sort;
-use wgpu::BufferUsages;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 /// Sorts each list of keys on one graph, with pairs behind them that must stay. Gives the last one's dispatches.
 fn check(lists: impl IntoIterator<Item = Vec<u32>>) -> usize {

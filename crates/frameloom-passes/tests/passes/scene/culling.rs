@@ -1,9 +1,10 @@
 use super::rig::{Rig, SIZE, square, squares, unlit};
+use frameloom::wgpu;
+use frameloom::wgpu::BufferUsages;
 use frameloom::{Texture, Transfer};
 use frameloom_passes::glam::{Affine3A, Vec3};
 use frameloom_passes::scene::Scene;
 use frameloom_passes::*;
-use wgpu::BufferUsages;
 
 /// Gives a function for how many instances the last frame's draws had. Add it after the culling.
 fn count_instances(rig: &mut Rig, batches: u64) -> impl Fn(&Rig) -> u32 + use<> {

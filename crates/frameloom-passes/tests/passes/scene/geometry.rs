@@ -1,9 +1,10 @@
 use super::rig::{Rig, assert_close, square, squares, unlit};
 use frameloom::Texture;
+use frameloom::wgpu;
+use frameloom::wgpu::TextureFormat;
 use frameloom_passes::glam::{Affine2, Affine3A, Vec2, Vec3, Vec4};
 use frameloom_passes::scene::{AlphaMode, Image, Instance, Material, Scene, TextureSlot, Topology};
 use frameloom_passes::*;
-use wgpu::TextureFormat;
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 const GREEN: [f32; 4] = [0.0, 1.0, 0.0, 1.0];

@@ -2,13 +2,14 @@
 
 use super::cascades::{field, walker};
 use super::rig::square;
+use frameloom::wgpu;
+use frameloom::wgpu::TextureFormat::{Rgba8UnormSrgb, Rgba16Float};
 use frameloom::{Graph, Optimization, Optimizations, Texture, TextureHandle};
 use frameloom_passes::glam::Vec3;
 use frameloom_passes::scene::{AlphaMode, Emitter, Image, Light, Material, TextureSlot};
 use frameloom_passes::*;
 use frameloom_testing::Gpu;
 use std::collections::BTreeMap;
-use wgpu::TextureFormat::{Rgba8UnormSrgb, Rgba16Float};
 
 const SIZE: [u32; 2] = [48, 32];
 

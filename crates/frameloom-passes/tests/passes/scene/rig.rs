@@ -1,11 +1,12 @@
 //! Small scenes, and graphs that draw them.
 
+use frameloom::wgpu;
+use frameloom::wgpu::TextureFormat;
 use frameloom::{Graph, Pass, PassHandle, Texture, TextureHandle};
 use frameloom_passes::glam::{Affine3A, Quat, Vec2, Vec3};
 use frameloom_passes::scene::{Instance, Material, Mesh, Scene, Sun, Topology, Vertex};
 use frameloom_passes::*;
 use frameloom_testing::Gpu;
-use wgpu::TextureFormat;
 
 /// Odd, so that halving leaves something over.
 pub const SIZE: [u32; 2] = [75, 51];

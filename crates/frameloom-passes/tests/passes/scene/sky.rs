@@ -1,5 +1,6 @@
 use super::rig::{Rig, assert_close, square, squares, unlit};
 use frameloom::Texture;
+use frameloom::wgpu;
 use frameloom_passes::glam::Vec3;
 use frameloom_passes::scene::{Material, Scene, Sun};
 use frameloom_passes::*;

@@ -1,10 +1,10 @@
 use super::rig::{square, squares};
+use frameloom::wgpu::TextureFormat::Rgba16Float;
 use frameloom::{Graph, PassHandle, Texture, TextureHandle};
 use frameloom_passes::glam::Vec3;
 use frameloom_passes::scene::{AlphaMode, Emitter, Light, Material, Scene, Sun};
 use frameloom_passes::*;
 use frameloom_testing::Gpu;
-use wgpu::TextureFormat::Rgba16Float;
 
 /// Two far apart stages, each with a wall, a plate that shades it, a pane, a light and a fountain.
 fn stages() -> Scene {
