@@ -27,7 +27,7 @@ pub(crate) use self::{
     blank::PassFormats,
     cache::Cache,
     compat::downlevel,
-    dry_run::dry_run,
+    dry_run::{DryRun, Extras},
     gpu::{Gpu, ViewShape, has_transient_attachments},
     layout::{Layout, LayoutKey, MaterialEntry},
     object::{Initial, Object, clear_view, copy_info, copy_to_buffer, wgpu_aspect, wgpu_color},

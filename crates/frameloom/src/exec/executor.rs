@@ -7,7 +7,7 @@ use wgpu::WasmNotSendSync;
 use super::{Bound, CommandBuffers, RecordContext};
 use crate::{
     Resources, Settings,
-    device::{Gpu, Object},
+    device::{DryRun, Gpu, Object},
     error::Failure,
     program::{NativeSupport, PipelineTask, Program},
     slots::Id,
@@ -17,6 +17,11 @@ use crate::{
 pub(crate) trait Executor: Any + WasmNotSendSync {
     /// What it can do beyond wgpu. The planner marks steps as native only if this gives something.
     fn capabilities(&self) -> Option<&dyn NativeSupport>;
+
+    /// How wgpu can validate the pipelines of native steps without compiling them.
+    fn dry_run(&self) -> Option<&DryRun> {
+        None
+    }
 
     /// Its own pipelines that a program lacks. Ask only once [wgpu's tasks](Program::pipeline_tasks) have succeeded, and
     /// bind the program only once these have.

@@ -116,7 +116,7 @@ impl<D: FrameData> Graph<D> {
                 let failures: Vec<_> = built.filter_map(Result::err).collect();
                 if failures.is_empty() { Ok(()) } else { Err(passes.first_of(failures)) }
             };
-            build(program.pipeline_tasks(&gpu.device, settings.pipeline_cache.as_ref()))?;
+            build(program.pipeline_tasks(&gpu.device, settings.pipeline_cache.as_ref(), executor.dry_run()))?;
             build(executor.pipeline_tasks(program, settings)?)?;
             current.pipelines_built = true;
         }

@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     Error,
-    device::{Cache, Layout, catch, dry_run},
+    device::{Cache, DryRun, Extras, Layout, catch},
     nodes::VertexLayout,
     shaders::{SPARE_FUSED, StageRef},
     slots::unique,
@@ -143,7 +143,7 @@ impl Pipeline {
     }
 
     pub fn build(&self, device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>, label: &str) -> Result<(), Error> {
-        self.create(device, cache, label, Default::default())
+        self.create(device, label, (cache, Default::default()))
     }
 
     pub fn is_checked(&self) -> bool {
@@ -151,20 +151,13 @@ impl Pipeline {
     }
 
     /// Has wgpu validate it, for an executor that builds its own. That spares the driver a compile that nothing runs.
-    pub fn check(&self, device: &wgpu::Device, label: &str) -> Result<(), Error> {
-        dry_run(device, |options| self.create(device, None, label, options))?;
+    pub fn check(&self, device: &wgpu::Device, dry_run: &DryRun, label: &str) -> Result<(), Error> {
+        dry_run.run(|extras| self.create(device, label, extras))?;
         _ = self.checked.set(());
         Ok(())
     }
 
-    /// `options` are those of the first stage.
-    fn create(
-        &self,
-        device: &wgpu::Device,
-        cache: Option<&wgpu::PipelineCache>,
-        label: &str,
-        options: wgpu::PipelineCompilationOptions,
-    ) -> Result<(), Error> {
+    fn create(&self, device: &wgpu::Device, label: &str, (cache, options): Extras) -> Result<(), Error> {
         profiling::scope!("frameloom::compile", label);
         let groups: Vec<_> = self.key.layouts.iter().map(|layout| layout.as_ref().map(|layout| &layout.gpu)).collect();
         let layout = wgpu::PipelineLayoutDescriptor {

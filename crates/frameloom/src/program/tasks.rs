@@ -9,7 +9,7 @@ use wgpu::WasmNotSendSync;
 use super::Program;
 use crate::{
     Error,
-    device::{Subject, about},
+    device::{DryRun, Subject, about},
     error::Failure,
     slots::Id,
 };
@@ -46,17 +46,24 @@ impl PipelineTask {
 
 impl Program {
     /// What wgpu has yet to do for its pipelines. An executor's own come after these.
-    pub fn pipeline_tasks(&self, device: &wgpu::Device, cache: Option<&wgpu::PipelineCache>) -> Vec<PipelineTask> {
+    pub fn pipeline_tasks(
+        &self,
+        device: &wgpu::Device,
+        cache: Option<&wgpu::PipelineCache>,
+        dry_run: Option<&DryRun>,
+    ) -> Vec<PipelineTask> {
         let jobs = self.steps.iter().filter(|step| step.native.is_none()).flat_map(|step| &step.jobs);
         let run_by_wgpu: FxHashSet<_> =
             jobs.flat_map(|job| job.work.linked()).map(|linked| Arc::as_ptr(&linked.pipeline)).collect();
         let mut tasks = Vec::new();
         for used in self.pipelines.iter().filter(|(pipeline, _)| !pipeline.is_built()) {
             let (device, cache) = (device.clone(), cache.cloned());
-            if run_by_wgpu.contains(&Arc::as_ptr(&used.0)) {
+            let Some(dry_run) = dry_run.filter(|_| !run_by_wgpu.contains(&Arc::as_ptr(&used.0))).cloned() else {
                 tasks.push(PipelineTask::new(self, used, move |it, label| it.build(&device, cache.as_ref(), label)));
-            } else if !used.0.is_checked() {
-                let task = PipelineTask::new(self, used, move |it, label| it.check(&device, label));
+                continue;
+            };
+            if !used.0.is_checked() {
+                let task = PipelineTask::new(self, used, move |it, label| it.check(&device, &dry_run, label));
                 tasks.push(PipelineTask { id: task.id + 1, ..task });
             }
         }

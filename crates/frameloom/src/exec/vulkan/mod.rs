@@ -57,7 +57,7 @@ use self::{
 use super::{Executor, ExecutorProgram};
 use crate::{
     Resources, Settings,
-    device::{Cache, Gpu},
+    device::{Cache, DryRun, Gpu},
     error::Failure,
     nodes::Node,
     program::{NativeLimits, NativeSupport, PipelineTask, Program},
@@ -66,6 +66,7 @@ use crate::{
 
 pub(crate) struct VulkanExecutor {
     vulkan: Arc<Vulkan>,
+    dry_run: Option<DryRun>,
     /// The imports and targets that only wgpu may touch in this frame, each with the cause.
     wgpu_only: Vec<(Id, &'static str)>,
 }
@@ -91,7 +92,7 @@ impl VulkanExecutor {
     pub fn create(device: &wgpu::Device) -> Option<Box<dyn Executor>> {
         let (passes, descriptors, pipelines, heaps, zeroing, late_refusals, queue, replayed_steps, timestamps) =
             Default::default();
-        let device = Arc::new(Device::new(device)?);
+        let (device, dry_run) = (Arc::new(Device::new(device)?), pipeline::dry_run(device));
         let vulkan = Arc::new(Vulkan {
             device,
             passes,
@@ -104,7 +105,7 @@ impl VulkanExecutor {
             replayed_steps,
             timestamps,
         });
-        Some(Box::new(Self { vulkan, wgpu_only: Vec::new() }))
+        Some(Box::new(Self { vulkan, dry_run, wgpu_only: Vec::new() }))
     }
 }
 
@@ -130,6 +131,10 @@ impl NativeSupport for VulkanExecutor {
 impl Executor for VulkanExecutor {
     fn capabilities(&self) -> Option<&dyn NativeSupport> {
         Some(self)
+    }
+
+    fn dry_run(&self) -> Option<&DryRun> {
+        self.dry_run.as_ref()
     }
 
     fn pipeline_tasks(&self, program: &Program, settings: &Settings) -> Result<Vec<PipelineTask>, Failure> {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error,
-    device::Cache,
+    device::{Cache, DryRun, catch},
     program::{PipelineKey, RenderStages, Stages},
     shaders::{SPARE_FUSED, StageRef},
     slots::unique,
@@ -320,4 +320,12 @@ fn blend(target: &wgpu::ColorTargetState) -> vk::PipelineColorBlendAttachmentSta
         src_alpha_blend_factor,
         dst_alpha_blend_factor,
     }
+}
+
+pub(super) fn dry_run(device: &wgpu::Device) -> Option<DryRun> {
+    let descriptor = wgpu::PipelineCacheDescriptor { label: Some(DryRun::NAME), data: Some(&[]), fallback: false };
+    let mut cache = None;
+    // SAFETY: wgpu refuses data that lacks its header, so the driver sees none. That refusal is what is wanted.
+    _ = catch(device, || cache = Some(unsafe { device.create_pipeline_cache(&descriptor) }));
+    DryRun::new(device, cache?)
 }

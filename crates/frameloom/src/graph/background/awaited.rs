@@ -32,7 +32,8 @@ impl<D: FrameData> Graph<D> {
 
     /// Starts what a program lacks. What fails counts as done: binding the program builds it again, and has the error.
     pub(super) fn start_pipelines(&mut self, program: &Arc<Program>) -> Awaited {
-        let mut tasks = program.pipeline_tasks(&self.gpu.device, self.settings.pipeline_cache.as_ref());
+        let mut tasks =
+            program.pipeline_tasks(&self.gpu.device, self.settings.pipeline_cache.as_ref(), self.executor.dry_run());
         if tasks.is_empty() {
             tasks = self.executor.pipeline_tasks(program, &self.settings).unwrap_or_default();
         }
