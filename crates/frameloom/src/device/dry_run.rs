@@ -47,7 +47,7 @@ fn mismatched_pipeline(device: &wgpu::Device, (cache, compilation_options): Extr
         let source = wgpu::ShaderSource::Wgsl(WGSL.into());
         let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let targets = &[Some(wgpu::TextureFormat::Rgba8Uint.into())];
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        _ = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: None,
             vertex: wgpu::VertexState { module, entry_point: None, compilation_options, buffers: &[] },
