@@ -80,6 +80,16 @@ mod spirv {
     }
 
     #[test]
+    fn without_names_it_is_bound_by_number_and_still_fuses() {
+        let shader = Shader::spirv("tint.spv", compile(TINT, naga::back::spv::WriterFlags::empty()));
+        each_variant(|rig| {
+            let params = rig.uniform("params", [BLUE, GREEN]);
+            let pixel = Pixel::new("tint", shader.clone()).bind_at(0, 1, Sampler::LINEAR).bind_at(1, 2, params);
+            expect_between(rig, "rryy", |source| pixel.bind_at(0, 0, source));
+        });
+    }
+
+    #[test]
     fn bytes_that_are_no_module_are_an_error() {
         let whole = compile(TINT, naga::back::spv::WriterFlags::empty());
         for bytes in [&whole[..whole.len() / 8 * 4], &whole[..7], b"this is no SPIR-V module", &[]] {
