@@ -7,8 +7,10 @@ use clap::ValueEnum;
 use std::time::Instant;
 
 /// The cases that use what GL lacks. The planner's own tests check that it says so.
-const BEYOND_GL: [&str; 8] = [
+const BEYOND_GL: [&str; 10] = [
     "vulkan::",
+    "compute::",
+    "a_subpass_form_that_naga_refuses",
     "depth_multisampled_colour_and_buffers_can_be_read_back",
     "a_multiview_node",
     "a_view_in_another_format_encodes_as_that_format",

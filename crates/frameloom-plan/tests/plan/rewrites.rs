@@ -86,6 +86,10 @@ fn a_shader_runs_as_a_dispatch_where_it_can_fill_its_target() {
         assert_eq!(report.steps[0].fused, [["sky", "tonemap"]]);
         assert_eq!(report.nodes[1].not_compute.is_some(), kinds == drawn);
 
+        let mut on_gl = scene.clone();
+        on_gl.device.downlevel -= frameloom_plan::compat::TEXTURE_VIEWS;
+        assert!(on_gl.report().nodes[1].not_compute.as_ref().is_some_and(|reason| reason.contains("two views")));
+
         facts(&mut scene.frame.nodes[0]).not_compute = Some("it takes a derivative".into());
         assert_eq!(scene.report().nodes[1].not_compute.as_deref(), Some("sky: it takes a derivative"));
     }
