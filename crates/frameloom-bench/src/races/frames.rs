@@ -39,19 +39,22 @@ fn race(
     targets: [Target; 2],
     on_gpu_too: bool,
 ) -> Result<Vec<Row>> {
-    let (device, mut field, mut rows) = (&bench.device, Field::new(), Vec::new());
-    for &executor in &bench.executors {
-        let mut stage = Stage::new(device, spec, Setup::on(executor), size)?;
-        stage.graph.plan(&stage.target)?;
-        field.push((executor.contender(), Box::new(stage)));
-    }
-    let with_compute = bench.executors.iter().filter(|_| on_gpu_too && bench.prefers_compute());
-    for &executor in with_compute.clone() {
-        let stage = Stage::new(device, spec, Setup { compute: true, ..Setup::on(executor) }, size)?;
-        field.push((executor.contender_with_compute(), Box::new(stage)));
-    }
-    field.push((PASS_EACH, Box::new(Plain::new(device, spec, size)?)));
-    let (cpu, gpu) = (bench.cpu(&mut field)?, if on_gpu_too { bench.gpu(&mut field)? } else { None });
+    let field = |size, with_compute: &[Executor]| -> Result<Field> {
+        let mut field = Field::new();
+        let plain = bench.executors.iter().map(|&executor| (executor.contender(), Setup::on(executor)));
+        let computing = |&it: &Executor| (it.contender_with_compute(), Setup { compute: true, ..Setup::on(it) });
+        for (contender, setup) in plain.chain(with_compute.iter().map(computing)) {
+            let mut stage = Stage::new(&bench.device, spec, setup, size)?;
+            stage.graph.plan(&stage.target)?;
+            field.push((contender, Box::new(stage)));
+        }
+        field.push((PASS_EACH, Box::new(Plain::new(&bench.device, spec, size)?)));
+        Ok(field)
+    };
+    let with_compute = if bench.prefers_compute() { &bench.executors[..] } else { &[] };
+    let cpu = bench.cpu(&mut field(Bench::CPU_SIZE, &[])?)?;
+    let gpu = if on_gpu_too { bench.gpu(&mut field(size, with_compute)?)? } else { None };
+    let mut rows = Vec::new();
     for &executor in &bench.executors {
         let (ours, native) = (executor.contender(), executor == Executor::Vulkan);
         rows.push(cpu.row(&format!("{name}, CPU"), ours, &[PASS_EACH], targets[usize::from(native)])?);
@@ -61,7 +64,7 @@ fn race(
             rows.push(gpu.row(case, ours, &[Executor::Wgpu.contender()], Target::AtMost(1.0))?);
         }
     }
-    for (executor, gpu) in with_compute.zip(gpu.iter().cycle()) {
+    for (executor, gpu) in with_compute.iter().zip(gpu.iter().cycle()) {
         rows.push(gpu.row(&format!("{name}, GPU"), executor.contender_with_compute(), &[PASS_EACH], Target::None)?);
     }
     Ok(rows)

@@ -111,6 +111,10 @@ impl Bench {
         [1920, self.size()[1]]
     }
 
+    /// The output size at which a whole frame's CPU time is taken. The work for the CPU is that of the full size, but
+    /// it does not wait so long for the GPU that its core falls asleep.
+    pub const CPU_SIZE: [u32; 2] = [1920, 36];
+
     /// One of the run's random frames, with its name. All its nodes are described.
     pub fn random_frame(&self, which: u64) -> (String, Arc<Spec>) {
         let seed = self.seed.wrapping_add(which);

@@ -117,23 +117,27 @@ fn described(bench: &Bench, filters: usize, slider: usize, executor: Executor) -
 pub(super) fn cost(bench: &Bench) -> Result<Vec<Row>> {
     let passes = bench.or_quick(256, 4);
     let chain = (format!("a chain of {passes}"), Arc::new(Shape::Chain.frame(passes, 0)?));
-    let files = bench.files.iter().map(|file| (file.clone(), bench.file_size()));
+    let files = bench.files.iter().map(|file| (file.clone(), [Bench::CPU_SIZE, bench.file_size()]));
     let mut rows = Vec::new();
-    for ((name, spec), size) in files.chain([(chain, [64, 64])]) {
+    for ((name, spec), [cpu_size, size]) in files.chain([(chain, [[64, 64]; 2])]) {
         for &executor in &bench.executors {
-            let (mut field, mut bytes) = (Field::new(), Vec::new());
-            for (contender, optimizations) in
-                [(ON, Optimizations::ALL), (OFF, Optimizations::ALL.without(Optimization::Reuse))]
-            {
-                let mut stage = Stage::new(&bench.device, &spec, Setup { optimizations, ..Setup::on(executor) }, size)?;
-                (0..bench.or_quick(10, 1)).try_for_each(|number| stage.frame(1000 + number, None))?;
-                bytes.push(Sample::exact(contender, stage.graph.allocated_bytes() as f64 / 1e6));
-                field.push((contender, Box::new(stage)));
-            }
+            let both = |size| -> Result<(Field, Vec<Sample>)> {
+                let (mut field, mut bytes) = (Field::new(), Vec::new());
+                let off = Optimizations::ALL.without(Optimization::Reuse);
+                for (contender, optimizations) in [(ON, Optimizations::ALL), (OFF, off)] {
+                    let mut stage =
+                        Stage::new(&bench.device, &spec, Setup { optimizations, ..Setup::on(executor) }, size)?;
+                    (0..bench.or_quick(10, 1)).try_for_each(|number| stage.frame(1000 + number, None))?;
+                    bytes.push(Sample::exact(contender, stage.graph.allocated_bytes() as f64 / 1e6));
+                    field.push((contender, Box::new(stage)));
+                }
+                Ok((field, bytes))
+            };
             let case = |what| format!("{name} on {}, {what}", executor.contender());
-            rows.push(bench.cpu(&mut field)?.row(&case("CPU"), ON, &[OFF], Target::AtMost(1.05))?);
+            rows.push(bench.cpu(&mut both(cpu_size)?.0)?.row(&case("CPU"), ON, &[OFF], Target::AtMost(1.05))?);
+            let (mut field, bytes) = both(size)?;
             if let Some(gpu) = bench.gpu(&mut field)? {
-                // The commands should be the same, so this is the clock's noise.
+                // The commands should be the same, so the 1% is for the clock's noise.
                 rows.push(gpu.row(&case("GPU"), ON, &[OFF], Target::AtMost(1.01))?);
             }
             let memory = Row::new(&case("memory"), bytes[0].clone(), Target::AtMost(1.0));

@@ -20,6 +20,9 @@ pub(super) fn many_passes(bench: &Bench) -> Result<Vec<Row>> {
             for ours in [described, RAW] {
                 rows.push(standings.row(case, ours, WGPU, Target::AtMost(1.1))?);
             }
+            if standings.best(WGPU)?.contender != BY_HAND {
+                rows.push(standings.row(case, described, &[BY_HAND], Target::None)?);
+            }
             if (workload, passes) == (Workload::Compute, 256) {
                 rows.push(standings.row(case, described, &[PASS_EACH], Target::Better(4.0))?);
             }

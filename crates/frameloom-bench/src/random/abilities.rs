@@ -24,6 +24,10 @@ impl Abilities {
         if gl || device.adapter_info().driver_info.starts_with("Mesa 22") {
             features.remove(Features::MULTIVIEW);
         }
+        // wgpu leaves a dual-source blend function set, and Mesa then drops a later draw to two targets.
+        if gl {
+            features.remove(Features::DUAL_SOURCE_BLENDING);
+        }
         Self { gl, features }
     }
 }

@@ -31,7 +31,7 @@ pub type Coverage = BTreeMap<&'static str, usize>;
 
 /// Checks random frames on some executors. A failure comes with the smallest frame that still fails.
 ///
-/// `also` runs after each case, and can fail it.
+/// `also` runs after each way of rendering a case, and can fail it.
 pub fn run(
     device: &wgpu::Device,
     executors: &[Executor],
@@ -40,7 +40,9 @@ pub fn run(
     also: impl Fn() -> Result<()>,
 ) -> Result<Coverage> {
     let coverage = RefCell::default();
-    for_each_case(device, cases, seed, |case| check(device, executors, case, &mut coverage.borrow_mut()).and(also()))?;
+    for_each_case(device, cases, seed, |case| {
+        check(device, executors, case, &mut coverage.borrow_mut(), &also).and(also())
+    })?;
     Ok(coverage.into_inner())
 }
 
@@ -90,14 +92,22 @@ impl Case {
     }
 }
 
-fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &mut Coverage) -> Result<()> {
+fn check(
+    device: &wgpu::Device,
+    executors: &[Executor],
+    case: &Case,
+    coverage: &mut Coverage,
+    also: &impl Fn() -> Result<()>,
+) -> Result<()> {
     let (spec, shots, mut dice) = (Arc::new(case.spec.clone()), case.shots(), Dice::new(case.seed ^ 1));
     let mut reference = Stage::new(device, &spec, Setup::reference(), shots[0].size)?;
     let expected = match film(&mut reference, &shots) {
         Err(_) if case.shrunk && reference.graph.plan(&reference.target).is_err() => return Ok(()),
         expected => expected.context("with every optimisation off")?,
     };
-    let by_hand = plain_film(device, &spec, &shots).context("in the plain wgpu loop")?;
+    also().context("with every optimisation off")?;
+    let by_hand =
+        plain_film(device, &spec, &shots).and_then(|film| also().map(|()| film)).context("in the plain wgpu loop")?;
     let told = || {
         let mut texts: Vec<_> = shots.iter().map(Shot::to_string).collect();
         texts.dedup();
@@ -120,7 +130,7 @@ fn check(device: &wgpu::Device, executors: &[Executor], case: &Case, coverage: &
                     stage.graph.report().map_or(0, |report| report.nodes.iter().filter(|node| node.reused).count());
                 *coverage.entry("reused").or_default() += reused;
                 ours.extend(film(&mut stage, moving)?);
-                compare_films(&ours, &expected)
+                compare_films(&ours, &expected).and_then(|()| also())
             });
             compared.with_context(|| format!("with {setup}, in {}", told()))?;
             if poison == poisons_all {

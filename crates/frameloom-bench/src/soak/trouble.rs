@@ -111,32 +111,40 @@ impl Soak {
 
     /// Many frames in a row that are not submitted, while a video plays and chunks come and go. None may pile up.
     pub fn stall(&mut self) -> Attempt {
-        // The graph looks for what it can free every few frames.
-        const FRAMES: u32 = 48;
-        let (doom, spec, device) = (self.pick_doom(), self.subject.spec.clone(), self.subject.graph.device().clone());
+        // Caches may fill for some rounds, since they look for what they can free only now and then.
+        const ROUNDS: u32 = 10;
+        const FRAMES: u32 = 24;
+        let (doom, device) = (self.pick_doom(), self.subject.graph.device().clone());
         self.note("stalls", doom);
         self.change(Change::Evict(3))?;
-        let mut peaks = [0; 2];
-        for frame in 0..FRAMES {
-            for import in
-                (0..spec.resources.len()).filter(|&index| spec.resources[index].lifetime == Lifetime::Imported)
-            {
-                self.apply(Change::ReplaceImport(import, frame))?;
+        let mut peaks = Vec::new();
+        for _ in 0..ROUNDS {
+            let mut peak = 0;
+            for frame in 0..FRAMES {
+                self.replace_inputs(frame)?;
+                if let Err(error) = self.render_doomed(doom)? {
+                    return Ok(Err(error));
+                }
+                gpu::wait(&device)?;
+                peak = memory::textures_and_buffers(&device).max(peak);
             }
-            let mut chunk = GrowableBuffer::new(&mut self.subject.graph, "chunk");
-            chunk.extend(0..frame);
-            chunk.upload(&mut self.subject.graph)?;
-            drop(chunk);
-            if let Err(error) = self.render_doomed(doom)? {
-                return Ok(Err(error));
+            if peaks.last().is_some_and(|last| peak - last < FRAMES as isize / 4) {
+                return Ok(Ok(()));
             }
-            gpu::wait(&device)?;
-            let peak = &mut peaks[usize::from(frame >= FRAMES / 2)];
-            *peak = memory::textures_and_buffers(&device).max(*peak);
+            peaks.push(peak);
         }
-        let gained = peaks[1] - peaks[0];
-        ensure!(gained < FRAMES as isize / 4, "{gained} textures and buffers piled up in {} frames", FRAMES / 2);
-        Ok(Ok(()))
+        bail!("textures and buffers pile up: every {FRAMES} frames there were {peaks:?}")
+    }
+
+    /// Replaces every import, and makes a growable buffer only to drop it.
+    fn replace_inputs(&mut self, seed: u32) -> Result<()> {
+        let spec = self.subject.spec.clone();
+        for import in (0..spec.resources.len()).filter(|&index| spec.resources[index].lifetime == Lifetime::Imported) {
+            self.apply(Change::ReplaceImport(import, seed))?;
+        }
+        let mut chunk = GrowableBuffer::new(&mut self.subject.graph, "chunk");
+        chunk.extend(0..seed);
+        Ok(chunk.upload(&mut self.subject.graph)?)
     }
 
     /// A frame under a budget below what the graph holds. It fits in that, or fails and loses nothing.

@@ -55,6 +55,14 @@ fn needed_by_roots(frame: &Frame, flow: &Dataflow) -> Vec<bool> {
     let mut needed = vec![false; frame.nodes.len()];
     let mut forced = vec![false; flow.pieces.len()];
     let mut pending: Vec<NodeId> = flow.nodes().filter(|&node| flow.roots[node]).collect();
+    // A node that reads a piece before its first writer sees the clear value, which is there only while it is rebuilt.
+    for node in flow.nodes() {
+        for input in &flow.inputs[node] {
+            if let Input::Cache(piece, _) = *input {
+                pending.extend(flow.pieces[piece].writers.first().filter(|&&writer| writer > node));
+            }
+        }
+    }
     while let Some(node) = pending.pop() {
         if std::mem::replace(&mut needed[node], true) {
             continue;

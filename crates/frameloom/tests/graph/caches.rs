@@ -168,6 +168,23 @@ fn a_reader_between_two_writers_sees_only_the_first() {
 }
 
 #[test]
+fn a_reader_before_the_writer_of_one_layer_sees_that_layer_clear() {
+    each_variant(|rig| {
+        let (out, atlas) = (rig.out, rig.texture("atlas", color().layers(2).cached()));
+        let both = |name| {
+            let sum = "textureLoad(atlas, at, 0, 0) + textureLoad(atlas, at, 1, 0)";
+            let shader = fragment("@group(0) @binding(0) var atlas: texture_2d_array<f32>;", sum);
+            Pixel::new(name, shader).bind("atlas", atlas).to(out)
+        };
+        rig.add_pass(fill("first", RED).to(atlas.layer(0)));
+        rig.add_pass(both("between").scissor(0, 0, 2, 2));
+        rig.add_pass(fill("second", GREEN).to(atlas.layer(1)));
+        rig.add_pass(both("after").scissor(2, 0, 2, 2));
+        (0..12).for_each(|_| rig.expect("rryy"));
+    });
+}
+
+#[test]
 fn layers_and_mips_are_tracked_apart_in_a_cache_without_planning_again() {
     each_variant(|rig| {
         let (out, atlas) = (rig.out, rig.texture("atlas", color().layers(3).mips(2).cached()));
