@@ -72,6 +72,18 @@ pub(crate) fn texture_descriptor<'a>(
 pub(crate) enum Initial<'a> {
     CopyOf(&'a Object),
     Clear(ClearValue),
+    /// Left to wgpu, which zeroes it in the submit that first uses it.
+    Zeros,
+}
+
+impl Initial<'_> {
+    /// Spares a plain colour texture that starts from zero a submit of its own, which it would need after each resize.
+    pub fn lazily(shape: &Shape, value: ClearValue) -> Self {
+        let is_plain = shape.texture().is_some_and(|texture| {
+            texture.format.has_color_aspect() && texture.samples == 1 && texture.dimension == wgpu::TextureDimension::D2
+        });
+        if is_plain && value.color.map(f32::to_bits) == [0; 4] { Self::Zeros } else { Self::Clear(value) }
+    }
 }
 
 /// What an object needs so that it can be given a value, read back and moved to another.
@@ -99,6 +111,7 @@ impl Object {
             match initial {
                 Initial::CopyOf(earlier) => object.copy_from(&mut encoder, earlier),
                 Initial::Clear(value) => object.fill(gpu, &mut encoder, value),
+                Initial::Zeros => return,
             }
             gpu.queue.submit([encoder.finish()]);
         })?;

@@ -183,9 +183,9 @@ impl Resources {
         let initial = match &*held {
             Some(held) if held.allows(needed) && has_view_format => return Ok(held.clone()),
             Some(held) if !next => Initial::CopyOf(held),
-            _ => Initial::Clear(entry.clear()),
+            _ => Initial::lazily(shape, entry.clear()),
         };
-        let is_cleared = matches!(initial, Initial::Clear(_));
+        let is_cleared = !matches!(initial, Initial::CopyOf(_));
         let object = about(Subject::Contents, id, || Object::with_contents(gpu, &entry.name, shape, usage, initial))?;
         *held = Some(object.clone());
         if is_cleared && !next {
