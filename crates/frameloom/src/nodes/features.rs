@@ -144,6 +144,9 @@ pub(super) fn check_state(gpu: &Gpu, state: &State, formats: &[(u32, wgpu::Textu
             return Err(format!("it blends into {format:?}, which cannot be blended: use `target` to leave that out"));
         }
     }
+    if state.masked_samples != 0 && gpu.device.adapter_info().backend == wgpu::Backend::Gl {
+        return Err("wgpu ignores its `sample_mask` on GL: write `@builtin(sample_mask)` in the shader".into());
+    }
     if state.depth_bias.clamp != 0.0 {
         require_downlevel(gpu, DownlevelFlags::DEPTH_BIAS_CLAMP)
             .map_err(|problem| format!("its depth bias {problem}"))?;

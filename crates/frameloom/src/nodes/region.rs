@@ -109,6 +109,14 @@ pub(crate) struct Texels {
 }
 
 impl Texels {
+    /// Whether they can be copied to a buffer. An error follows the texture's name.
+    pub fn check_readable(self, device: &wgpu::Device) -> Result<(), String> {
+        match self.origin.z > 0 && device.adapter_info().backend == wgpu::Backend::Gl {
+            true => Err("is 3D, which wgpu reads on GL only from the first slice: start the box there".into()),
+            false => Ok(()),
+        }
+    }
+
     /// All of the first mip of a part.
     pub fn whole(shape: &TextureShape, part: &Part) -> Self {
         let mut size = shape.mip_size(part.mips.start.min(31)).physical_size(shape.format);

@@ -199,6 +199,7 @@ impl Readback {
         let block = format.block_copy_size(Some(wgpu_aspect(part.aspect)));
         let block = block.ok_or_else(|| refuse(format!("is {format:?}, which cannot be copied: use Depth32Float")))?;
         let Texels { origin, size } = window.texels(texture, &part).map_err(refuse)?;
+        Texels { origin, size }.check_readable(prepare.device()).map_err(refuse)?;
         if self.source.has_several_mips() {
             return Err(refuse("is read one mip at a time: choose one".into()));
         }

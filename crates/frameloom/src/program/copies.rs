@@ -166,6 +166,7 @@ impl Lowering<'_> {
             (Shape::Texture(shape), Shape::Buffer { bytes }) => {
                 let Texels { origin, size } = texels(&shape, &from.part, from_window)?;
                 let (layout, size) = rows_within((&shape, &from.part, size), (to_window, bytes))?;
+                Texels { origin, size }.check_readable(&self.gpu.device).map_err(|it| format!("its source {it}"))?;
                 let from = Corner { location: from.clone(), origin };
                 copies.push(Copy::ToBuffer { from, to: to.allocation, layout, size });
             }

@@ -195,7 +195,10 @@ fn a_missing_feature_is_named_when_planning() {
         assert!(error.contains(feature), "{error}");
         rig.remove_pass(pass);
     };
-    for (pixel, feature) in pixels {
+    // Without all of WebGPU's formats, wgpu goes by what the adapter can blend.
+    let flags = gpu.adapter.get_downlevel_capabilities().flags;
+    let count = if flags.contains(wgpu::DownlevelFlags::WEBGPU_TEXTURE_FORMAT_SUPPORT) && !rig.is_gl() { 4 } else { 3 };
+    for (pixel, feature) in pixels.into_iter().take(count) {
         let pass = rig.add_pass(pixel);
         expect(&mut rig, pass.into(), feature);
     }

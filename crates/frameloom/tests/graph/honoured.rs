@@ -9,7 +9,7 @@ fn a_colour_through_a_view_stores_the_same_however_it_is_given() {
     for (own, view, code) in [(Rgba8Unorm, Rgba8UnormSrgb, 188), (Rgba8UnormSrgb, Rgba8Unorm, 64)] {
         let value = if own == Rgba8Unorm { [0.5; 4] } else { [0.25; 4] };
         each_variant(|rig| {
-            if rig.gpu.adapter.get_info().backend == wgpu::Backend::Gl {
+            if rig.is_gl() {
                 return;
             }
             let described = color().view_format(view).clear_color(value);
@@ -81,7 +81,10 @@ fn channel_and_sample_masks_keep_the_rest() {
         rig.expect("mmmm");
         rig.remove_pass(shown);
         rig.add_pass(fill("one of four", WHITE).sample_mask(0b0100).to(samples.clear()).resolve_to(out));
-        assert!(rig.red().abs_diff(64) <= 1);
+        match rig.is_gl() {
+            true => drop(rig.expect_error(&["one of four", "`sample_mask` on GL"])),
+            false => assert!(rig.red().abs_diff(64) <= 1),
+        }
     });
 }
 
@@ -93,7 +96,12 @@ fn outputs_with_nothing_attached_are_dropped_even_in_a_merged_pass() {
         rig.paint(Draw::new("depth alone").depth(depth), RED, 0..2, 0.25);
         let two = |node, columns| Paint::new(node, RED, columns, 0.5).with(|pipeline| pipeline.fragment("two"));
         rig.add_pass(two(Draw::new("first of two").color(out.clear()).depth(depth), 0..3));
-        rig.add_pass(two(Draw::new("second of two").no_color().color(out).depth(depth), 3..4));
+        rig.expect("..r.");
+        let second = two(Draw::new("second of two").no_color().color(out).depth(depth), 3..4);
+        if rig.is_gl() {
+            return drop(refused(rig, second, &["second of two", "no gap"]));
+        }
+        rig.add_pass(second);
         rig.expect("..rb");
         assert_eq!(rig.gpu.read_texture(rig.texture_contents(ids).unwrap(), 0, 0)[0], 5);
     });
@@ -196,7 +204,7 @@ fn a_raw_node_finds_each_of_many_uses() {
 #[test]
 fn the_output_can_be_viewed_with_and_without_srgb_where_its_target_allows() {
     each_variant(|rig| {
-        if rig.gpu.adapter.get_info().backend == wgpu::Backend::Gl {
+        if rig.is_gl() {
             return;
         }
         let out = rig.out;

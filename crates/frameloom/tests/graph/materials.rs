@@ -93,6 +93,10 @@ fn the_node_fills_what_a_material_lacks() {
 #[test]
 fn materials_that_cannot_be_filtered_mix_with_those_that_can() {
     each_variant(|rig| {
+        // GL does not draw to 32-bit floats.
+        if rig.is_gl() {
+            return;
+        }
         let heights = rig.gpu.target(R32Float, [1, 1]);
         rig.gpu.queue.write_texture(heights.as_image_copy(), &1f32.to_ne_bytes(), Default::default(), heights.size());
         let (heights, green) = (heights.create_view(&Default::default()), solid(rig.gpu, GREEN));
@@ -113,8 +117,8 @@ fn materials_that_cannot_be_filtered_mix_with_those_that_can() {
 fn a_sampler_of_wgpus_works_on_nodes_and_in_materials() {
     each_variant(|rig| {
         let (sampler, red) = (rig.gpu.device.create_sampler(&Default::default()), solid(rig.gpu, RED));
-        let (heights, scene) = (rig.texture("heights", Texture::new(R32Float)), rig.color("scene"));
-        rig.add_pass(fill("heights", RED).to(heights));
+        let (heights, scene) =
+            (rig.texture_with("heights", Texture::new(R32Float).size(1, 1), &[1f32]), rig.color("scene"));
         let head = format!("{SOURCE} @group(0) @binding(1) var near: sampler;");
         let sampled = Pixel::new("sampled", fragment(&head, "textureSample(source, near, vec2f()).grba"));
         rig.add_pass(sampled.bind("source", heights).bind("near", &sampler).to(scene));

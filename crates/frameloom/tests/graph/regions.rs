@@ -72,7 +72,11 @@ fn boxes_of_volumes_and_rectangles_of_layers() {
         let clears = Transfer::new("clears").clear(volume.clear_to([7.0; 4]).region_3d([1, 0, 1], [1, 1, 2]));
         rig.add_pass(clears.clear(layers.layers(0..2).clear_to([9.0; 4]).region(0, 0, 1, 1)));
         assert_eq!(read(rig, volume).bytes, [0, 0, 0, 7, 0, 7]);
-        assert_eq!(read(rig, volume.region_3d([0, 0, 2], [2, 1, 1])).bytes, [0, 7]);
+        let slice = volume.region_3d([0, 0, 2], [2, 1, 1]);
+        match rig.is_gl() {
+            true => drop(refused(rig, Readback::new(slice).every_frame(), &["GL", "first slice"])),
+            false => assert_eq!(read(rig, slice).bytes, [0, 7]),
+        }
         assert_eq!(read(rig, layers.layers(1..3).region(0, 0, 1, 1)).bytes, [9, 0]);
     });
 }

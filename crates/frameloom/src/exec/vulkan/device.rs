@@ -37,6 +37,9 @@ pub(super) struct Device {
     pub push_bytes: u32,
     /// Whether binding arrays may be left partly unwritten.
     pub partially_bound: bool,
+    /// The fewest colour slots of a subpass, used or not. After a pipeline with none, lavapipe 26 gives every slot the
+    /// blending and the write mask of the first, until the command buffer ends.
+    pub least_color_slots: usize,
     pub spirv: SpirvOptions<'static>,
     pub core: Core,
 }
@@ -119,6 +122,7 @@ impl Device {
             indirect_draws: if several_draws { properties.limits.max_draw_indirect_count.max(1) } else { 1 },
             push_bytes: device.limits().max_immediate_size.max(128),
             partially_bound: device.features().contains(wgpu::Features::PARTIALLY_BOUND_BINDING_ARRAY),
+            least_color_slots: (properties.vendor_id == vk::VendorId::MESA.as_raw() as u32).into(),
             spirv: SpirvOptions {
                 inputs: &[],
                 array_sizes: &[],

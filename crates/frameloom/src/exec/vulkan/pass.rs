@@ -157,6 +157,7 @@ impl PassKey {
             };
             let target = |color: usize| pass.images[color].resolve.filter(|&(at, _)| at == index).map(|(_, to)| to);
             let colors = subpass.colors.iter().map(|color| color.and_then(reference).unwrap_or(UNUSED));
+            let spare = std::iter::repeat_n(UNUSED, device.least_color_slots.saturating_sub(colors.len()));
             let resolves =
                 subpass.colors.iter().map(|color| color.and_then(target).and_then(reference).unwrap_or(UNUSED));
             let resolves = resolves.clone().any(|resolve| resolve != UNUSED).then(|| resolves.collect());
@@ -165,7 +166,7 @@ impl PassKey {
             let idle = (0..pass.images.len()).filter(|&at| reference(at).is_none() && spans(&pass.images[at].states));
             SubpassKey {
                 references: [
-                    colors.collect(),
+                    colors.chain(spare).collect(),
                     resolves.unwrap_or_default(),
                     subpass.inputs.iter().filter_map(|&input| reference(input)).collect(),
                     subpass.depth_stencil.and_then(reference).into_iter().collect(),

@@ -263,8 +263,9 @@ impl Pipeline {
             .rasterization_samples(vk::SampleCountFlags::from_raw(multisample.count))
             .alpha_to_coverage_enable(multisample.alpha_to_coverage_enabled);
         let tests = depth_stencil.as_ref().map(tests).unwrap_or_default();
-        let targets: Vec<_> =
+        let mut targets: Vec<_> =
             stages.targets.iter().map(|target| target.as_ref().map(blend).unwrap_or_default()).collect();
+        targets.resize(targets.len().max(vulkan.device.least_color_slots), Default::default());
         let blending = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&[
