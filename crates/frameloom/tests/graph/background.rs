@@ -324,3 +324,15 @@ fn after_a_warm_up_no_pass_waits() {
         });
     }
 }
+
+#[test]
+fn a_pool_that_is_done_at_once_is_given_every_compile() {
+    each_variant(|rig| {
+        rig.set_spawner(|task| task());
+        add_chain(rig, 3);
+        assert!(rig.graph.warm_up(&(), &rig.target).unwrap().is_done());
+        let pool = Pool::of(rig);
+        rig.expect("wwww");
+        assert_eq!(pool.run(), 0);
+    });
+}

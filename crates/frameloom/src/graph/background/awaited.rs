@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::{FrameData, Graph, device::Compile, program::Program};
+use crate::{
+    FrameData, Graph,
+    device::Compile,
+    program::{PipelineTask, Program},
+};
 
 /// Compiles that something waits for. They are not given up while it holds them.
 #[derive(Default)]
@@ -32,13 +36,18 @@ impl<D: FrameData> Graph<D> {
 
     /// Starts what a program lacks. What fails counts as done: binding the program builds it again, and has the error.
     pub(super) fn start_pipelines(&mut self, program: &Arc<Program>) -> Awaited {
-        let mut tasks =
-            program.pipeline_tasks(&self.gpu.device, self.settings.pipeline_cache.as_ref(), self.executor.dry_run());
-        if tasks.is_empty() {
-            tasks = self.executor.pipeline_tasks(program, &self.settings).unwrap_or_default();
+        let Self { gpu, settings, executor, shaders, .. } = self;
+        let wgpu_tasks = || program.pipeline_tasks(&gpu.device, settings.pipeline_cache.as_ref(), executor.dry_run());
+        let mut start = |tasks: Vec<PipelineTask>| -> Vec<_> {
+            let started = tasks.into_iter().map(|task| shaders.tasks.start(task.id, move || task.run().ok()));
+            started.filter(|compile| !compile.is_done()).collect()
+        };
+        let mut compiles = start(wgpu_tasks());
+        // A quick thread may have done them already.
+        if compiles.is_empty() && wgpu_tasks().is_empty() {
+            compiles = start(executor.pipeline_tasks(program, settings).unwrap_or_default());
         }
-        let started = tasks.into_iter().map(|task| self.shaders.tasks.start(task.id, move || task.run().ok()));
-        Awaited { compiles: started.filter(|compile| !compile.is_done()).collect(), program: Some(program.clone()) }
+        Awaited { compiles, program: Some(program.clone()) }
     }
 
     pub(super) fn is_ready(&mut self, awaited: &mut Awaited) -> bool {
