@@ -52,11 +52,12 @@ fn the_editor_shows_its_scene_follows_its_sliders_and_docks_the_inspector() {
     let first = screen.wait_until("the scene and the timeline", |shot| shows_box(shot) && !writes(shot).is_empty());
     assert!(first.get_pixel(100, 300).0.iter().all(|&code| code < 40), "the viewport covers the side panel");
 
-    // The overview's lower edge leads to the last rows, where the output is written.
-    screen.act("mousemove 75 520 sleep 0.3 mousedown 1");
-    let scrolled = screen.wait_until("the end of the timeline", |shot| writes(shot).last() != writes(&first).last());
-    screen.act("mouseup 1");
-    let (x, y) = *writes(&scrolled).last().unwrap();
+    // The pointer brings frames in which nothing changes, until only the last step runs. That writes the output.
+    let resting = screen.wait_until("the scene reused", |shot| {
+        screen.act("mousemove 100 300 sleep 0.1 mousemove 101 300");
+        writes(shot).last().is_some_and(|&(x, _)| x < 310) && writes(shot) != writes(&first)
+    });
+    let (x, y) = *writes(&resting).last().unwrap();
     click(&screen, (x - 5, y - 5));
     save(&screen.wait_until("a live texture", |shot| find(shot, 760..900, 80..200, is_red).len() > 500), "editor");
 
