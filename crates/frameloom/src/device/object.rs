@@ -118,7 +118,11 @@ impl Object {
         Ok(object)
     }
 
-    pub fn new(device: &wgpu::Device, label: &str, shape: &Shape, usage: Usage) -> Self {
+    pub fn new(device: &wgpu::Device, label: &str, shape: &Shape, mut usage: Usage) -> Self {
+        // Otherwise wgpu makes it a render target, to be able to clear it, and a driver may lay it out for drawing.
+        if usage.texture.contains(TextureUsages::STORAGE_BINDING) {
+            usage.texture |= TextureUsages::COPY_DST;
+        }
         match shape {
             Shape::Texture(shape) => Self::Texture(device.create_texture(&texture_descriptor(label, shape, usage))),
             &Shape::Buffer { bytes: size } => Self::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
