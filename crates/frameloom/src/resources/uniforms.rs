@@ -11,6 +11,8 @@ pub(crate) struct UniformArena {
     free: FxHashMap<usize, Vec<usize>>,
     changed: Range<usize>,
     buffer: Option<wgpu::Buffer>,
+    /// A hash of which uniforms have been written since this was last taken, or 0 for none.
+    pub written: usize,
 }
 
 const NOTHING: Range<usize> = Range { start: usize::MAX, end: 0 };
@@ -18,7 +20,7 @@ const NOTHING: Range<usize> = Range { start: usize::MAX, end: 0 };
 impl UniformArena {
     pub fn new(device: &wgpu::Device) -> Self {
         let alignment = Self::alignment_of(device);
-        Self { alignment, bytes: Vec::new(), free: FxHashMap::default(), changed: NOTHING, buffer: None }
+        Self { alignment, bytes: Vec::new(), free: FxHashMap::default(), changed: NOTHING, buffer: None, written: 0 }
     }
 
     fn alignment_of(device: &wgpu::Device) -> usize {
@@ -43,6 +45,7 @@ impl UniformArena {
         self.free.entry(self.block_size(range.len())).or_default().push(range.start);
     }
 
+    #[inline]
     pub fn read(&self, range: Range<usize>) -> &[u8] {
         &self.bytes[range]
     }
@@ -51,6 +54,7 @@ impl UniformArena {
     pub fn write(&mut self, offset: usize, value: &[u8]) {
         let end = offset + value.len();
         self.bytes[offset..end].copy_from_slice(value);
+        self.written = self.written.rotate_left(5).wrapping_add(end);
         self.changed = self.changed.start.min(offset)..self.changed.end.max(end);
     }
 

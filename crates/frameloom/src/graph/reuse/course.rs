@@ -21,6 +21,9 @@ use crate::{
 /// How many frames are not looked at once nothing was found to keep.
 const FRAMES_ASLEEP: u64 = 14;
 
+/// The same while the very uniforms keep changing that did then.
+const FRAMES_FAST_ASLEEP: u64 = 120;
+
 /// How many frames with unchanged nodes are looked at in the hope that they come to be kept.
 const FRAMES_HOPEFUL: u64 = 80;
 
@@ -280,12 +283,16 @@ impl<D: FrameData> Graph<D> {
     /// Notes what a submitted frame has written, and which nodes have come to rest.
     pub(in crate::graph) fn advance_reuse(&mut self) {
         let Self { reuse, programs, resources, passes, .. } = self;
-        let now = resources.now();
+        let (now, uniforms_changed) = (resources.now(), std::mem::take(&mut resources.uniforms.written));
         let Some(configuration) = programs.configuration_mut() else { return };
         configuration.reuse.has_run = true;
         let looked_at = programs.analysed_mut().filter(|_| reuse.looked_at == now);
         let Some((Some(analysis), planned)) = looked_at else {
             reuse.is_awake = false;
+            let (frame, changed_then) = reuse.last_busy;
+            if changed_then != 0 && uniforms_changed == changed_then && now < frame + FRAMES_FAST_ASLEEP {
+                reuse.next_look = reuse.next_look.max(now + 2);
+            }
             return reuse.note_skipped(&[]);
         };
         reuse.note_skipped(planned.skipping.as_ref().map_or(&[], |skipping| &skipping.selection.skipped));
@@ -316,6 +323,7 @@ impl<D: FrameData> Graph<D> {
         let is_waiting = is_settling && now < reuse.hopeful_at.max(reuse.awake_since) + FRAMES_HOPEFUL;
         let is_deciding = now < reuse.awake_since + 2 || now < reuse.standings_changed + 3;
         reuse.next_look = if is_waiting || is_deciding || reuse.hopeful_at == now { 0 } else { now + FRAMES_ASLEEP };
+        reuse.last_busy = (now, if reuse.next_look == 0 { 0 } else { uniforms_changed });
     }
 }
 

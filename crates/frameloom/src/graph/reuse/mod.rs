@@ -100,6 +100,8 @@ pub(super) struct Reuse {
     looked_at: u64,
     /// While everything keeps changing, frames before this one are not looked at.
     next_look: u64,
+    /// The frame after which looking paused, and a hash of which uniforms changed in it.
+    last_busy: (u64, usize),
     /// The latest frame for which the user asked whether it would change anything.
     asked_at: Option<u64>,
     /// The latest frame in which a node came to rest or woke.
