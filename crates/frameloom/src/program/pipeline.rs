@@ -216,10 +216,14 @@ impl RenderStages {
         let (primitive, multisample, depth_stencil) = (self.primitive, self.multisample, self.depth_stencil.clone());
         let (module, entry_point) = (self.vertex.gpu(device)?, Some(&*self.vertex.entry().name));
         if self.is_mesh() {
+            // wgpu-hal leaks a compiled task stage if the mesh stage then fails, as it is made to in a dry run.
+            let mut first_options = Some(compilation_options);
             let task = self.task.as_ref().map(|task| {
+                let compilation_options = first_options.take().unwrap_or_default();
                 let (module, entry_point) = (task.gpu(device)?, Some(&*task.entry().name));
-                Ok::<_, Error>(wgpu::TaskState { module, entry_point, compilation_options: Default::default() })
+                Ok::<_, Error>(wgpu::TaskState { module, entry_point, compilation_options })
             });
+            let compilation_options = first_options.unwrap_or_default();
             let (task, mesh) = (task.transpose()?, wgpu::MeshState { module, entry_point, compilation_options });
             let multiview = self.multiview;
             let descriptor = wgpu::MeshPipelineDescriptor {
