@@ -3,7 +3,7 @@
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::{Swapchain, TargetInfo, catch, compat};
-use crate::Error;
+use crate::{Error, slots::unique};
 
 /// A target for a host that lends only a render pass, as egui's paint callbacks do.
 ///
@@ -29,6 +29,10 @@ pub struct Canvas {
     /// What the graph draws to. It differs from what is shown only until a frame of a new size succeeds.
     acquired: Option<Picture>,
     shown: Option<Picture>,
+    /// New with each texture, and each place that a region paints it to.
+    identity: u64,
+    /// A hash of that place.
+    place: u64,
 }
 
 /// All that the pipeline depends on.
@@ -61,7 +65,7 @@ impl Canvas {
     }
 
     pub(crate) fn with(painting: Painting) -> Self {
-        Self { size: [0; 2], painting, pipeline: None, acquired: None, shown: None }
+        Self { size: [0; 2], painting, pipeline: None, acquired: None, shown: None, identity: unique(), place: 0 }
     }
 
     fn changed(self, painting: Painting) -> Self {
@@ -107,6 +111,12 @@ impl Canvas {
 
     pub(crate) fn painting(&self) -> Painting {
         self.painting
+    }
+
+    pub(crate) fn set_place(&mut self, place: u64) {
+        if std::mem::replace(&mut self.place, place) != place {
+            self.identity = unique();
+        }
     }
 
     /// Paints the picture of the frame that is being recorded.
@@ -199,7 +209,7 @@ impl Swapchain for Canvas {
             }
         };
         if self.acquired.as_ref().is_none_or(|picture| picture.texture.size() != self.info().size) {
-            self.acquired = None;
+            (self.acquired, self.identity) = (None, unique());
             self.acquired = Some(catch(device, || self.create_picture(device, pipeline)).map_err(explain)?);
         }
         Ok(self.acquired.as_ref().map(|picture| picture.texture.clone()))
@@ -211,5 +221,9 @@ impl Swapchain for Canvas {
 
     fn presents_on_the_queue(&self) -> bool {
         false
+    }
+
+    fn identity(&self) -> u64 {
+        self.identity
     }
 }

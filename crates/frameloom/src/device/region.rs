@@ -1,5 +1,9 @@
 //! A rectangle of a host's texture view, as a target.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::{Canvas, TargetInfo, canvas::Painting};
 
 /// A rectangle of a view that someone else owns, as a [`Target`](crate::Target). The rest of the view is left alone.
@@ -61,6 +65,8 @@ impl<'a> Region<'a> {
         let mut canvas =
             earlier.filter(|canvas| canvas.painting() == painting).unwrap_or_else(|| Canvas::with(painting));
         canvas.resize(self.size);
+        // Holding the texture instead would keep a window's image from its swapchain.
+        canvas.set_place(FxBuildHasher.hash_one((self.view.texture(), self.corner, self.clip)));
         canvas
     }
 

@@ -1,7 +1,7 @@
 //! Where a frame goes: a texture, or a window's surface.
 
 use super::catch;
-use crate::Error;
+use crate::{Error, slots::unique};
 
 /// What an output is rendered to. `&wgpu::Texture`, `&mut Surface`, `&mut Canvas` and `Region` convert into it.
 #[non_exhaustive]
@@ -78,6 +78,12 @@ pub trait Swapchain {
     fn presents_on_the_queue(&self) -> bool {
         true
     }
+
+    /// A number that tells it from the other swapchains that the same output is rendered to, so that
+    /// [`would_change`](crate::Graph::would_change) knows which has the last picture. Change it once that is lost.
+    fn identity(&self) -> u64 {
+        0
+    }
 }
 
 /// A window's surface, configured when needed: on first use, after a resize, when outdated and on a new device.
@@ -93,6 +99,7 @@ pub struct Surface<'window> {
     accepted: Option<(wgpu::Device, wgpu::SurfaceConfiguration)>,
     suboptimal: bool,
     lost: bool,
+    identity: u64,
 }
 
 impl<'window> Surface<'window> {
@@ -117,7 +124,8 @@ impl<'window> Surface<'window> {
 
     /// Takes a surface with a configuration of your own.
     pub fn with_config(surface: wgpu::Surface<'window>, config: wgpu::SurfaceConfiguration) -> Self {
-        Self { held: None, surface, config, configured_for: None, accepted: None, suboptimal: false, lost: false }
+        let (held, configured_for, accepted, suboptimal, lost) = Default::default();
+        Self { held, surface, config, configured_for, accepted, suboptimal, lost, identity: unique() }
     }
 
     /// The output format to give to [`Graph::new`](crate::Graph::new): the first view format, if there is one.
@@ -135,7 +143,7 @@ impl<'window> Surface<'window> {
 
     /// The configuration, which is applied again before the next frame.
     pub fn config_mut(&mut self) -> &mut wgpu::SurfaceConfiguration {
-        self.configured_for = None;
+        (self.configured_for, self.identity) = (None, unique());
         &mut self.config
     }
 
@@ -194,5 +202,9 @@ impl Swapchain for Surface<'_> {
         if let Some(image) = self.held.take() {
             queue.present(image);
         }
+    }
+
+    fn identity(&self) -> u64 {
+        self.identity
     }
 }

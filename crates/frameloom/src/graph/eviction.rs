@@ -25,7 +25,7 @@ impl<D: FrameData> Graph<D> {
         let (ticks, evict_after) = (self.resources.ticks, self.settings.evict_after);
         let mut freed = self.release_replaced();
         if ticks.is_multiple_of(2 * RECENT_FRAMES) {
-            self.reuse.evict(&mut self.resources);
+            self.reuse.evict(&mut self.resources, evict_after);
             freed |= self.resources.evict(&self.passes, |_, _, idle| idle > evict_after);
             self.gpu.forget_bindings_before(self.resources.frames.saturating_sub(RECENT_FRAMES));
         }

@@ -147,7 +147,9 @@ impl<D: FrameData> Graph<D> {
         {
             self.late = late::Late::new(device);
         }
+        let revision = self.programs.revision;
         self.programs = Programs::default();
+        self.programs.revision = revision;
         self.reuse.reset(&mut self.resources);
         self.timer = None;
         self.hosted = Default::default();

@@ -36,7 +36,7 @@ impl<D: FrameData> Graph<D> {
             if let (Target::Swapchain(swapchain), true) = (target, self.touches(*handle)) {
                 let Some(texture) = swapchain.acquire(&self.gpu.device)? else { return Ok(false) };
                 if let Some(output) = self.resources.output_mut(handle.id) {
-                    output.texture = Some(Object::Texture(texture));
+                    (output.texture, output.swapchain) = (Some(Object::Texture(texture)), swapchain.identity());
                 }
             }
         }

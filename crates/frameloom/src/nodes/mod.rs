@@ -103,7 +103,7 @@ pub(crate) struct Node {
     pub parameters: Vec<Id>,
     /// The use behind each handle that a material may give a binding of some type.
     pub of_materials: FxHashMap<(Handle, wgpu::BindingType), usize>,
-    /// What the materials that it was told of read, beside the graph's resources.
+    /// What the materials that it was told of read, or a build, beside the graph's resources.
     pub material_inputs: MaterialInputs,
     pub work: Work,
     pub flags: Flags,

@@ -1,10 +1,13 @@
 use frameloom_plan::{NodeKind, Reach, Role};
 
 use super::{
-    Context, Node, Work,
+    Context, MaterialInputs, Node, Source, Work,
     outline::{Intent, Outline, attachment_methods, flag_methods, geometry_methods},
 };
-use crate::{BufferHandle, Error, Handle, TextureHandle};
+use crate::{
+    BufferHandle, Error, Handle, TextureHandle,
+    device::{Asset, Span},
+};
 
 /// What your own wgpu code reads and writes: a node for [`Declare::raw_render`](crate::Declare::raw_render),
 /// [`raw_compute`](crate::Declare::raw_compute) or [`raw_encoder`](crate::Declare::raw_encoder).
@@ -16,12 +19,14 @@ use crate::{BufferHandle, Error, Handle, TextureHandle};
 #[must_use]
 pub struct Raw {
     outline: Outline,
+    /// The assets that the library's own code reads.
+    assets: Vec<Source>,
 }
 
 impl Raw {
     /// A node that uses nothing yet.
     pub fn new(name: &str) -> Self {
-        Self { outline: Outline::new(name) }
+        Self { outline: Outline::new(name), assets: Vec::new() }
     }
 
     attachment_methods!(color);
@@ -73,6 +78,12 @@ impl Raw {
         self.in_role(tlas, Role::Traced)
     }
 
+    /// Has the caches that it writes follow a buffer while that is tracked.
+    pub(crate) fn reads_asset(mut self, buffer: &wgpu::Buffer) -> Self {
+        self.assets.push(Source::Asset(Asset::Buffer(buffer.clone(), Span::default())));
+        self
+    }
+
     pub(crate) fn in_role(self, handle: impl Into<Handle>, role: Role) -> Self {
         self.with(handle, Intent::Exactly(role))
     }
@@ -90,6 +101,7 @@ impl Raw {
 
     pub(crate) fn resolve(&self, context: &mut Context, kind: NodeKind) -> Result<Node, Error> {
         let outline = Outline { begins_own_passes: matches!(kind, NodeKind::RawEncoder), ..self.outline.clone() };
-        outline.finish(context.resources, outline.uses(context.resources, false)?, Work::Raw(kind))
+        let node = outline.finish(context.resources, outline.uses(context.resources, false)?, Work::Raw(kind))?;
+        Ok(Node { material_inputs: MaterialInputs { sources: self.assets.clone(), ..Default::default() }, ..node })
     }
 }

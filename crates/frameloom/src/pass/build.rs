@@ -191,9 +191,10 @@ impl Build {
             built.insert(crate::Handle::from(blas));
             node = node.in_role(blas, Role::Built);
             for input in geometries.inputs() {
-                if let Input::Graph(buffer, _) = input {
-                    node = node.in_role(*buffer, Role::BuildInput);
-                }
+                node = match input {
+                    Input::Graph(buffer, _) => node.in_role(*buffer, Role::BuildInput),
+                    Input::Asset(buffer, _) => node.reads_asset(buffer),
+                };
             }
         }
         for (tlas, named) in &self.top {

@@ -62,6 +62,11 @@ impl Resources {
             .shape(handle.id())
             .zip(self.entries.get(handle.id()))
             .map(|((shape, _), entry)| entry.contents.has_shape(&shape).then(|| entry.check_initial(&shape).is_ok()));
+        // Giving the same values again does nothing, so this reset must stand until a frame is submitted.
+        let is_empty = self.entries.get(handle.id()).is_some_and(|entry| entry.contents.shape.is_none());
+        if self.running_pass().is_some() && (is_empty || fits == Some(Some(true))) {
+            self.transaction.reinitialised.insert(handle);
+        }
         match fits.flatten() {
             Some(true) => self.reset(handle),
             // The plans that exist have not checked it.

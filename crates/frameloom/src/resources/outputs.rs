@@ -13,11 +13,13 @@ pub(crate) struct Output {
     pub texture: Option<Object>,
     /// The configuration whose frame its target last got.
     pub shown: Option<u64>,
+    /// The identity of the last swapchain.
+    pub swapchain: u64,
 }
 
 impl Output {
     pub fn new(format: wgpu::TextureFormat) -> Self {
-        Self { format, info: None, surface: false, present: false, texture: None, shown: None }
+        Self { format, info: None, surface: false, present: false, texture: None, shown: None, swapchain: 0 }
     }
 }
 
@@ -49,6 +51,11 @@ impl Resources {
         if info.size.width == 0 || info.size.height == 0 {
             output.shown = None;
             return Ok(false);
+        }
+        if let Target::Swapchain(swapchain) = target
+            && output.swapchain != swapchain.identity()
+        {
+            (output.swapchain, output.shown) = (swapchain.identity(), None);
         }
         let texture = match target {
             Target::Texture(texture) => Some(*texture),

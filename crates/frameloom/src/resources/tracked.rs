@@ -186,16 +186,16 @@ impl Resources {
         }
     }
 
-    /// Notes that a node writes an import or a target, which other nodes may bind as an asset.
-    pub(crate) fn announce_graph_write(&mut self, id: Id) {
-        let now = self.now();
+    /// Notes that a node writes an import or a target, which other nodes may bind as an asset. Those after it see
+    /// the change in the same `frame`, and those before it in the next.
+    pub(crate) fn announce_graph_write(&mut self, id: Id, frame: u64) {
         let object = match self.entries.get(id).map(|entry| &entry.kind) {
             Some(Kind::Import(object)) => Some(object),
             Some(Kind::Output(output)) => output.texture.as_ref(),
             _ => None,
         };
         if let Some(promised) = object.and_then(|object| self.promises.assets.get_mut(object)) {
-            promised.changed = now;
+            promised.changed = frame;
         }
     }
 }

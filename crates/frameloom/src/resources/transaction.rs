@@ -11,6 +11,8 @@ pub(crate) struct Transaction {
     displaced: Vec<(Id, Contents)>,
     /// The resets that passes asked for, each with the pass and the phase.
     resets: Vec<(Id, Phase, Handle)>,
+    /// The parts that passes have given other initial contents. No pass takes those resets back.
+    pub(super) reinitialised: FxHashSet<Handle>,
     /// Private resources with contents or a value that their pass no longer declares.
     undeclared: FxHashSet<Id>,
     /// Resources whose contents may not suit their new description.
@@ -81,8 +83,9 @@ impl Resources {
     /// Starts an attempt at a frame, with the resets that earlier attempts have left standing.
     pub(crate) fn begin_attempt(&mut self) {
         self.roll_back();
-        for index in 0..self.transaction.resets.len() {
-            let (.., handle) = self.transaction.resets[index];
+        let Transaction { resets, reinitialised, .. } = &self.transaction;
+        let handles: Vec<_> = resets.iter().map(|&(.., handle)| handle).chain(reinitialised.iter().copied()).collect();
+        for handle in handles {
             if self.entries.get(handle.id()).is_some() {
                 self.reset_contents(handle, true);
             }
@@ -104,6 +107,7 @@ impl Resources {
     pub(crate) fn commit(&mut self) {
         self.transaction.displaced.clear();
         self.transaction.resets.clear();
+        self.transaction.reinitialised.clear();
         if !(self.transaction.undeclared.is_empty() && self.transaction.redescribed.is_empty()) {
             self.drop_superseded();
         }

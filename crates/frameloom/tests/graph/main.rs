@@ -48,6 +48,7 @@ mod regions;
 #[cfg(feature = "vulkan")]
 mod replay;
 mod reuse;
+mod reuse_inputs;
 mod sizes;
 mod slices;
 mod state;

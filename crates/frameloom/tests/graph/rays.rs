@@ -78,6 +78,11 @@ fn a_structure_is_built_before_it_is_traced_and_again_only_when_it_has_changed()
             rig.expect("r.r.");
             rig.mark_dirty(&mesh);
             expect(rig, ".r.r", &["meshes", "instances", "trace"]);
+            let tracked = rig.track(&vertices);
+            rig.expect(".r.r");
+            gpu.queue.write_buffer(&vertices, 0, bytemuck::cast_slice(&TRIANGLE));
+            tracked.changed();
+            expect(rig, "r.r.", &["meshes", "instances", "trace"]);
 
             let report = rig.report().unwrap();
             let reasons: Vec<_> = report.steps.iter().filter_map(|step| step.executor_reason.as_deref()).collect();

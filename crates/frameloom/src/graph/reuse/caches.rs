@@ -120,6 +120,10 @@ impl Cache {
         let cell = Some(cell).filter(|_| complete || !self.waits_for_mark);
         for (resource, part) in &piece.parts {
             resources.set_cells(ids[*resource], part, cell);
+            // A configuration without these writers has no piece to go by.
+            if let Some(entry) = resources.entries.get_mut(ids[*resource]) {
+                entry.evolved.include(Stamps { seen: frame, ..Stamps::unknown(now) });
+            }
         }
     }
 }

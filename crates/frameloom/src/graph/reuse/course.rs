@@ -7,7 +7,7 @@ use frameloom_plan::{
     reuse::{Frontier, Origin, PlanCosts, Standing},
 };
 
-use super::{Analysis, Reuse, Skipping, Variant, caches::Cache, handle_of, look::Comparing};
+use super::{Analysis, Reuse, Skipping, Variant, analysis::Lasting, caches::Cache, handle_of, look::Comparing};
 use crate::{
     Error, FrameData, Graph, Optimizations, Resources, Settings, Transfer,
     device::Gpu,
@@ -151,7 +151,7 @@ impl<D: FrameData> Graph<D> {
         let Some(analysis) = &mut state.analysis else { return false };
         resources.promises.collect(now);
         for lasting in &analysis.lasting {
-            resources.announce_graph_write(analysis.description.ids[lasting.resource]);
+            resources.announce_graph_write(analysis.description.ids[lasting.resource], now);
         }
         let comparing = match (is_asked, settings.optimizations.reuse) {
             (true, _) => Comparing::All,
@@ -190,7 +190,12 @@ impl<D: FrameData> Graph<D> {
             let has_effect = declared.side_effect && !self.passes.state.is_skipped(member.key());
             !has_effect && (!writes || analysis.stamps[node].possible <= last_frame)
         };
+        // A writer that replaces everything does not count what it finds among its inputs.
+        let is_as_written = |lasting: &Lasting| {
+            self.resources.changed(analysis.description.ids[lasting.resource]).possible <= last_frame
+        };
         self.targeted.iter().all(is_shown)
+            && analysis.lasting.iter().all(is_as_written)
             && analysis.flow.nodes().filter(|&it| analysis.flow.roots[it]).all(is_unchanged)
     }
 
@@ -303,6 +308,7 @@ impl<D: FrameData> Graph<D> {
         }
         for lasting in analysis.lasting.iter().filter(|lasting| !left_alone.contains(&lasting.resource)) {
             analysis.wrote(lasting, planned.double_buffered[lasting.resource], &reuse.histories, resources);
+            resources.announce_graph_write(analysis.description.ids[lasting.resource], now + 1);
         }
         for &node in &analysis.watched {
             passes.state.count_frame(analysis.description.members[node].key());

@@ -25,6 +25,8 @@ pub(super) struct NodeHistory {
     pub prepared: Prepared,
     /// The latest submitted frame that it was looked at for.
     pub last_frame: u64,
+    /// The tick of the latest look at it.
+    pub last_tick: u64,
     /// Whether it changes so seldom that its result is worth keeping.
     pub steady: bool,
     lineage: u64,
@@ -48,6 +50,7 @@ impl NodeHistory {
             toggled: Stamps::default(),
             prepared: Prepared::default(),
             last_frame: 0,
+            last_tick: 0,
             steady: false,
             lineage: 0,
             activity: u16::MAX,
@@ -84,6 +87,12 @@ impl NodeHistory {
         if std::mem::replace(&mut self.lineage, lineage) != lineage {
             self.note(Cause::Declaration, Stamps::unknown(now));
         }
+    }
+
+    /// Lets go of the textures and buffers that the user may have dropped since.
+    pub fn release_assets(&mut self) {
+        self.commands = None;
+        self.inputs.release_assets();
     }
 
     pub fn is_comparison_due(&self, now: u64) -> bool {

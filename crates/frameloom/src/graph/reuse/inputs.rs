@@ -52,6 +52,11 @@ impl Inputs {
         self.shared.clear();
     }
 
+    /// Lets go of those that its binding arrays held when they were last looked at.
+    pub fn release_assets(&mut self) {
+        self.shared.release_assets();
+    }
+
     /// Whatever can change what a shader reads has to be seen here, or the picture goes stale.
     pub fn add(&mut self, source: &Source) {
         match source {

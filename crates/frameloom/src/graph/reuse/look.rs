@@ -90,6 +90,7 @@ impl Reuse {
             let member = &analysis.description.members[node];
             let history = self.histories.get_or_insert(member);
             history.observe(analysis.lineages[node], state.prepared(member.key()), now);
+            history.last_tick = resources.ticks;
             // Nothing is known of the frames that were not looked at.
             let mut stamps = Stamps::all(self.awake_since);
             if let Some(comparing) = comparing.filter(|_| analysis.description.frame.nodes[node].kind == NodeKind::Draw)

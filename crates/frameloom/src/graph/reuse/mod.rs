@@ -131,9 +131,11 @@ impl Reuse {
         self.histories.0.retain(|(declaration, _), _| !declarations.contains(declaration));
     }
 
-    /// Frees what is kept for no recent frame.
-    pub fn evict(&mut self, resources: &mut Resources) {
+    /// Frees what is kept for no recent frame, and lets go of the assets of nodes that were not looked at for `ticks`.
+    pub fn evict(&mut self, resources: &mut Resources, ticks: u64) {
         self.kept.free(resources, |_| false);
+        let idle = self.histories.0.values_mut().filter(|history| resources.ticks - history.last_tick > ticks);
+        idle.for_each(NodeHistory::release_assets);
     }
 
     /// Frees all that is kept, and keeps nothing for a while.

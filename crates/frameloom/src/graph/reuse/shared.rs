@@ -14,12 +14,23 @@ pub(super) enum Shared {
     Material(Revision),
 }
 
+impl Shared {
+    fn writable_assets(&self) -> Vec<Object> {
+        match self {
+            Self::Array(array) if !array.is_static() => {
+                array.table().entries.iter().flatten().filter_map(|asset| asset.object()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Seen {
     version: Option<u64>,
     changed: u64,
-    /// Those of an array whose entries may be written in place.
-    assets: Vec<Object>,
+    /// Those of an array whose entries may be written in place. `None` until they are listed.
+    assets: Option<Vec<Object>>,
 }
 
 /// By address.
@@ -36,6 +47,12 @@ impl SharedInputs {
     pub fn clear(&mut self) {
         std::mem::swap(&mut self.current, &mut self.earlier);
         self.current.clear();
+    }
+
+    pub fn release_assets(&mut self) {
+        for (_, seen) in self.current.values_mut() {
+            seen.get_mut().unwrap_or_else(PoisonError::into_inner).assets = None;
+        }
     }
 
     pub fn add(&mut self, input: Shared) {
@@ -55,16 +72,11 @@ impl SharedInputs {
                 Shared::Material(revision) => (revision.material(), revision.number()),
             };
             if seen.version.replace(version) != Some(version) {
-                seen.changed = now;
-                if let Shared::Array(array) = input
-                    && !array.is_static()
-                {
-                    seen.assets = array.table().entries.iter().flatten().filter_map(|asset| asset.object()).collect();
-                }
+                (seen.changed, seen.assets) = (now, None);
             }
             visit(Cause::Shared(name), Stamps::all(seen.changed));
             let mut has_untracked = false;
-            for asset in &seen.assets {
+            for asset in seen.assets.get_or_insert_with(|| input.writable_assets()) {
                 match resources.announced(asset) {
                     Some(stamps) => visit(Cause::Shared(name), stamps),
                     None => has_untracked = true,
