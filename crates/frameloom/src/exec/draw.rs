@@ -162,6 +162,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
             self.refitted.push((set.group, layout.clone()));
         }
         self.state.pipeline = None;
+        self.needs_flush |= self.binder.is_some();
         self.sink.fit_pipeline(self.context, self.job, linked, &self.refitted)
     }
 
@@ -279,6 +280,9 @@ impl<S: RenderSink> DrawCommands for CheckedDraws<'_, S> {
 
     #[inline]
     fn set(&mut self, name: &str, value: &[u8], ty: DataType) {
+        if !self.needs_flush && self.binder.as_mut().is_some_and(|binder| binder.replace_immediate(name, value, ty)) {
+            return self.sink.immediates(BindPoint::Render, value);
+        }
         let dynamic = self.current.and_then(|linked| linked.dynamic.as_deref());
         if let Err(error) = self.binder().set(dynamic, name, value, ty) {
             self.note(error);

@@ -54,6 +54,38 @@ fn each_draw_gets_its_own_value_whole_or_by_field() {
     });
 }
 
+#[test]
+fn a_run_of_like_values_ends_with_another_name_pipeline_or_type() {
+    with_each_kind(|rig, head| {
+        let head = format!("{head} @group(1) @binding(0) var<uniform> gain: Quad;");
+        let node = Draw::new("quads").color(rig.out.clear()).per_draw("quad").per_draw("gain");
+        let node = node.pipelines(["quad.color * gain.color", "quad.color.gbra"].map(|value| quads(&head, value)));
+        let pass = rig.add_draw(node.clone(), |recorder, _| {
+            recorder.set("gain", quad(WHITE, 0..0, 0.0));
+            column(recorder, RED, 0);
+            column(recorder, GREEN, 1);
+            recorder.set("gain", quad(RED, 0..0, 0.0));
+            column(recorder, WHITE, 2);
+            recorder.set("quad", quad(RED, 3..4, 0.0));
+            recorder.set_pipeline(1);
+            recorder.draw(0..6, 0..1);
+            Ok(())
+        });
+        rig.expect("rgrb");
+        rig.remove_pass(pass);
+        rig.add_draw(node, |recorder, _| {
+            recorder.set("gain", quad(WHITE, 0..0, 0.0));
+            column(recorder, RED, 0);
+            for _ in 0..2 {
+                recorder.set("quad", [0f32; 1024]);
+                recorder.draw(0..6, 0..1);
+            }
+            Ok(())
+        });
+        rig.expect_error(&["quads", "quad", "4096"]);
+    });
+}
+
 struct Crowd {
     out: TextureHandle,
     head: String,

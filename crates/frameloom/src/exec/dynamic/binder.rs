@@ -34,6 +34,8 @@ pub(in crate::exec) struct Binder<'a> {
     variables: SmallVec<[Variable<'a>; 1]>,
     /// Beside the current pipeline's dynamic sets.
     sets: SmallVec<[SetState; 2]>,
+    /// The variable that the last flush sent as immediate data, as it was set and in no other way, with its name.
+    immediate: Option<(usize, &'a str)>,
 }
 
 #[derive(Default)]
@@ -54,7 +56,7 @@ impl<'a> Binder<'a> {
         cache.chunks.restart();
         let node = &context.program.nodes[job.node];
         let variables = node.variables.iter().map(|_| Variable::default()).collect();
-        Self { context, job, node, cache, recording: unique(), variables, sets: SmallVec::new() }
+        Self { context, job, node, cache, recording: unique(), variables, sets: SmallVec::new(), immediate: None }
     }
 
     pub fn finish(mut self) {
@@ -74,6 +76,7 @@ impl<'a> Binder<'a> {
     /// Variables keep their values.
     pub fn switch_pipeline(&mut self) {
         self.sets.clear();
+        self.immediate = None;
     }
 
     #[inline]
@@ -95,6 +98,15 @@ impl<'a> Binder<'a> {
             None => self.set_field(current, name, value, ty)?,
         }
         Ok(())
+    }
+
+    /// The short way for the usual loop: takes a value like the one that was last flushed as immediate data, for the
+    /// caller to send. Nothing else may have been set since that flush.
+    #[inline]
+    pub fn replace_immediate(&mut self, name: &str, value: &[u8], ty: DataType) -> bool {
+        // Names are too short to be worth a call of `memcmp`.
+        let is_named = |known: &str| known.len() == name.len() && known.bytes().zip(name.bytes()).all(|(a, b)| a == b);
+        self.immediate.is_some_and(|(variable, known)| is_named(known) && self.variables[variable].replace(value, ty))
     }
 
     fn set_field(
@@ -211,6 +223,7 @@ impl<'a> Binder<'a> {
         sink: &mut impl BindSink,
         point: BindPoint,
     ) -> Result<(), Error> {
+        self.immediate = None;
         for (variable, layout) in &dynamic.per_draw {
             let mut pipelines = self.pipelines();
             let is_prefix = || layouts_of(&mut pipelines, *variable).any(|other| other.size > layout.size);
@@ -219,8 +232,11 @@ impl<'a> Binder<'a> {
             }
         }
         match &dynamic.immediate {
-            Some((Value::Variable(variable), bytes)) => {
-                sink.immediates(point, &self.variables[*variable].bytes[..*bytes])
+            &Some((Value::Variable(variable), bytes)) => {
+                sink.immediates(point, &self.variables[variable].bytes[..bytes]);
+                let is_plain = self.variables[variable].is_whole(bytes)
+                    && dynamic.per_draw.iter().filter(|(read, _)| *read == variable).count() == 1;
+                self.immediate = is_plain.then_some((variable, &self.node.variables[variable].name));
             }
             Some((Value::Uniform(range), bytes)) => {
                 // A Rust value may lack the padding at its end.

@@ -28,13 +28,26 @@ pub(super) struct Variable<'a> {
 impl<'a> Variable<'a> {
     #[inline]
     pub fn set(&mut self, value: &[u8], ty: DataType) {
-        if self.whole.is_some_and(|(last, bytes)| last.is(ty) && bytes == value.len()) && self.fields_of.is_none() {
-            self.bytes[..value.len()].copy_from_slice(value);
-        } else {
-            (self.bytes, self.whole) = (value.into(), Some((ty, value.len())));
-            (self.fields_of, self.checked_for) = (None, None);
+        if !self.replace(value, ty) {
+            *self = Self { bytes: value.into(), whole: Some((ty, value.len())), ..Self::default() };
         }
-        self.place = None;
+    }
+
+    /// Takes a value of the last one's type, which needs no new check. Says whether it is one.
+    #[inline]
+    pub fn replace(&mut self, value: &[u8], ty: DataType) -> bool {
+        let is_alike = self.is_whole(value.len()) && self.whole.is_some_and(|(last, _)| last.is(ty));
+        if is_alike {
+            self.bytes[..value.len()].copy_from_slice(value);
+            self.place = None;
+        }
+        is_alike
+    }
+
+    /// Whether it was set in one piece of this size.
+    #[inline]
+    pub fn is_whole(&self, bytes: usize) -> bool {
+        self.fields_of.is_none() && self.whole.is_some_and(|(_, last)| last == bytes)
     }
 
     pub fn set_field(&mut self, layout: &'a DataLayout, path: &str, value: &[u8], ty: DataType) -> Result<(), String> {

@@ -69,6 +69,7 @@ impl<'a> Assets<'a> {
     }
 
     /// The run has no barrier for an asset, since the planner does not know of it.
+    #[inline]
     pub fn check_idle(&self, asset: &Object) -> Result<(), Error> {
         let cause = "a static asset is also a resource of the graph that the frame writes or copies: bind its handle";
         match self.busy.0.contains(asset) {

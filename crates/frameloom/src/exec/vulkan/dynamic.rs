@@ -166,8 +166,9 @@ impl Commands<'_> {
                 self.assets.loose.extend(asset_object(entries, index)?);
             }
         }
+        // Each was checked in full when it was written to the set.
         for asset in set.watched.iter().chain(&self.assets.loose[first_new..]) {
-            self.device.check_alive(asset)?;
+            self.device.check_still_alive(asset)?;
             self.assets.check_idle(asset)?;
         }
         self.assets.groups.push(UsedGroup { set: set.clone(), announced: native.announced.clone() });

@@ -34,6 +34,17 @@ impl Device {
         raw.filter(|_| self.core.owns_buffer(buffer)).ok_or_else(|| unusable("buffer"))
     }
 
+    /// For an object that has passed [`check_alive`](Self::check_alive) before, and so is this device's.
+    #[inline]
+    pub fn check_still_alive(&self, object: &Object) -> Result<(), Error> {
+        // SAFETY: the guards are dropped at once.
+        match object {
+            Object::Texture(texture) if unsafe { texture.as_hal::<Api>() }.is_none() => Err(unusable("texture")),
+            Object::Buffer(buffer) if unsafe { buffer.as_hal::<Api>() }.is_none() => Err(unusable("buffer")),
+            _ => Ok(()),
+        }
+    }
+
     pub fn check_alive(&self, object: &Object) -> Result<(), Error> {
         match object {
             Object::Texture(texture) => self.image(texture).map(drop),
