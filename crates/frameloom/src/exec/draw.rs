@@ -75,14 +75,15 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         recorder
     }
 
-    pub(super) fn finish(mut self) -> Result<(), Error> {
+    #[inline]
+    pub(super) fn finish(&mut self) -> Result<(), Error> {
         if let Err(problem) = self.queries.finish(self.sink) {
             self.refuse(problem);
         }
-        if let Some(binder) = self.binder {
+        if let Some(binder) = self.binder.take() {
             binder.finish();
         }
-        self.mistake.map_or(Ok(()), |mistake| Err(*mistake))
+        self.mistake.take().map_or(Ok(()), |mistake| Err(*mistake))
     }
 
     #[cold]
@@ -205,8 +206,14 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
 
     /// Whether this node itself has set all that a draw needs, whatever an earlier one left bound, and that is enough
     /// for the ranges. An indirect draw has empty ones.
-    #[inline]
+    #[inline(always)]
     fn ready(&mut self, kind: DrawKind, elements: u32, instances: u32) -> bool {
+        let is_settled = !self.needs_flush && self.missing_materials == 0 && self.mistake.is_none();
+        is_settled && self.geometry.surely_fits(kind, elements, instances) || self.get_ready(kind, elements, instances)
+    }
+
+    #[inline(never)]
+    fn get_ready(&mut self, kind: DrawKind, elements: u32, instances: u32) -> bool {
         let problem = if self.current.is_none() {
             "it draws without a pipeline: add `.pipeline(..)`".into()
         } else if self.missing_materials != 0 {

@@ -64,8 +64,19 @@ impl<'a> Geometry<'a> {
         Ok(limits)
     }
 
+    /// True only for a draw that would pass [`check`](Self::check), and for most of those.
+    #[inline(always)]
+    pub fn surely_fits(&self, kind: DrawKind, elements: u32, instances: u32) -> bool {
+        let (Some([vertices, most_instances]), Some(stages)) = (self.limits, self.stages) else { return false };
+        let most = match (kind, self.indices) {
+            (DrawKind::Vertices, _) => vertices,
+            (DrawKind::Indices, Some((_, count))) if !stages.primitive.topology.is_strip() => count,
+            _ => return false,
+        };
+        u64::from(elements) <= most && u64::from(instances) <= most_instances
+    }
+
     /// `elements` and `instances` are where the draw's ranges end.
-    #[inline]
     pub fn check(&mut self, kind: DrawKind, elements: u32, instances: u32) -> Result<(), String> {
         if kind == DrawKind::Mesh {
             return match self.stages.is_some_and(RenderStages::is_mesh) {

@@ -171,6 +171,13 @@ fn bad_entries_are_refused_and_can_be_mended() {
             rig.expect_error(&["entries", "table", "past the 4"]);
             textures.remove(5).unwrap();
             rig.expect("rrrr");
+            let doomed = solid(gpu, GREEN);
+            textures.set(0, &doomed).unwrap();
+            (0..3).for_each(|_| rig.expect("gggg"));
+            doomed.texture().destroy();
+            rig.expect_error(&["destroyed"]);
+            textures.set(0, &red).unwrap();
+            rig.expect("rrrr");
         });
     });
 }

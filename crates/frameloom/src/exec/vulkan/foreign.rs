@@ -38,10 +38,11 @@ impl Device {
     #[inline]
     pub fn check_still_alive(&self, object: &Object) -> Result<(), Error> {
         // SAFETY: the guards are dropped at once.
-        match object {
-            Object::Texture(texture) if unsafe { texture.as_hal::<Api>() }.is_none() => Err(unusable("texture")),
-            Object::Buffer(buffer) if unsafe { buffer.as_hal::<Api>() }.is_none() => Err(unusable("buffer")),
-            _ => Ok(()),
+        unsafe {
+            match object {
+                Object::Texture(texture) => texture.as_hal::<Api>().map(drop).ok_or_else(|| unusable("texture")),
+                Object::Buffer(buffer) => buffer.as_hal::<Api>().map(drop).ok_or_else(|| unusable("buffer")),
+            }
         }
     }
 
