@@ -7,7 +7,8 @@ use std::{io::Read, ops::Range, process::Stdio};
 use frameloom_testing::{Running, Screen};
 use image::RgbImage;
 
-/// The colour of a write in the inspector's timeline.
+/// Colours of the inspector's timeline.
+const RENDER_STEP: [u8; 3] = [0x6e, 0xa8, 0xf7];
 const WRITE: [u8; 3] = [0xf2, 0x70, 0x6a];
 
 fn start(screen: &Screen, program: &str) -> Running {
@@ -55,7 +56,8 @@ fn the_editor_shows_its_scene_follows_its_sliders_and_docks_the_inspector() {
     // The pointer brings frames in which nothing changes, until only the last step runs. That writes the output.
     let resting = screen.wait_until("the scene reused", |shot| {
         screen.act("mousemove 100 300 sleep 0.1 mousemove 101 300");
-        writes(shot).last().is_some_and(|&(x, _)| x < 310) && writes(shot) != writes(&first)
+        let steps = find(shot, 220..1000, 490..540, |color| color == RENDER_STEP);
+        steps.last().is_some_and(|&(x, _)| x < 310)
     });
     let (x, y) = *writes(&resting).last().unwrap();
     click(&screen, (x - 5, y - 5));
