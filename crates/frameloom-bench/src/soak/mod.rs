@@ -256,6 +256,12 @@ impl Soak {
         self.apply(change)
     }
 
+    /// Running out of memory turns `reuse` off for hundreds of frames, so that is left for the end of each long period.
+    fn may_squeeze(&self) -> bool {
+        let period = self.options.frames.min(3000);
+        self.frame % period >= period * 3 / 4
+    }
+
     /// Goes on until both graphs have submitted one more frame.
     fn advance(&mut self) -> Result<()> {
         self.late.give_back(&mut self.reference);
@@ -271,7 +277,7 @@ impl Soak {
                 _ if std::mem::take(&mut stalls) => self.stall()?,
                 0..=7 => self.doom()?,
                 8..=22 => self.break_a_pass()?,
-                23..=26 => self.squeeze()?,
+                23..=30 if self.may_squeeze() => self.squeeze()?,
                 _ => self.render_subject(),
             };
             match outcome {

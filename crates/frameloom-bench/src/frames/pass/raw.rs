@@ -18,7 +18,7 @@ impl SpecPass {
             _ if self.assets[access.index].is_some() => node,
             Role::Sampled | Role::OwnPixel => node.sample(self.texture(access)),
             Role::Samples => node.sample_multisampled(self.texture(access)),
-            Role::StorageRead => node.storage_read(self.handle(access)),
+            Role::StorageRead | Role::Visibility => node.storage_read(self.handle(access)),
             Role::StorageWrite => node.storage_write(self.handle(access)),
             Role::StorageReadWrite => node.storage_read_write(self.handle(access)),
             Role::Uniform => node.uniform_buffer(self.buffer(access)),

@@ -65,7 +65,13 @@ impl Commands<'_> {
         match source {
             Source::Jobs => self.context.record_dispatches(step, self)?,
             Source::Tape(tape) => self.record_from(&mut tape.reader()),
-            Source::Replay(replay) => self.execute(replay.buffers[0]),
+            Source::Replay(replay) => {
+                // Between command buffers the validation layer overlooks barriers in a secondary one, and cries hazard.
+                if let Some(first) = self.step_barriers.first().filter(|first| first.memory.is_some()) {
+                    self.pipeline_barrier(&super::barrier::Barrier { images: 0..0, ..*first });
+                }
+                self.execute(replay.buffers[0]);
+            }
         }
         Ok(())
     }
