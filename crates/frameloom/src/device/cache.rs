@@ -6,7 +6,9 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
+use wgpu::WasmNotSendSync;
 
+use super::Garbage;
 use crate::slots::unique;
 
 /// Values that stay while someone holds them, and for a while after.
@@ -40,7 +42,11 @@ impl<K: Eq + Hash, V> Cache<K, V> {
     }
 
     /// Of some kind of values, keeps only the latest few that nobody holds. Their times must come from [`unique`].
-    pub fn keep_latest(&self, spare: usize, is_of_kind: impl Fn(&K) -> bool) {
+    pub fn keep_latest(&self, spare: usize, is_of_kind: impl Fn(&K) -> bool, garbage: &mut Garbage)
+    where
+        K: WasmNotSendSync + 'static,
+        V: WasmNotSendSync + 'static,
+    {
         let (mut map, now, mut times) = (self.lock(), unique(), Vec::new());
         for (_, (value, used)) in map.iter_mut().filter(|(key, _)| is_of_kind(key)) {
             match Arc::strong_count(value) {
@@ -50,7 +56,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         }
         if let Some(excess) = times.len().checked_sub(spare + 1) {
             let latest_dropped = *times.select_nth_unstable(excess).1;
-            map.retain(|key, (_, used)| *used > latest_dropped || !is_of_kind(key));
+            garbage.add(map.extract_if(|key, (_, used)| *used <= latest_dropped && is_of_kind(key)));
         }
     }
 

@@ -33,7 +33,7 @@ pub(crate) use self::{
     object::{Initial, Object, clear_view, copy_info, copy_to_buffer, wgpu_aspect, wgpu_color},
     recent::{RECENT_FRAMES, RecentGroups},
     scope::{Subject, about, catch},
-    tasks::{Compile, Tasks},
+    tasks::{Compile, Garbage, Tasks},
 };
 pub use self::{
     canvas::Canvas,

@@ -111,6 +111,16 @@ impl Drop for Ticket {
     }
 }
 
+/// What caches have given up. Freeing a pipeline or a shader takes a while, so a task does it where there is a spawner.
+#[derive(Default)]
+pub(crate) struct Garbage(Vec<Box<dyn Value>>);
+
+impl Garbage {
+    pub fn add<T: Any + WasmNotSendSync>(&mut self, values: impl Iterator<Item = T>) {
+        self.0.extend(values.map(|value| Box::new(value) as Box<dyn Value>));
+    }
+}
+
 /// The compiles that are under way or have just finished.
 #[derive(Default)]
 pub(crate) struct Tasks {
@@ -189,6 +199,14 @@ impl Tasks {
             }
             compile => Poll::Ready(compile.and_then(|compile| compile.result()).map_or_else(|| work(&key), Ok)),
         }
+    }
+
+    pub fn dispose(&self, garbage: Garbage) {
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(spawner) = self.spawner.as_ref().filter(|_| !garbage.0.is_empty()) {
+            return spawner(Box::new(move || drop(garbage)));
+        }
+        drop(garbage);
     }
 
     /// How often [`result`](Self::result) has been pending.

@@ -7,7 +7,7 @@ use wgpu::WasmNotSendSync;
 use super::{Bound, CommandBuffers, RecordContext};
 use crate::{
     Resources, Settings,
-    device::{DryRun, Gpu, Object},
+    device::{DryRun, Garbage, Gpu, Object},
     error::Failure,
     program::{NativeSupport, PipelineTask, Program},
     slots::Id,
@@ -48,7 +48,7 @@ pub(crate) trait Executor: Any + WasmNotSendSync {
     }
 
     /// Bounds what it caches for programs that may never return.
-    fn trim(&self) {}
+    fn trim(&self, _garbage: &mut Garbage) {}
 }
 
 impl dyn Executor {

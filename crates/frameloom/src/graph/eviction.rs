@@ -3,7 +3,10 @@
 use frameloom_plan::Backing;
 use rustc_hash::FxHashSet;
 
-use crate::{FrameData, Graph, device::RECENT_FRAMES};
+use crate::{
+    FrameData, Graph,
+    device::{Garbage, RECENT_FRAMES},
+};
 
 impl<D: FrameData> Graph<D> {
     /// Gives up the programs and node histories that rest on replaced resources or declarations.
@@ -75,9 +78,11 @@ impl<D: FrameData> Graph<D> {
     /// Bounds what the caches of GPU objects keep for programs that may never return.
     pub(super) fn trim_caches(&mut self) {
         self.programs.pool.trim();
-        self.programs.pipelines.trim();
+        let mut garbage = Garbage::default();
+        self.programs.pipelines.trim(&mut garbage);
         self.gpu.trim();
-        self.executor.trim();
-        self.shaders.trim();
+        self.executor.trim(&mut garbage);
+        self.shaders.trim(&mut garbage);
+        self.shaders.tasks.dispose(garbage);
     }
 }

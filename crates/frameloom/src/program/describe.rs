@@ -72,7 +72,9 @@ impl Description {
     ) -> Result<(Self, Vec<Verdict>), Failure> {
         let mut judge = Judge::new(resources);
         let (mut frame, mut ids) = (plan::Frame::default(), Vec::new());
-        let mut positions = FxHashMap::default();
+        frame.nodes.reserve_exact(members.len());
+        frame.resources.reserve(members.len());
+        let mut positions = FxHashMap::with_capacity_and_hasher(members.len(), Default::default());
         for Member { node, pass, tool, .. } in &members {
             let mut accesses = Vec::with_capacity(node.uses.len());
             for used in &node.uses {

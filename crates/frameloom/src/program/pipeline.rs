@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     Error,
-    device::{Cache, DryRun, Extras, Layout, catch},
+    device::{Cache, DryRun, Extras, Garbage, Layout, catch},
     nodes::VertexLayout,
     shaders::{SPARE_FUSED, StageRef},
     slots::unique,
@@ -26,9 +26,9 @@ impl Pipelines {
     }
 
     /// Bounds what is kept for configurations that may never return.
-    pub fn trim(&self) {
-        self.0.keep_latest(SPARE_FUSED, PipelineKey::is_fused);
-        self.0.keep_latest(512, |_| true);
+    pub fn trim(&self, garbage: &mut Garbage) {
+        self.0.keep_latest(SPARE_FUSED, PipelineKey::is_fused, garbage);
+        self.0.keep_latest(512, |_| true, garbage);
     }
 }
 

@@ -11,7 +11,10 @@ use super::{
     source::Source,
     stage::Compiled,
 };
-use crate::{Error, device::Tasks};
+use crate::{
+    Error,
+    device::{Garbage, Tasks},
+};
 
 /// Ends whatever asked for a shader that a task is compiling. Users never see it: the graph knows what is awaited.
 pub(super) fn not_ready() -> Error {
@@ -129,16 +132,20 @@ impl ShaderCache {
     }
 
     /// Forgets what no pass and no cached pipeline uses, once there is much of it.
-    pub fn trim(&mut self) {
-        fn trim<K, V>(map: &mut FxHashMap<K, V>, spare: usize, is_used: impl Fn(&V) -> bool) {
-            // Only the excess goes, so that no frame has many to free.
+    pub fn trim(&mut self, garbage: &mut Garbage) {
+        /// Only the excess goes, so that no frame has many to free.
+        fn excess<K, V>(
+            map: &mut FxHashMap<K, V>,
+            spare: usize,
+            is_used: impl Fn(&V) -> bool,
+        ) -> impl Iterator<Item = (K, V)> {
             let excess = map.values().filter(|value| !is_used(value)).count().saturating_sub(spare);
-            map.extract_if(|_, value| !is_used(value)).take(excess).for_each(drop);
+            map.extract_if(move |_, value| !is_used(value)).take(excess)
         }
         let is_used = |compiled: &Arc<Compiled>| Arc::strong_count(compiled) > 1;
-        trim(&mut self.fused, SPARE_FUSED, |fused| is_used(&fused.stage.compiled));
-        trim(&mut self.variants, 128, |variant| variant.as_ref().is_ok_and(|variant| is_used(&variant.compiled)));
-        trim(&mut self.compiled, 128, is_used);
+        garbage.add(excess(&mut self.fused, SPARE_FUSED, |fused| is_used(&fused.stage.compiled)));
+        garbage.add(excess(&mut self.variants, 128, |variant| variant.as_ref().is_ok_and(|it| is_used(&it.compiled))));
+        garbage.add(excess(&mut self.compiled, 128, is_used));
     }
 
     /// Forgets every compilation, because its wgpu module belongs to an old device or may be invalid.

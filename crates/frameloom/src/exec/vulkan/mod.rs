@@ -57,7 +57,7 @@ use self::{
 use super::{Executor, ExecutorProgram};
 use crate::{
     Resources, Settings,
-    device::{Cache, DryRun, Gpu},
+    device::{Cache, DryRun, Garbage, Gpu},
     error::Failure,
     nodes::Node,
     program::{NativeLimits, NativeSupport, PipelineTask, Program},
@@ -158,8 +158,8 @@ impl Executor for VulkanExecutor {
         self.vulkan.heaps.bytes()
     }
 
-    fn trim(&self) {
-        self.vulkan.pipelines.trim();
+    fn trim(&self, garbage: &mut Garbage) {
+        self.vulkan.pipelines.trim(garbage);
         self.vulkan.passes.keep_spare(512);
         self.vulkan.descriptors.trim();
     }

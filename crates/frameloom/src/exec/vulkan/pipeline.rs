@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Error,
-    device::{Cache, DryRun, catch},
+    device::{Cache, DryRun, Garbage, catch},
     program::{PipelineKey, RenderStages, Stages},
     shaders::{SPARE_FUSED, StageRef},
     slots::unique,
@@ -66,11 +66,11 @@ impl Pipelines {
         self.saved.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub fn trim(&self) {
-        self.pipelines.keep_latest(SPARE_FUSED, |(key, ..)| key.is_fused());
-        self.pipelines.keep_latest(512, |_| true);
-        self.modules.keep_latest(SPARE_FUSED, |(stage, ..)| stage.is_fused());
-        self.modules.keep_latest(512, |_| true);
+    pub fn trim(&self, garbage: &mut Garbage) {
+        self.pipelines.keep_latest(SPARE_FUSED, |(key, ..)| key.is_fused(), garbage);
+        self.pipelines.keep_latest(512, |_| true, garbage);
+        self.modules.keep_latest(SPARE_FUSED, |(stage, ..)| stage.is_fused(), garbage);
+        self.modules.keep_latest(512, |_| true, garbage);
     }
 }
 
