@@ -132,7 +132,10 @@ impl<D: FrameData> Graph<D> {
 
     /// Counting takes a walk over all resources, so it is done only when the memory or the budget has changed.
     fn check_budget(&mut self, has_new_memory: bool) -> Result<(), Failure> {
-        let Some(budget) = self.settings.memory_budget else { return Ok(()) };
+        let Some(budget) = self.settings.memory_budget else {
+            self.met_budget = None;
+            return Ok(());
+        };
         let is_due = has_new_memory || self.resources.transaction.has_displaced() || self.met_budget != Some(budget);
         if is_due && self.allocated_bytes() > budget {
             self.programs.current_mut().into_iter().for_each(|(current, _)| current.bound = None);
