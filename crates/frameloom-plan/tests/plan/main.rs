@@ -7,6 +7,7 @@ mod fusion;
 mod lifetimes;
 mod memory;
 mod merging;
+mod migration;
 mod mistakes;
 mod ops;
 mod random;
