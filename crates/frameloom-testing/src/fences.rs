@@ -11,7 +11,7 @@ use wgpu::hal::{InstanceDescriptor, InstanceError, vulkan::Instance};
 static LOADER: OnceLock<vk::PFN_vkGetInstanceProcAddr> = OnceLock::new();
 static FEATURES: OnceLock<vk::PFN_vkGetPhysicalDeviceFeatures2> = OnceLock::new();
 
-/// The same Vulkan instance, whose adapters seem to lack timeline semaphores. One process can have one.
+/// The same Vulkan instance, whose adapters seem to lack timeline semaphores.
 pub fn without_timeline_semaphores(instance: Instance, desc: &InstanceDescriptor) -> Result<Instance, InstanceError> {
     let shared = instance.shared_instance();
     let (raw, version, extensions) =

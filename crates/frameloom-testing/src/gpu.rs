@@ -8,7 +8,7 @@ use wgpu::{Features, Limits, TextureUsages};
 /// Create it first, so that it drops last: leaks are found when the device is destroyed. A missing driver or layer
 /// is a panic that names the package.
 pub struct Gpu {
-    /// The adapter, shared by all tests.
+    /// The adapter, which later tests use too.
     pub adapter: wgpu::Adapter,
     /// This test's device.
     pub device: wgpu::Device,
@@ -27,7 +27,7 @@ impl Gpu {
 
     /// A device with these features and limits, or the adapter's limits where those are lower.
     pub fn with(required_features: Features, required_limits: Limits) -> Self {
-        let adapter = adapter::shared();
+        let adapter = adapter::of_this_thread();
         let watch = Watch::new();
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
@@ -51,7 +51,7 @@ impl Gpu {
             | Features::CLEAR_TEXTURE
             | Features::MULTIVIEW
             | Self::MODERN;
-        let adapter = adapter::shared();
+        let adapter = adapter::of_this_thread();
         Self::with(adapter.features() & useful, adapter.limits())
     }
 

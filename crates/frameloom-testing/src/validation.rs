@@ -72,7 +72,7 @@ pub fn layer_setting() -> Result<(&'static str, &'static str), String> {
     })
 }
 
-/// Listens for as long as the process lives, as the shared instance does.
+/// Listens for as long as the process lives, as the instance does.
 pub fn listen(instance: &wgpu::hal::vulkan::InstanceShared) {
     use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
     let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
