@@ -213,6 +213,14 @@ impl Soak {
                 self.change(Change::Revise(pass, self.frame))?;
             }
         }
+        if self.options.compiles_late && self.dice.percent(8) {
+            // A new pass with a new shader takes the place of one.
+            let pass = self.dice.below(self.subject.passes.len());
+            for change in [Change::RemoveOrInsert(pass), Change::RemoveOrInsert(pass), Change::Revise(pass, self.frame)]
+            {
+                self.change(change)?;
+            }
+        }
         while self.dice.percent(20) {
             let change = self.witnesses.change(&mut self.subject.graph, &mut self.dice);
             self.note("changes to windows and parts", change);
