@@ -80,11 +80,11 @@ fn one(stage: Stage) -> Result<()> {
         }
         Stage::Modern => {
             on_driver(drivers::MODERN, "graph", &[])?;
-            on_driver(drivers::MODERN, "bench", &["random::", "soak::"])
+            on_driver(drivers::MODERN, "bench", &["random_frames", "soak::frames"])
         }
         Stage::Minimal => {
             on_driver(drivers::MINIMAL, "graph", &[])?;
-            on_driver(drivers::MINIMAL, "bench", &["random::"])?;
+            on_driver(drivers::MINIMAL, "bench", &["random_frames"])?;
             // The ready passes ask for WebGPU's limits.
             on_driver(drivers::MINIMAL_WEBGPU, "passes", &[])
         }
