@@ -14,7 +14,7 @@ pub(crate) struct PassFormats {
     pub colors: SmallVec<[Option<TextureFormat>; 8]>,
     pub depth_stencil: Option<TextureFormat>,
     pub samples: u32,
-    pub views: Option<u32>,
+    pub multiview_mask: Option<std::num::NonZeroU32>,
 }
 
 /// wgpu has no call that unsets a pipeline, so these stand in for one.
@@ -37,7 +37,7 @@ impl Gpu {
                     stencil_read_only: true,
                 }),
                 sample_count: formats.samples,
-                multiview: formats.views.and_then(std::num::NonZeroU32::new),
+                multiview: formats.multiview_mask,
             };
             catch(&self.device, || self.device.create_render_bundle_encoder(&descriptor).finish(&Default::default()))
         })

@@ -241,7 +241,7 @@ impl RenderSink for Sink<'_, wgpu::RenderPass<'static>> {
             colors: subpass.colors.iter().map(|color| color.map(format)).collect(),
             depth_stencil: subpass.depth_stencil.map(format),
             samples: subpass.samples,
-            views: pass.views,
+            multiview_mask: pass.views.and_then(crate::program::multiview_mask),
         })?;
         self.target.execute_bundles([&*blank]);
         Ok(())
