@@ -110,7 +110,7 @@ fn a_tracked_texture_that_a_later_node_has_written_is_read_again_in_the_next_fra
         rig.expect("rrrr");
         let retouch = rig.add_pass(effect("retouch", made, "C.brga").to(import));
         // The Vulkan executor takes no texture as an asset in a run that writes it.
-        let apart = rig.add_raw_encoder(Raw::new("apart").side_effect(), |_, _| Ok(()));
+        let apart = rig.add_raw_encoder(Raw::new("apart").sample(made).copy_from(import).side_effect(), |_, _| Ok(()));
         rig.move_before(apart, retouch);
         rig.expect("rrrr");
         rig.remove_pass(retouch);
