@@ -67,7 +67,9 @@ fn an_unknown_adapter_is_an_error() {
 fn every_race_runs_and_its_contenders_agree() {
     frameloom_testing::Gpu::modern(|_| {
         let folder = Folder::new("all", FRAME);
-        folder.run("all --quick --frames frame.json --json out.json --chart out.svg", 0);
+        // The race of render scales takes only a file of this name.
+        std::fs::rename(folder.0.join("frame.json"), folder.0.join("deferred.json")).unwrap();
+        folder.run("all --quick --frames deferred.json --json out.json --chart out.svg", 0);
         let results = folder.json();
         for (race, _) in frameloom_bench::races::RACES {
             assert!(results["rows"].as_array().unwrap().iter().any(|row| row["race"] == *race), "no row for {race}");

@@ -170,7 +170,7 @@ impl<D: FrameData> Graph<D> {
                 timer.submitted(program, self.resources.frames, cpu);
             }
         }
-        self.resources.commit();
+        self.resources.commit(|pass| self.passes.list.slots.get(pass).is_some_and(|slot| slot.enabled));
         self.submitted_sizes = [self.resources.output_size(), self.resources.render_size()];
         self.evict();
         if let Err(panic) = presented.and(self.passes.submitted(handed_over)) {

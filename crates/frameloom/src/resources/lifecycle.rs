@@ -31,7 +31,7 @@ impl Resources {
         let same_family = |id: &Id| self.entries.get(*id).is_some_and(|entry| family(&entry.kind) == family(&kind));
         let id = match self.declaring.as_ref().and_then(|declaring| declaring.earlier(&name)).filter(same_family) {
             Some(id) => {
-                self.transaction.set_undeclared(id, false);
+                self.transaction.note_declared(id);
                 self.replace(id, kind, &name);
                 id
             }
@@ -120,7 +120,7 @@ impl Resources {
             self.lifetime_changed(id);
         }
         match self.running_pass() {
-            Some(_) => self.transaction.note_redescribed(id),
+            Some((pass, _)) => self.transaction.note_redescribed(id, pass),
             None => self.drop_unsuitable_contents(id),
         }
     }

@@ -96,7 +96,7 @@ impl Resources {
                     self.remove(id);
                 } else {
                     if complete {
-                        self.transaction.set_undeclared(id, true);
+                        self.transaction.note_undeclared(id, owner);
                     }
                     named.entry(key.clone()).or_default().push(id);
                 }

@@ -1,6 +1,6 @@
 //! What a frame does to kept contents before it is submitted, so that a frame that fails can put them back.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Contents, Handle, Resources};
 use crate::slots::Id;
@@ -13,10 +13,10 @@ pub(crate) struct Transaction {
     resets: Vec<(Id, Phase, Handle)>,
     /// The parts that passes have given other initial contents. No pass takes those resets back.
     pub(super) reinitialised: FxHashSet<Handle>,
-    /// Private resources with contents or a value that their pass no longer declares.
-    undeclared: FxHashSet<Id>,
-    /// Resources whose contents may not suit their new description.
-    redescribed: FxHashSet<Id>,
+    /// Private resources with contents or a value that their pass no longer declares, each with that pass.
+    undeclared: FxHashMap<Id, Id>,
+    /// Resources whose contents may not suit their new description, each with the pass that gave it.
+    redescribed: FxHashMap<Id, Id>,
 }
 
 /// Which of a pass's methods is running.
@@ -61,21 +61,21 @@ impl Transaction {
         self.resets.retain(|&(_, phase, _)| phase == Phase::Declare);
     }
 
-    pub(super) fn set_undeclared(&mut self, id: Id, undeclared: bool) {
-        if undeclared {
-            self.undeclared.insert(id);
-        } else {
-            self.undeclared.remove(&id);
-        }
+    pub(super) fn note_undeclared(&mut self, id: Id, pass: Id) {
+        self.undeclared.insert(id, pass);
+    }
+
+    pub(super) fn note_declared(&mut self, id: Id) {
+        self.undeclared.remove(&id);
     }
 
     /// Whether a resource stays only in case the frame fails.
     pub(super) fn is_undeclared(&self, id: Id) -> bool {
-        self.undeclared.contains(&id)
+        self.undeclared.contains_key(&id)
     }
 
-    pub(super) fn note_redescribed(&mut self, id: Id) {
-        self.redescribed.insert(id);
+    pub(super) fn note_redescribed(&mut self, id: Id, pass: Id) {
+        self.redescribed.insert(id, pass);
     }
 }
 
@@ -104,24 +104,28 @@ impl Resources {
     }
 
     /// Makes final what a submitted frame did.
-    pub(crate) fn commit(&mut self) {
+    pub(crate) fn commit(&mut self, is_enabled: impl Fn(Id) -> bool) {
         self.transaction.displaced.clear();
         self.transaction.resets.clear();
         self.transaction.reinitialised.clear();
         if !(self.transaction.undeclared.is_empty() && self.transaction.redescribed.is_empty()) {
-            self.drop_superseded();
+            self.drop_superseded(is_enabled);
         }
         self.uniforms.forget_changes();
         self.frames += 1;
     }
 
-    /// Frees the contents that only an earlier declaration could use.
-    pub(crate) fn drop_superseded(&mut self) {
-        for id in std::mem::take(&mut self.transaction.undeclared) {
-            self.remove(id);
+    /// Frees the contents that only an earlier declaration could use. A disabled pass made its new one in a frame that failed.
+    fn drop_superseded(&mut self, is_enabled: impl Fn(Id) -> bool) {
+        for (id, pass) in std::mem::take(&mut self.transaction.undeclared) {
+            if is_enabled(pass) {
+                self.remove(id);
+            }
         }
-        for id in std::mem::take(&mut self.transaction.redescribed) {
-            self.drop_unsuitable_contents(id);
+        for (id, pass) in std::mem::take(&mut self.transaction.redescribed) {
+            if is_enabled(pass) {
+                self.drop_unsuitable_contents(id);
+            }
         }
     }
 }

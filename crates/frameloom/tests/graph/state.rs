@@ -100,6 +100,13 @@ fn a_private_uniform_keeps_its_value_when_its_pass_declares_again() {
         rig[counter].texture = texture;
         rig.declare_again(counter);
         assert_eq!(rig.red(), 30);
+
+        rig[counter].texture = None;
+        rig.declare_again(counter);
+        failing_frame(rig);
+        rig.set_enabled(counter, false);
+        rig.frame();
+        assert_eq!(rig.uniform_value(gain).unwrap(), 10.0);
     });
 }
 
