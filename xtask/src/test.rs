@@ -7,8 +7,15 @@ use clap::ValueEnum;
 use std::time::Instant;
 
 /// The cases that use what GL lacks. The planner's own tests check that it says so.
-const BEYOND_GL: [&str; 10] = [
+const BEYOND_GL: &[&str] = &[
     "vulkan::",
+    "vulkan_growth::",
+    "vulkan_rules::",
+    "replay::",
+    "lazy_clears::",
+    "a_layer_that_is_written_and_then_sampled",
+    // Mesa drops the draw to two targets that follows it.
+    "a_dual_source_draw_runs_between_draws_to_two_targets",
     "compute::",
     "a_subpass_form_that_naga_refuses",
     "depth_multisampled_colour_and_buffers_can_be_read_back",
@@ -99,7 +106,7 @@ fn one(stage: Stage) -> Result<()> {
         Stage::Gl => {
             setup::packages(&[setup::VULKAN, setup::OPENGL].concat())?;
             drivers::install()?;
-            on_gl("graph", &BEYOND_GL.map(|case| ["--skip", case]).concat())?;
+            on_gl("graph", &BEYOND_GL.iter().flat_map(|case| ["--skip", case]).collect::<Vec<_>>())?;
             on_gl("bench", &["random_frames"])
         }
         Stage::Integrations => integrations::test(),

@@ -29,7 +29,7 @@ fn a_destroyed_window_is_a_lost_surface_and_a_bad_configuration_is_not() {
             raw_window_handle: XcbWindowHandle::new(window.try_into().unwrap()).into(),
         };
         let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         // SAFETY: the connection outlives the surface, and to X a destroyed window is only an unknown number.
         let surface = unsafe { instance.create_surface_unsafe(target) }.unwrap();
         let mut surface = Surface::new(surface, &adapter, [16, 16]).unwrap();
