@@ -1,5 +1,7 @@
 struct Params { frame: u32, salt: u32, width: u32, height: u32 }
 
+struct Words { words: array<u32> }
+
 fn stir(a: u32, b: u32) -> u32 {
     var x = (a ^ (b + 0x9e3779b9u)) * 0x85ebca6bu;
     x = (x ^ (x >> 15u)) * 0xc2b2ae35u;

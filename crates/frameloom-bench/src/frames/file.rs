@@ -77,8 +77,15 @@ impl Spec {
         let has_material = pass.accesses.iter().any(|access| access.via == Via::Material);
         let for_draws = pass.params.is_per_draw() || pass.two_modules || pass.mesh || pass.counted || has_material;
         ensure!(pass.kind == Kind::Draw || !for_draws, "pass {name:?} has an option that only draws have: remove it");
-        let has_geometry = pass.with(&[Role::Vertex, Role::Index, Role::Indirect]).next().is_some();
-        ensure!(!(pass.mesh && has_geometry), "pass {name:?} has a mesh shader: give it no vertices or arguments");
+        let has_geometry = pass.has(Role::Vertex) || pass.has(Role::Index);
+        ensure!(!(pass.mesh && has_geometry), "pass {name:?} has a mesh shader: give it no vertices or indices");
+        ensure!(pass.mesh || !pass.task, "pass {name:?} has a task shader: give it a mesh shader too");
+        let has_groups = pass.with(&[Role::Indirect]).all(|access| self.of(access).words() >= 16);
+        ensure!(!pass.mesh || has_groups, "pass {name:?} has a mesh shader: give its arguments 64 bytes or more");
+        ensure!(
+            pass.kind == Kind::Pixel || !pass.sampler_array,
+            "pass {name:?} has an array of samplers: make it a pixel pass"
+        );
         ensure!(!(pass.traces && pass.params.is_per_draw()), "pass {name:?} traces: give it no per-draw parameters");
         ensure!(!(pass.raw && pass.has(Role::Occlusion)), "pass {name:?} has occlusion queries: it cannot be raw");
         for access in pass.accesses.iter().filter(|access| access.range != Range::Whole) {

@@ -5,6 +5,14 @@ use super::{Access, Kind, PassSpec, Role, Spec, state};
 /// The attribute of the one instance.
 pub(super) const ATTRIBUTES: [wgpu::VertexAttribute; 1] = wgpu::vertex_attr_array![0 => Uint32];
 
+/// What stands in for an indirect mesh draw in plain wgpu: the instance has the dispatch's size and the number of draws.
+pub(super) const GROUPS_ATTRIBUTES: [wgpu::VertexAttribute; 1] = wgpu::vertex_attr_array![0 => Uint32x4];
+
+/// Whether a mesh draw takes its workgroups from a buffer.
+pub(super) fn is_indirect_mesh(spec: &Spec, pass: &PassSpec) -> bool {
+    pass.mesh && Geometry::of(spec, pass, |_| ()).counts.is_some()
+}
+
 /// The words of a buffer of arguments, as WGSL: counts that suit either kind of indirect draw, two triangles, a
 /// dispatch's size and a number of draws. Any of them may stay zero. The hash `h` is one invocation's, and decides how much is done.
 pub(super) const ARGUMENTS: &str =
@@ -13,7 +21,7 @@ pub(super) const ARGUMENTS: &str =
 /// Where the indices start among those words.
 pub(super) const INDICES_OFFSET: u64 = 24;
 
-/// Where the dispatch's size starts.
+/// Where the size of a dispatch or a mesh draw starts.
 pub(super) const GROUPS_OFFSET: u64 = 48;
 
 /// Where the number of draws is.
@@ -28,11 +36,14 @@ pub(super) struct Geometry<B> {
     pub vertices: u32,
     /// Whether the counts hold the number of draws too.
     pub counted: bool,
+    /// Whether the counts are of a mesh draw's workgroups.
+    pub mesh: bool,
 }
 
 impl<B> Geometry<B> {
     /// Six vertices and no buffer.
-    pub const PLAIN: Self = Self { instance: None, indices: None, counts: None, vertices: 6, counted: false };
+    pub const PLAIN: Self =
+        Self { instance: None, indices: None, counts: None, vertices: 6, counted: false, mesh: false };
 
     /// A draw that must cover its target takes neither indices nor counts.
     pub fn of(spec: &Spec, pass: &PassSpec, buffer: impl Fn(&Access) -> B) -> Self {
@@ -48,17 +59,19 @@ impl<B> Geometry<B> {
             counts: find(Role::Indirect).or_else(|| find(Role::Groups)),
             vertices: 6,
             counted: pass.counted,
+            mesh: pass.mesh,
         }
     }
 
     pub fn as_ref(&self) -> Geometry<&B> {
-        let Self { instance, indices, counts, vertices, counted } = self;
+        let Self { instance, indices, counts, vertices, counted, mesh } = self;
         Geometry {
             instance: instance.as_ref(),
             indices: indices.as_ref(),
             counts: counts.as_ref(),
             vertices: *vertices,
             counted: *counted,
+            mesh: *mesh,
         }
     }
 
@@ -70,6 +83,7 @@ impl<B> Geometry<B> {
             counts: one(self.counts)?,
             vertices: self.vertices,
             counted: self.counted,
+            mesh: self.mesh,
         })
     }
 }

@@ -9,12 +9,12 @@ struct Mesh {
 
 var<workgroup> half: Mesh;
 
-// Each workgroup makes one of the rectangle's two triangles.
-@mesh(half) @workgroup_size(1) fn place(@builtin(workgroup_id) group: vec3u) {
+// Makes the one of the rectangle's two triangles that starts at this corner. A third has no area.
+fn make_half(first: u32) {
     half.corner_count = 3u;
     half.triangle_count = 1u;
     for (var index = 0u; index < 3u; index++) {
-        half.corners[index] = In(corner(group.x * 3u + index, WHOLE));
+        half.corners[index] = In(corner(first + index, WHOLE));
     }
     half.triangles[0].corners = vec3u(0, 1, 2);
 }

@@ -2,7 +2,9 @@
 
 use super::{
     Kind, PassSpec, Role, Spec,
-    geometry::{ATTRIBUTES, COUNT_OFFSET, GROUPS_OFFSET, Geometry, INDICES_OFFSET},
+    geometry::{
+        ATTRIBUTES, COUNT_OFFSET, GROUPS_ATTRIBUTES, GROUPS_OFFSET, Geometry, INDICES_OFFSET, is_indirect_mesh,
+    },
     shader, state,
 };
 
@@ -37,8 +39,11 @@ impl Program {
         });
         let count = pass.target().map_or(1, |access| spec.of(access).samples);
         let (step_mode, plain) = (wgpu::VertexStepMode::Instance, crate::by_hand::render_descriptor(module, &targets));
-        let instance = [Some(wgpu::VertexBufferLayout { array_stride: 4, step_mode, attributes: &ATTRIBUTES })];
-        let buffers = &instance[..usize::from(pass.has(Role::Vertex))];
+        let reads_groups = is_indirect_mesh(spec, pass);
+        let attributes = if reads_groups { &GROUPS_ATTRIBUTES } else { &ATTRIBUTES };
+        let instance =
+            [Some(wgpu::VertexBufferLayout { array_stride: attributes[0].format.size(), step_mode, attributes })];
+        let buffers = &instance[..usize::from(reads_groups || pass.has(Role::Vertex))];
         Some(Self::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             depth_stencil,
             multiview_mask: state::multiview_mask(spec, pass),
@@ -74,6 +79,10 @@ impl Program {
         let format = wgpu::IndexFormat::Uint32;
         let indices = geometry.indices.inspect(|buffer| pass.set_index_buffer(buffer.slice(INDICES_OFFSET..), format));
         match (indices, geometry.counts) {
+            (_, Some(counts)) if geometry.mesh => {
+                pass.set_vertex_buffer(0, counts.slice(GROUPS_OFFSET..));
+                pass.draw(0..6, 0..1);
+            }
             (None, None) => pass.draw(0..geometry.vertices, 0..1),
             (Some(_), None) => pass.draw_indexed(0..geometry.vertices, 0, 0..1),
             (None, Some(counts)) if geometry.counted => {

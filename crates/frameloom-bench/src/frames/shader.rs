@@ -5,7 +5,8 @@
 use wgpu::TextureViewDimension::{D2, D2Array, D3};
 
 use super::{
-    Access, Cover, Form, Format, Kind, Lifetime, Load, Params, PassSpec, Range, Role, Spec, Via, geometry::ARGUMENTS,
+    Access, Cover, Form, Format, Kind, Lifetime, Load, Params, PassSpec, Range, Role, Spec, Via,
+    geometry::{ARGUMENTS, is_indirect_mesh},
     state,
 };
 
@@ -23,10 +24,15 @@ pub(super) fn binding_name(position: usize) -> String {
     format!("r{}", position + 1)
 }
 
+/// The entry of an array that is set, by an index that the compiler cannot know.
+fn array_entry(name: &str) -> String {
+    format!("{name}[{ARRAY_INDEX}u + params.width / 65536u]")
+}
+
 /// A pass's shader.
 pub(super) struct Source {
     pub text: String,
-    /// Whether it has a sampler, named `nearest`.
+    /// Whether it has a sampler or an array of them, named `nearest`.
     pub samples: bool,
     /// Whether it has a uniform named `extent`.
     pub has_extent: bool,
@@ -56,7 +62,10 @@ pub(super) fn source(spec: &Spec, pass: &PassSpec) -> Source {
         writer.trace(is_described);
     }
     let Writer { mut globals, reads, writes, samples, .. } = writer;
-    if samples {
+    if samples && pass.sampler_array {
+        globals +=
+            &format!("@group({ARRAY_GROUP}) @binding(99) var nearest: binding_array<sampler, {ARRAY_LENGTH}>;\n");
+    } else if samples {
         globals += "@group(0) @binding(99) var nearest: sampler;\n";
     }
     let has_extent = reads.contains("/ extent");
@@ -115,7 +124,8 @@ fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
         Kind::Pixel => {
             (format!("{place}) -> @builtin(position) vec4f {{ return vec4f(corner(index, true).xy, 0, 1); }}"), "", "")
         }
-        _ if pass.mesh && !pass.is_raw() => (include_str!("mesh.wgsl").replace("WHOLE", &whole.to_string()), "", ""),
+        _ if pass.mesh && !pass.is_raw() => (mesh_stages(pass.task, whole), "", ""),
+        _ if is_indirect_mesh(spec, pass) => (mesh_stand_in(pass.counted, place), "", ""),
         _ if pass.has(Role::Vertex) => (
             format!("{place}, @location(0) word: u32) -> In {{ return In(corner(index, {whole}), word); }}"),
             "@location(0) @interpolate(flat, either) word: u32",
@@ -140,6 +150,24 @@ fn render_entries(spec: &Spec, pass: &PassSpec, body: &str) -> String {
     )
 }
 
+fn mesh_stages(has_task: bool, whole: bool) -> String {
+    let alone =
+        "@mesh(half) @workgroup_size(1) fn place(@builtin(workgroup_id) group: vec3u) { make_half(group.x * 3u); }";
+    let entries = if has_task { include_str!("task.wgsl") } else { alone };
+    include_str!("mesh.wgsl").replace("WHOLE", &whole.to_string()) + entries
+}
+
+/// A vertex stage that keeps as many triangles as an indirect mesh draw has workgroups.
+fn mesh_stand_in(counted: bool, place: &str) -> String {
+    let draws = if counted { "groups.w" } else { "1u" };
+    format!(
+        "{place}, @location(0) groups: vec4u) -> @builtin(position) vec4f {{
+            let triangles = groups.x * groups.y * groups.z * {draws};
+            return corner(select(0u, index, index / 3u < triangles), false);
+        }}"
+    )
+}
+
 /// A full-screen vertex stage, in one of the ways that people write them.
 fn cover(cover: Cover, place: &str) -> String {
     let (uv, position) = match cover {
@@ -157,8 +185,9 @@ fn cover(cover: Cover, place: &str) -> String {
 impl Writer<'_> {
     fn bind(&mut self, position: usize, access: &Access, via: Via) {
         let name = binding_name(position);
-        // An index that the compiler cannot know.
-        let entry = format!("{name}[{ARRAY_INDEX}u + params.width / 65536u]");
+        // An array holds a buffer only as a struct.
+        let is_wrapped = self.spec.format(access).is_none() && access.role != Role::Uniform;
+        let entry = array_entry(&name) + if is_wrapped { ".words" } else { "" };
         let used = if via == Via::Array { &entry } else { &name };
         let declaration = match self.spec.format(access) {
             None => self.buffer(used, access),
@@ -170,6 +199,7 @@ impl Writer<'_> {
             Via::Material => (MATERIAL_GROUP, declaration),
             Via::Array => {
                 let declaration = declaration.replace(&format!("{entry}: "), &format!("{name}: binding_array<"));
+                let declaration = declaration.replace("<array<u32>", "<Words");
                 (ARRAY_GROUP, format!("{declaration}, {ARRAY_LENGTH}>"))
             }
         };
@@ -295,10 +325,13 @@ impl Writer<'_> {
         let mut declared = format!("texture_2d<{scalar}>");
         let can_sample = self.pass.kind == Kind::Pixel && !self.pass.is_raw() && !format.is_uint();
         let uv = if self.pass.cover == Cover::Triangle { "vec2f(in.uv.x, 1.0 - in.uv.y)" } else { "in.uv" };
+        // The array's sampler repeats, so one whole texture further is the same texel.
+        let (sampler, shift) =
+            if self.pass.sampler_array { (array_entry("nearest"), " + 1.0") } else { ("nearest".into(), "") };
         let texel = match access.form {
-            Form::Sample if can_sample => format!("textureSample({name}, nearest, {uv})"),
-            Form::SampleLevel if can_sample => format!("textureSampleLevel({name}, nearest, {uv}, 0.0)"),
-            Form::Extent if can_sample => format!("textureSample({name}, nearest, in.position.xy / extent)"),
+            Form::Sample if can_sample => format!("textureSample({name}, {sampler}, {uv}{shift})"),
+            Form::SampleLevel if can_sample => format!("textureSampleLevel({name}, {sampler}, {uv}{shift}, 0.0)"),
+            Form::Extent if can_sample => format!("textureSample({name}, {sampler}, in.position.xy / extent{shift})"),
             Form::Extent => format!("textureLoad({name}, vec2i(p >> vec2u((params.frame >> 1u) & 1u)), 0)"),
             Form::Helper => {
                 self.globals += &format!(

@@ -128,12 +128,18 @@ pub struct PassSpec {
     /// Whether a described draw makes its triangles in a mesh shader.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mesh: bool,
+    /// Whether a task shader starts that mesh shader.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub task: bool,
     /// Whether a draw also takes the number of its indirect draws from its arguments.
     #[serde(default, skip_serializing_if = "is_default")]
     pub counted: bool,
     /// Whether its result depends on ray queries, which a raw node works out without rays.
     #[serde(default, skip_serializing_if = "is_default")]
     pub traces: bool,
+    /// Whether a described pixel pass that samples takes its sampler from a binding array.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sampler_array: bool,
     /// What it reads and writes.
     pub accesses: Vec<Access>,
 }

@@ -60,7 +60,7 @@ pub(super) struct Shrinker {
 type Simplification = (bool, fn(&mut PassSpec));
 
 /// Each way to make a pass plainer, and whether it changes this one.
-fn simplifications(pass: &PassSpec) -> [Simplification; 11] {
+fn simplifications(pass: &PassSpec) -> [Simplification; 13] {
     let any = |test: fn(&Access) -> bool| pass.accesses.iter().any(test);
     [
         (pass.raw, |pass| pass.raw = false),
@@ -69,7 +69,9 @@ fn simplifications(pass: &PassSpec) -> [Simplification; 11] {
         (pass.ir || pass.two_modules, |pass| (pass.ir, pass.two_modules) = (false, false)),
         (pass.cover != Cover::Graph, |pass| pass.cover = Cover::Graph),
         (pass.params != Params::Uniform, |pass| pass.params = Params::Uniform),
-        (pass.mesh, |pass| pass.mesh = false),
+        (pass.mesh, |pass| (pass.mesh, pass.task) = (false, false)),
+        (pass.task, |pass| pass.task = false),
+        (pass.sampler_array, |pass| pass.sampler_array = false),
         (pass.counted, |pass| pass.counted = false),
         (pass.traces, |pass| pass.traces = false),
         (any(|it| it.via != Via::Node), |pass| pass.accesses.iter_mut().for_each(|it| it.via = Via::Node)),

@@ -3,7 +3,7 @@
 use wgpu::{Features, TextureViewDimension};
 
 use super::draft::Draft;
-use crate::frames::{Access, Dimension, Kind, Lifetime, Load, Params, PassSpec, Range, Role, Size, Via};
+use crate::frames::{Access, Dimension, Form, Kind, Lifetime, Load, Params, PassSpec, Range, Role, Size, Via};
 
 impl Draft {
     pub fn vary(&mut self) {
@@ -31,6 +31,11 @@ impl Draft {
         self.dice.percent(chance) && self.features.contains(features)
     }
 
+    /// The same, but it throws no dice on other devices, whose frames so do not depend on this choice.
+    fn only_with(&mut self, features: Features, chance: usize) -> bool {
+        self.features.contains(features) && self.dice.percent(chance)
+    }
+
     fn vary_pass(&mut self, pass: &mut PassSpec, may_set_in_code: bool) {
         if pass.kind == Kind::Copy {
             return;
@@ -43,11 +48,18 @@ impl Draft {
             (true, true) => Params::PerDrawImmediate,
         };
         pass.traces = !pass.params.is_per_draw() && self.with(Features::EXPERIMENTAL_RAY_QUERY, 4);
-        let has_geometry = pass.with(&[Role::Vertex, Role::Index, Role::Indirect]).next().is_some();
-        pass.mesh = is_draw && !has_geometry && !pass.multiview && self.with(Features::EXPERIMENTAL_MESH_SHADER, 20);
+        let has_geometry = pass.has(Role::Vertex) || pass.has(Role::Index);
+        let meshes = Features::EXPERIMENTAL_MESH_SHADER;
+        let may_mesh = is_draw && !has_geometry && !pass.multiview;
+        pass.mesh =
+            may_mesh && if pass.has(Role::Indirect) { self.only_with(meshes, 50) } else { self.with(meshes, 20) };
+        pass.task = pass.mesh && self.dice.percent(50);
         pass.two_modules = is_draw && self.dice.percent(15);
         let has_counts = pass.with(&[Role::Indirect]).any(|access| self.spec.of(access).arguments);
         pass.counted = is_draw && has_counts && self.with(Features::MULTI_DRAW_INDIRECT_COUNT, 50);
+        let samples =
+            pass.with(&[Role::OwnPixel]).any(|it| matches!(it.form, Form::Sample | Form::SampleLevel | Form::Extent));
+        pass.sampler_array = pass.kind == Kind::Pixel && samples && self.only_with(Features::TEXTURE_BINDING_ARRAY, 15);
     }
 
     fn range(&mut self, pass: &PassSpec, access: &Access) -> Range {
@@ -72,8 +84,15 @@ impl Draft {
         let resource = self.spec.of(access);
         let is_read = access.role.is_sampled() || matches!(access.role, Role::StorageRead | Role::Uniform);
         let is_flat = resource.view_dimension(access) == TextureViewDimension::D2;
-        let suits_array = access.role == Role::Sampled && is_flat;
-        if suits_array && self.with(Features::TEXTURE_BINDING_ARRAY, 25) {
+        let in_array = match access.role {
+            Role::Sampled if is_flat => self.with(Features::TEXTURE_BINDING_ARRAY, 25),
+            // An entry has no dynamic offset.
+            Role::StorageRead if resource.format.is_none() && access.range != Range::Offset => {
+                self.only_with(Features::BUFFER_BINDING_ARRAY | Features::STORAGE_RESOURCE_BINDING_ARRAY, 25)
+            }
+            _ => false,
+        };
+        if in_array {
             Via::Array
         } else if is_read && pass.kind == Kind::Draw && self.dice.percent(35) {
             Via::Material

@@ -1,7 +1,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use frameloom_bench::{
-    frames::{Kind, Role, Setup, Spec, Stage, compare_films, film},
+    frames::{Kind, Role, Setup, Shot, Spec, Stage, Via, compare_films, film, plain_film},
     gpu::Executor,
     random::{self, Abilities, generate},
 };
@@ -42,9 +42,56 @@ fn generated_frames_use_every_feature() {
         storage_read storage_write storage_read_write indirect copy_src copy_dst let helper sample sample_level \
         uniform vertex index arguments groups multiview dual_source two_views other_view still asset \
         extent triangle strip quad ir initial immediate per_draw per_draw_immediate two_modules mesh counted traces \
-        part offset material array occlusion visibility";
+        part offset material array occlusion visibility task sampler_array";
     let missing: BTreeSet<_> = features.split(' ').filter(|word| !text.contains(&format!("\"{word}\""))).collect();
     assert!(missing.is_empty(), "{missing:?}");
+}
+
+#[test]
+fn generated_frames_have_each_kind_of_mesh_draw_and_of_array() {
+    let (mut draws, mut entries) = (BTreeSet::new(), BTreeSet::new());
+    for spec in (0..600).map(|seed| generate(seed, 8, Abilities::ALL).linked().unwrap()) {
+        for pass in spec.passes.iter().filter(|pass| !pass.is_raw()) {
+            let is_indirect = pass.with(&[Role::Indirect]).any(|access| spec.of(access).arguments);
+            draws.extend(pass.mesh.then_some((pass.task, is_indirect, pass.counted)));
+            let in_arrays = pass.accesses.iter().filter(|access| access.via == Via::Array);
+            entries.extend(in_arrays.map(|access| spec.of(access).format.is_some()));
+        }
+    }
+    assert_eq!(draws.len(), 6, "direct, indirect and counted, with and without a task shader: {draws:?}");
+    assert_eq!(entries.len(), 2, "textures and buffers");
+}
+
+/// A short run of random frames may miss these.
+#[test]
+fn indirect_mesh_draws_and_arrays_match_the_plain_loop() {
+    const FRAME: &str = r#"{"resources": [
+        {"name": "output", "kind": "texture", "format": "rgba8unorm", "size": {"scale": 1}},
+        {"name": "scene", "kind": "texture", "format": "rgba8unorm", "size": {"scale": 1}},
+        {"name": "list", "kind": "buffer", "size": {"bytes": 256}, "arguments": true},
+        {"name": "words", "kind": "buffer", "size": {"bytes": 512}}
+    ], "passes": [
+        {"name": "cull", "kind": "compute", "accesses": [
+            {"resource": "list", "as": "storage_write", "load": "overwrite"},
+            {"resource": "words", "as": "storage_write", "load": "overwrite"}]},
+        {"name": "meshes", "kind": "draw", "mesh": true, "accesses": [
+            {"resource": "scene", "as": "color", "load": "clear"}, {"resource": "list", "as": "indirect"}]},
+        {"name": "tasks", "kind": "draw", "mesh": true, "task": true, "counted": true, "accesses": [
+            {"resource": "scene", "as": "color"}, {"resource": "list", "as": "indirect"}]},
+        {"name": "show", "kind": "pixel", "sampler_array": true, "accesses": [
+            {"resource": "output", "as": "color", "load": "overwrite"},
+            {"resource": "scene", "as": "own_pixel", "form": "sample"},
+            {"resource": "words", "as": "storage_read", "range": "part", "via": "array"}]}
+    ]}"#;
+    Gpu::modern(|gpu| {
+        let (spec, shots) = (Arc::new(Spec::parse(FRAME).unwrap()), Shot::moving([24, 24], 12));
+        let expected = plain_film(&gpu.device, &spec, &shots).unwrap();
+        for executor in Executor::available(&gpu.device) {
+            let mut stage = Stage::new(&gpu.device, &spec, Setup::on(executor), shots[0].size).unwrap();
+            compare_films(&film(&mut stage, &shots).unwrap(), &expected).unwrap();
+        }
+        crate::no_messages(gpu).unwrap();
+    });
 }
 
 /// The planted fault drops the colour that a draw should keep, as a wrong load op would.

@@ -57,6 +57,15 @@ impl SpecPass {
         }
     }
 
+    /// Of an array, only the entry that the shader picks repeats, so any other gives a wrong texel.
+    fn sampler(&self) -> Binding {
+        if !self.pass().sampler_array {
+            return Sampler::NEAREST.into();
+        }
+        let entry = |index| if index == ARRAY_INDEX { Sampler::NEAREST.repeat() } else { Sampler::NEAREST };
+        (0..ARRAY_LENGTH).map(entry).collect::<Vec<_>>().into()
+    }
+
     /// Each access that the shader binds, with its name.
     fn named(&self) -> impl Iterator<Item = (String, &Access)> {
         self.pass().bound().enumerate().map(|(position, access)| (binding_name(position), access))
@@ -68,7 +77,7 @@ impl SpecPass {
         let fixed = [
             ("params", (!self.pass().params.is_per_draw()).then(|| self.params.into())),
             ("extent", self.extent.filter(|_| source.has_extent).map(Binding::from)),
-            ("nearest", source.samples.then(|| Sampler::NEAREST.into())),
+            ("nearest", source.samples.then(|| self.sampler())),
             ("scene", self.rays.as_ref().map(|rays| (&rays.scene).into())),
         ];
         let fixed = fixed.into_iter().filter_map(|(name, binding)| Some((name.to_owned(), binding?)));
@@ -208,7 +217,11 @@ impl SpecPass {
         let (geometry, format) = (self.geometry, wgpu::IndexFormat::Uint32);
         let indices = geometry.indices.inspect(|&buffer| recorder.set_index_buffer(buffer, INDICES_OFFSET, format));
         match (indices, geometry.counts) {
-            _ if self.pass().mesh => recorder.draw_mesh_tasks(geometry.vertices / 3, 1, 1),
+            (_, Some(counts)) if geometry.mesh && geometry.counted => {
+                recorder.draw_mesh_tasks_indirect_count(counts, GROUPS_OFFSET, counts, COUNT_OFFSET, 1);
+            }
+            (_, Some(counts)) if geometry.mesh => recorder.draw_mesh_tasks_indirect(counts, GROUPS_OFFSET, 1),
+            _ if geometry.mesh => recorder.draw_mesh_tasks(geometry.vertices / 3, 1, 1),
             (None, None) => recorder.draw(0..geometry.vertices, 0..1),
             (Some(_), None) => recorder.draw_indexed(0..geometry.vertices, 0, 0..1),
             (None, Some(counts)) if geometry.counted => {

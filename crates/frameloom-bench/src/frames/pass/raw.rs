@@ -23,6 +23,7 @@ impl SpecPass {
             Role::StorageReadWrite => node.storage_read_write(self.handle(access)),
             Role::Uniform => node.uniform_buffer(self.buffer(access)),
             Role::Vertex => node.vertices(self.buffer(access)),
+            Role::Indirect if pass.mesh => node.vertices(self.buffer(access)),
             Role::Index => node.indices(self.buffer(access)),
             Role::Indirect | Role::Groups => node.indirect(self.buffer(access)),
             Role::CopySrc => node.copy_from(self.handle(access)),
