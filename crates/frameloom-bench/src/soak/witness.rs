@@ -181,8 +181,11 @@ impl Witnesses {
                 format!("window {which} resized to {side}")
             }
             (3, _) => {
+                // A history without contents goes as soon as its pass leaves it out, even in a frame that fails.
                 let history = graph[window.pass].history;
-                graph.reset(history);
+                if graph.name(history).is_some() {
+                    graph.reset(history);
+                }
                 window.count = 0;
                 format!("window {which} reset")
             }
