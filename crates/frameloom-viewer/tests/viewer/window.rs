@@ -2,46 +2,14 @@
 
 use crate::command_line::{OVERLAY, folder_with_red_square};
 use crate::gltf_file::scratch;
-use frameloom_testing::{Running, x_server};
+use frameloom_testing::{Running, Screen};
 use image::RgbImage;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-struct Screen {
-    display: String,
-    _server: Running,
-}
-
-impl Screen {
-    fn new() -> Self {
-        let (_server, display) = x_server([400, 300], &[]);
-        Self { display, _server }
-    }
-
-    fn command(&self, program: &str, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY").args(arguments.split(' '));
-        command
-    }
-
-    fn act(&self, actions: &str) {
-        assert!(self.command("xdotool", actions).status().expect("install xdotool").success(), "{actions}");
-    }
-
-    fn wait_until(&self, what: &str, holds: impl Fn(&RgbImage) -> bool) {
-        let start = Instant::now();
-        loop {
-            let shot = self.command("import", "-silent -window root png24:-").output().expect("install imagemagick");
-            if holds(&image::load_from_memory(&shot.stdout).unwrap().into_rgb8()) {
-                return;
-            }
-            assert!(start.elapsed() < Duration::from_secs(90), "the window never showed {what}");
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
-}
+const SIZE: [u32; 2] = [400, 300];
 
 fn is_red(shot: &RgbImage, x: u32, y: u32) -> bool {
     matches!(shot.get_pixel(x, y).0, [red, green, _] if red / 2 > green && red > 60)
@@ -80,7 +48,7 @@ fn wait_until_asleep(viewer: &Running) -> Vec<String> {
 
 #[test]
 fn a_still_window_sleeps_and_submits_nothing_until_its_picture_must_change() {
-    let (screen, folder) = (Screen::new(), folder_with_red_square("still window"));
+    let (screen, folder) = (Screen::new(SIZE), folder_with_red_square("still window"));
     let viewer = open(&screen, &folder, "square.glb --size 200x150 --without shadows");
     screen.wait_until("the model", |shot| is_red(shot, 100, 75));
     let asleep = wait_until_asleep(&viewer);
@@ -106,7 +74,7 @@ fn a_still_window_sleeps_and_submits_nothing_until_its_picture_must_change() {
 
 #[test]
 fn a_loading_screen_comes_before_the_model_and_can_be_closed() {
-    let (screen, folder) = (Screen::new(), scratch("loading screen"));
+    let (screen, folder) = (Screen::new(SIZE), scratch("loading screen"));
     let mut command = screen.command(env!("CARGO_BIN_EXE_frameloom-viewer"), "--size 400x300");
     // With no cache and one thread, making the scene and compiling take many times as long as a screenshot.
     command.env("MESA_SHADER_CACHE_DISABLE", "true").env("RAYON_NUM_THREADS", "1");
@@ -122,7 +90,7 @@ fn a_loading_screen_comes_before_the_model_and_can_be_closed() {
 
 #[test]
 fn the_window_follows_keys_and_drags_is_resized_and_outlives_its_device() {
-    let (screen, folder) = (Screen::new(), folder_with_red_square("window"));
+    let (screen, folder) = (Screen::new(SIZE), folder_with_red_square("window"));
     let arguments = "square.glb --size 200x150 --pipeline forward --without shadows,bloom --report last.txt";
     let mut viewer = open(&screen, &folder, arguments);
     screen.wait_until("the model", |shot| is_red(shot, 100, 75) && !is_red(shot, 200, 150));
