@@ -2,7 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
-use std::{io::Read, ops::Range, process::Stdio};
+use std::{cell::Cell, io::Read, ops::Range, process::Stdio, time::Instant};
 
 use frameloom_testing::{Running, Screen};
 use image::RgbImage;
@@ -39,9 +39,19 @@ fn is_red([red, green, blue]: [u8; 3]) -> bool {
     red > 100 && red / 2 > green.max(blue)
 }
 
-/// egui takes a press for a click only where it has seen the pointer.
-fn click(screen: &Screen, (x, y): (u32, u32)) {
-    screen.act(&format!("mousemove {x} {y} sleep 0.3 click 1"));
+/// egui takes a press for a click only where it has seen the pointer, and not if a slow frame lies before the release.
+fn click_until(screen: &Screen, (x, y): (u32, u32), what: &str, holds: impl Fn(&RgbImage) -> bool) -> RgbImage {
+    let clicked = Cell::new(None::<Instant>);
+    screen.wait_until(what, |shot| {
+        if clicked.get().is_some() && holds(shot) {
+            return true;
+        }
+        if clicked.get().is_none_or(|at| at.elapsed().as_secs() >= 15) {
+            screen.act(&format!("mousemove {x} {y} sleep 0.3 click 1"));
+            clicked.set(Some(Instant::now()));
+        }
+        false
+    })
 }
 
 #[test]
@@ -60,16 +70,15 @@ fn the_editor_shows_its_scene_follows_its_sliders_and_docks_the_inspector() {
         steps.last().is_some_and(|&(x, _)| x < 310)
     });
     let (x, y) = *writes(&resting).last().unwrap();
-    click(&screen, (x - 5, y - 5));
-    save(&screen.wait_until("a live texture", |shot| find(shot, 760..900, 80..200, is_red).len() > 500), "editor");
+    let shows_texture = |shot: &RgbImage| find(shot, 760..900, 80..200, is_red).len() > 500;
+    save(&click_until(&screen, (x - 5, y - 5), "a live texture", shows_texture), "editor");
 
+    let shows_large_box = |shot: &RgbImage| is_red(shot.get_pixel(620, 400).0);
+    click_until(&screen, (15, 133), "the viewport in the inspector's place", shows_large_box);
     screen.act("mousemove 10 37 sleep 0.3 mousedown 1");
-    screen.wait_until("the scene darkened", |shot| shot.get_pixel(620, 200).0.iter().all(|&code| code < 30));
+    screen.wait_until("the scene darkened", |shot| shot.get_pixel(620, 400).0.iter().all(|&code| code < 30));
     screen.act("mousemove 80 37");
-    screen.wait_until("it bright again", shows_box);
-    screen.act("mouseup 1");
-    click(&screen, (15, 133));
-    screen.wait_until("the viewport in the inspector's place", |shot| is_red(shot.get_pixel(620, 400).0));
+    screen.wait_until("it bright again", shows_large_box);
     stop(editor);
 }
 
