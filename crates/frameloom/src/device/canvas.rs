@@ -148,7 +148,9 @@ impl Picture {
 
 impl Painting {
     fn create_pipeline(&self, device: &wgpu::Device) -> wgpu::RenderPipeline {
-        let module = &device.create_shader_module(wgpu::include_wgsl!("canvas.wgsl"));
+        let wgsl = [frameloom_shader::FULLSCREEN_WGSL, include_str!("canvas.wgsl")].concat();
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("canvas"), source });
         let fragment = match [self.from, self.to].map(compat::holds_linear_light) {
             [true, false] => "to_srgb",
             [false, true] => "to_linear",

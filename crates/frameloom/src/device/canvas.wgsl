@@ -1,35 +1,24 @@
 @group(0) @binding(0) var picture: texture_2d<f32>;
 
-struct Corner {
-    @builtin(position) position: vec4f,
-    @location(0) uv: vec2f,
-}
-
-@vertex
-fn corner(@builtin(vertex_index) index: u32) -> Corner {
-    let uv = 2.0 * vec2f(vec2u(index & 1u, index >> 1u));
-    return Corner(vec4f(2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y, 0.0, 1.0), uv);
-}
-
 fn texel(uv: vec2f) -> vec4f {
     let size = vec2i(textureDimensions(picture));
     return textureLoad(picture, clamp(vec2i(uv * vec2f(size)), vec2i(), size - 1), 0);
 }
 
 @fragment
-fn as_it_is(in: Corner) -> @location(0) vec4f {
+fn as_it_is(in: Fullscreen) -> @location(0) vec4f {
     return texel(in.uv);
 }
 
 @fragment
-fn to_srgb(in: Corner) -> @location(0) vec4f {
+fn to_srgb(in: Fullscreen) -> @location(0) vec4f {
     let color = texel(in.uv);
     let light = max(color.rgb, vec3f());
     return vec4f(select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, light * 12.92, light < vec3f(0.0031308)), color.a);
 }
 
 @fragment
-fn to_linear(in: Corner) -> @location(0) vec4f {
+fn to_linear(in: Fullscreen) -> @location(0) vec4f {
     let color = texel(in.uv);
     let code = max(color.rgb, vec3f());
     return vec4f(select(pow((code + 0.055) / 1.055, vec3f(2.4)), code / 12.92, code < vec3f(0.04045)), color.a);
