@@ -35,6 +35,9 @@ impl Drop for Memory {
     }
 }
 
+/// An image's offset, shape and usages.
+type Tenant = (u64, TextureShape, Usage, vk::ImageUsageFlags);
+
 struct Heap {
     memory: Arc<Memory>,
     bytes: u64,
@@ -42,12 +45,19 @@ struct Heap {
     /// The output size that it last served, unless it is one image's own.
     shared_at: Mutex<Option<[u32; 2]>>,
     is_outgrown: AtomicBool,
+    /// The images that only native steps use. wgpu tracks no state for those, so equal tenants of the same bytes can be one
+    /// image, in one program or in several.
+    images: Mutex<FxHashMap<Tenant, Weak<wgpu::Texture>>>,
     device: Arc<Device>,
 }
 
 impl Heap {
     fn shared_at(&self) -> MutexGuard<'_, Option<[u32; 2]>> {
         self.shared_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn images(&self) -> MutexGuard<'_, FxHashMap<Tenant, Weak<wgpu::Texture>>> {
+        self.images.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Allocating takes milliseconds, so a heap serves every render scale and outlasts a small resize. After a large one
@@ -110,6 +120,7 @@ impl Heaps {
             memory_type,
             shared_at: shared_at.into(),
             is_outgrown: false.into(),
+            images: Mutex::default(),
             device: device.clone(),
         });
         self.all.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&heap));
@@ -142,7 +153,7 @@ impl Vulkan {
 /// The images of one plan.
 pub(super) struct Images {
     /// By allocation.
-    textures: Vec<Option<wgpu::Texture>>,
+    textures: Vec<Option<Arc<wgpu::Texture>>>,
     /// The program's, then those of single images.
     heaps: Vec<Arc<Heap>>,
     /// The bytes that it needs of each of the program's.
@@ -152,7 +163,7 @@ pub(super) struct Images {
 impl Images {
     pub fn new(vulkan: &Vulkan, gpu: &Gpu, program: &Program, settings: &Settings) -> Result<Self, Error> {
         let size = program.output_size;
-        let (device, mut spare, mut heaps) = (&vulkan.device, vulkan.heaps.live(), Vec::new());
+        let (device, mut spare, mut heaps) = (&vulkan.device, vulkan.heaps.live(), Vec::<Arc<Heap>>::new());
         vulkan.heaps.requirements.keep_spare(4096);
         spare.sort_by_key(|heap| heap.bytes);
         // A window that is being dragged larger will want more again in a moment.
@@ -165,28 +176,30 @@ impl Images {
                 None => allocate(wanted.bytes)?,
             };
             *heap.shared_at() = Some(size);
+            heap.images().retain(|_, image| image.strong_count() > 0);
             heaps.push(heap);
         }
         for left in spare.iter().filter(|heap| *heap.shared_at() == Some(size)) {
             let is_larger = |heap: &Arc<Heap>| heap.memory_type == left.memory_type && heap.bytes > left.bytes;
             left.is_outgrown.fetch_or(heaps.iter().any(is_larger), Relaxed);
         }
-        // Equal tenants of the same bytes can be one image, which the driver records faster, unless wgpu tracks them.
         let borrowed = program.native_runs.iter().flat_map(|run| &run.borrowed).map(|&(id, _)| id);
         let lent: FxHashSet<_> = borrowed.chain(program.left_with_wgpu.iter().copied()).collect();
-        let mut tenants = FxHashMap::default();
         let mut textures = vec![None; program.allocations.len()];
         for (id, planned) in program.allocations.iter().enumerate().filter(|(_, planned)| planned.owned) {
             let Some(shape) = planned.shape.texture() else { continue };
             let usage = image_usage(shape.format, planned.usage.texture, planned.input_attachment, settings.poison);
             let only_native =
                 !lent.contains(&id) && program.steps[planned.steps.clone()].iter().all(|step| step.native.is_some());
-            if only_native && let Origin::Placed { heap, offset } = planned.origin {
-                let first = *tenants.entry((heap, offset, shape, planned.usage, usage)).or_insert(id);
-                if first != id {
-                    textures[id] = textures[first].clone();
-                    continue;
+            let shared = match planned.origin {
+                Origin::Placed { heap, offset } if only_native => {
+                    Some((heap, (offset, shape.clone(), planned.usage, usage)))
                 }
+                _ => None,
+            };
+            textures[id] = shared.as_ref().and_then(|(heap, tenant)| heaps[*heap].images().get(tenant)?.upgrade());
+            if textures[id].is_some() {
+                continue;
             }
             let (image, needs) = create_image(device, shape, planned.usage, usage)?;
             let (heap, offset) = match planned.origin {
@@ -201,7 +214,10 @@ impl Images {
             unsafe { device.bind_image_memory(image.raw, memory.raw, offset) }.map_err(refused)?;
             let descriptor = texture_descriptor(&planned.name, shape, planned.usage);
             let rest = planned.rest_state.ok_or_else(|| Error::internal("a native texture has no rest state"))?;
-            textures[id] = Some(wrap(gpu, image, memory, &descriptor, rest)?);
+            let texture = textures[id].insert(Arc::new(wrap(gpu, image, memory, &descriptor, rest)?));
+            if let Some((heap, tenant)) = shared {
+                heaps[heap].images().insert(tenant, Arc::downgrade(texture));
+            }
         }
         Ok(Self { textures, heaps, needs: program.heaps.iter().map(|heap| heap.bytes).collect() })
     }
@@ -218,7 +234,7 @@ impl Images {
     }
 
     pub fn texture(&self, allocation: AllocationId) -> Option<&wgpu::Texture> {
-        self.textures.get(allocation)?.as_ref()
+        self.textures.get(allocation)?.as_deref()
     }
 }
 
