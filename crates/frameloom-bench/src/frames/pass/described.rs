@@ -7,7 +7,7 @@ use frameloom::{
 
 use super::{Phase, SpecPass, Tick};
 use crate::frames::{
-    Access, Kind, Params, Range, Role, Via, copies,
+    Access, Kind, Params, PassSpec, Range, Role, Spec, Via, copies,
     geometry::{ATTRIBUTES, COUNT_OFFSET, GROUPS_OFFSET, INDICES_OFFSET},
     objects::Asset,
     shader::{self, ARRAY_INDEX, ARRAY_LENGTH, MATERIAL_GROUP, binding_name},
@@ -25,13 +25,35 @@ macro_rules! bind {
     }};
 }
 
-impl SpecPass {
-    fn shader(&self, label: &'static str) -> Shader {
-        let text = format!("{}\nconst REVISION = {}u;", shader::source(&self.spec, self.pass()).text, self.revision);
-        match self.pass().ir.then(|| naga::front::wgsl::parse_str(&text)) {
+/// A pass's shader at one revision. A renderer has its shaders before it declares, so writing this is no part of that.
+pub(super) struct Generated {
+    revision: u32,
+    source: shader::Source,
+    shader: Shader,
+    /// The same as a second module, for a pass that has two.
+    twin: Option<Shader>,
+}
+
+impl Generated {
+    fn new(spec: &Spec, pass: &PassSpec, revision: u32) -> Self {
+        let source = shader::source(spec, pass);
+        let text = format!("{}\nconst REVISION = {revision}u;", source.text);
+        let labelled = |label: &'static str| match pass.ir.then(|| naga::front::wgsl::parse_str(&text)) {
             Some(Ok(module)) => Shader::naga(label, module),
-            _ => Shader::new(label, text),
-        }
+            _ => Shader::new(label, text.clone()),
+        };
+        let (shader, twin) = (labelled("generated"), pass.two_modules.then(|| labelled("generated again")));
+        Self { revision, source, shader, twin }
+    }
+}
+
+impl SpecPass {
+    fn generated(&self) -> &Generated {
+        self.generated.as_ref().expect("a pass generates its shader before it declares a node with one")
+    }
+
+    fn shader(&self) -> Shader {
+        self.generated().shader.clone()
     }
 
     fn binding(&self, access: &Access) -> Binding {
@@ -73,7 +95,7 @@ impl SpecPass {
 
     /// What the node binds itself.
     fn bindings(&self) -> Vec<(String, Binding)> {
-        let source = shader::source(&self.spec, self.pass());
+        let source = &self.generated().source;
         let fixed = [
             ("params", (!self.pass().params.is_per_draw()).then(|| self.params.into())),
             ("extent", self.extent.filter(|_| source.has_extent).map(Binding::from)),
@@ -103,13 +125,16 @@ impl SpecPass {
         )
     }
 
-    pub(super) fn declare_described(&self, d: &mut Declare<Self, Tick>) -> NodeHandle {
+    pub(super) fn declare_described(&mut self, d: &mut Declare<Self, Tick>) -> NodeHandle {
+        if self.pass().kind != Kind::Copy && self.generated.as_ref().is_none_or(|it| it.revision != self.revision) {
+            self.generated = Some(Generated::new(&self.spec, self.pass(), self.revision));
+        }
         let (spec, pass) = (&*self.spec, self.pass());
         match pass.kind {
             Kind::Pixel => self.declare_pixel(d),
             Kind::Draw => self.declare_draw(d),
             Kind::Compute => {
-                let node = bind!(self, d, Dispatch::new(&pass.name, self.shader("generated")).entry("main"));
+                let node = bind!(self, d, Dispatch::new(&pass.name, self.shader()).entry("main"));
                 let node = match self.geometry.counts {
                     Some(counts) => node.indirect(counts, GROUPS_OFFSET),
                     None => node.groups(state::groups(spec, pass, self.sizes(d)), 1, 1),
@@ -122,7 +147,7 @@ impl SpecPass {
 
     fn declare_pixel(&self, d: &mut Declare<Self, Tick>) -> NodeHandle {
         let (spec, pass) = (&*self.spec, self.pass());
-        let mut node = bind!(self, d, Pixel::new(&pass.name, self.shader("generated")));
+        let mut node = bind!(self, d, Pixel::new(&pass.name, self.shader()));
         node = node.depth_compare(state::depth_compare(pass)).stencil_state(state::stencil(pass));
         node = state::blend(spec, pass).into_iter().fold(node, Pixel::blend);
         if pass.stateful {
@@ -137,9 +162,9 @@ impl SpecPass {
 
     fn pipeline(&self) -> Pipeline {
         let pass = self.pass();
-        let mut pipeline = Pipeline::new(self.shader("generated"));
-        if pass.two_modules {
-            pipeline = pipeline.fragment_shader(self.shader("generated again"));
+        let mut pipeline = Pipeline::new(self.shader());
+        if let Some(twin) = &self.generated().twin {
+            pipeline = pipeline.fragment_shader(twin.clone());
         }
         if pass.has(Role::Vertex) {
             pipeline = pipeline.instance_buffer::<u32>(&ATTRIBUTES);

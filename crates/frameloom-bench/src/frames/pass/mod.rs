@@ -10,7 +10,7 @@ use frameloom::{
     TextureHandle, Uniform,
 };
 
-use self::rays::Rays;
+use self::{described::Generated, rays::Rays};
 use super::{Access, FALLBACK, Form, Load, PassSpec, Spec, geometry::Geometry, objects::Asset, raw::Program, state};
 
 /// The data of one frame.
@@ -97,6 +97,7 @@ pub struct SpecPass {
     extent: Option<Uniform<[f32; 2]>>,
     /// What its parameters are in this frame.
     values: [u32; 4],
+    generated: Option<Generated>,
     material: Option<Material>,
     rays: Option<Rays>,
     node: NodeHandle,
@@ -139,10 +140,11 @@ impl SpecPass {
         let pass = &spec.passes[position];
         let (salt, is_still) = (pass.salt(), spec.is_still(pass));
         let (fault, nudges, draws_half, gives_key, params, extent, node, area, own) = Default::default();
-        let (revision, values, material, rays) = Default::default();
+        let (revision, values, generated, material, rays) = Default::default();
         Self {
             revision,
             values,
+            generated,
             material,
             rays,
             fault,
