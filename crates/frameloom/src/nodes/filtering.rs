@@ -1,5 +1,7 @@
 //! Decides which textures and samplers of a layout filter. WGSL does not say, and wgpu wants to know.
 
+use std::fmt::Display;
+
 use wgpu::{BindingType, SamplerBindingType, TextureSampleType};
 
 use super::{Slot, Source};
@@ -15,14 +17,14 @@ pub(super) struct Filtering {
 }
 
 impl Filtering {
-    pub fn note(&mut self, gpu: &Gpu, what: &str, format: wgpu::TextureFormat) {
+    pub fn note(&mut self, gpu: &Gpu, what: impl Display, format: wgpu::TextureFormat) {
         if self.unfilterable.is_none() && !gpu.can_filter(format) {
             self.unfilterable = Some(unfilterable(what, format));
         }
     }
 }
 
-fn unfilterable(what: &str, format: wgpu::TextureFormat) -> String {
+fn unfilterable(what: impl Display, format: wgpu::TextureFormat) -> String {
     use wgpu::TextureFormat::{R32Float, Rg32Float, Rgba32Float};
     let is_float32 = matches!(format, R32Float | Rg32Float | Rgba32Float);
     let feature = if is_float32 { " without `Features::FLOAT32_FILTERABLE`" } else { "" };

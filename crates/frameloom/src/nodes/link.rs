@@ -49,7 +49,7 @@ pub(super) fn link(context: &Context, uses: &mut Uses, request: &Request) -> Res
     let mut linker = Linker { gpu: context.gpu, resources: context.resources, uses, request };
     let mut wanted = wanted_by(request.stages, request.fullscreen);
     linker.read_dynamic_groups_from_memory(&mut wanted);
-    let (mut slots, mut filtering) = (Vec::new(), Vec::new());
+    let (mut slots, mut filtering) = (Vec::with_capacity(wanted.len()), Vec::with_capacity(wanted.len()));
     for wanted in &wanted {
         let mut facts = Filtering { samplers: wanted.samplers.clone(), unfilterable: None };
         if let Some(slot) = linker.slot(wanted, &mut facts)? {
@@ -59,7 +59,7 @@ pub(super) fn link(context: &Context, uses: &mut Uses, request: &Request) -> Res
     }
     settle_filtering(&mut slots, &filtering).map_err(|(name, problem)| linker.refuse(&name, &problem))?;
     for slot in slots.iter().filter(|slot| slot.material.is_some()) {
-        if let Some(wanted) = wanted.iter().find(|wanted| slot.is_at(&wanted.binding)) {
+        if let Some(wanted) = wanted.iter().find(|wanted| slot.is_at(wanted.binding)) {
             linker.declare_materials(wanted, slot)?;
         }
     }
@@ -107,7 +107,7 @@ impl<'a> Linker<'a> {
 
     /// `None` if nothing fills it.
     fn slot(&mut self, wanted: &Wanted, filtering: &mut Filtering) -> Result<Option<Slot>, Error> {
-        let frameloom_shader::Binding { name, group, binding, ty, count, layout: data, .. } = &wanted.binding;
+        let frameloom_shader::Binding { name, group, binding, ty, count, layout: data, .. } = wanted.binding;
         let material = self.request.material_groups.contains(group).then(|| MaterialEntry {
             names: wanted.names.clone(),
             data: data.clone(),
@@ -211,14 +211,14 @@ impl<'a> Linker<'a> {
         span: Span,
         filtering: &mut Filtering,
     ) -> Result<usize, Error> {
-        let label = format!("{:?}", self.resources.entry(handle.id(), &self.uses.node)?.name);
-        let refuse = |problem: &str| self.refuse(&wanted.binding.name, &format!("is given {label}, {problem}"));
+        let label = &self.resources.entry(handle.id(), &self.uses.node)?.name;
+        let refuse = |problem: &str| self.refuse(&wanted.binding.name, &format!("is given {label:?}, {problem}"));
         let is_whole = span == Span::default() && self.given_offset(wanted).is_none();
         let region = ResourceRegion { handle, window: if is_whole { Window::All } else { Window::Bytes(span, None) } };
         let handle = region.for_write().map_err(|problem| refuse(&format!("which {problem}")))?;
         let (handle, intent) = self.use_of(wanted, handle).map_err(|problem| refuse(&problem))?;
         if let Handle::Texture(texture) = handle {
-            filtering.note(self.gpu, &label, self.resources.format(texture)?);
+            filtering.note(self.gpu, format_args!("{label:?}"), self.resources.format(texture)?);
         }
         let position = self.uses.add(self.resources, handle, intent, false)?;
         self.uses.bind_in(position, wanted.stages);
@@ -228,7 +228,7 @@ impl<'a> Linker<'a> {
     /// How a shader's binding uses a resource. An error continues "binding x is given y, ".
     fn use_of(&self, wanted: &Wanted, handle: Handle) -> Result<(Handle, Intent), String> {
         let storage = match is_writable(&wanted.binding.ty) {
-            true => Intent::StorageWrite { reads: wanted.binding.reads },
+            true => Intent::StorageWrite { reads: wanted.reads },
             false => Intent::Exactly(Role::StorageRead),
         };
         let viewed = |texture: crate::TextureHandle, dimension| match texture.dimension {

@@ -8,8 +8,11 @@ use super::binding::numbered;
 use crate::shaders::StageRef;
 
 /// A binding as all the stages of a pipeline use it.
-pub(super) struct Wanted {
-    pub binding: frameloom_shader::Binding,
+pub(super) struct Wanted<'a> {
+    /// As the stage that asks most declares it.
+    pub binding: &'a frameloom_shader::Binding,
+    /// Whether any stage reads it.
+    pub reads: bool,
     /// What it may be bound by: each stage's name for it, and its numbers.
     pub names: Vec<String>,
     pub stages: wgpu::ShaderStages,
@@ -19,7 +22,7 @@ pub(super) struct Wanted {
 }
 
 /// In order of group and number.
-pub(super) fn wanted_by(stages: &[&StageRef], fullscreen: bool) -> Vec<Wanted> {
+pub(super) fn wanted_by<'a>(stages: &[&'a StageRef], fullscreen: bool) -> Vec<Wanted<'a>> {
     let mut all: Vec<Wanted> = Vec::new();
     let has_immediate = stages.iter().any(|stage| stage.entry().immediate.is_some());
     for entry in stages.iter().map(|stage| stage.entry()) {
@@ -37,25 +40,24 @@ pub(super) fn wanted_by(stages: &[&StageRef], fullscreen: bool) -> Vec<Wanted> {
                 Ok(()) => Reach::Anywhere(Some("its coordinate does not come from the fragment's position".into())),
                 Err(why) => Reach::Anywhere(Some(why.as_str().into())),
             };
-            let Some(shared) = all.iter_mut().find(|wanted| place(&wanted.binding) == place(binding)) else {
+            let Some(shared) = all.iter_mut().find(|wanted| place(wanted.binding) == place(binding)) else {
                 let names = vec![binding.name.clone(), numbered(binding.group, binding.binding)];
-                all.push(Wanted { binding: binding.clone(), names, stages, reach, samplers: samplers.collect() });
+                all.push(Wanted { binding, reads: binding.reads, names, stages, reach, samplers: samplers.collect() });
                 continue;
             };
             if !shared.names.contains(&binding.name) {
                 shared.names.push(binding.name.clone());
             }
-            let reads = shared.binding.reads || binding.reads;
-            if asks_more(binding, &shared.binding) {
-                shared.binding = binding.clone();
+            if asks_more(binding, shared.binding) {
+                shared.binding = binding;
             }
-            shared.binding.reads = reads;
+            shared.reads |= binding.reads;
             shared.stages |= stages;
             shared.samplers.extend(samplers);
             shared.reach = Reach::Anywhere(None);
         }
     }
-    all.sort_by_key(|wanted| place(&wanted.binding));
+    all.sort_by_key(|wanted| place(wanted.binding));
     all
 }
 

@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use frameloom_plan::{AllocationId, Few, Location, NodeId, Place, Role};
+use smallvec::SmallVec;
 
 use super::{DynamicBindings, LinkId, Pipeline, PipelineKey, SetId, Stages, ViewId, ids::Position, lower::Lowering};
 use crate::{
@@ -51,7 +52,7 @@ pub(crate) struct Linked {
 }
 
 /// A binding of a pipeline, with the node that fills it. In a fused shader those are several.
-pub(super) type NodeSlot = (Slot, NodeId);
+pub(super) type NodeSlot<'a> = (&'a Slot, NodeId);
 
 impl Lowering<'_> {
     /// `None` for a buffer.
@@ -82,13 +83,14 @@ impl Lowering<'_> {
     }
 
     /// Makes the sets and the pipeline for bindings that come sorted by group.
-    pub fn link(
+    pub fn link<'s>(
         &mut self,
         node: NodeId,
         stages: Stages,
-        slots: Vec<NodeSlot>,
+        slots: impl Iterator<Item = NodeSlot<'s>>,
         immediate: Option<&Immediate>,
     ) -> Result<Linked, Error> {
+        let slots: SmallVec<[_; 16]> = slots.collect();
         let (mut layouts, mut sets, mut materials) = (Vec::new(), Few::new(), 0);
         let mut dynamic = DynamicBindings::default();
         for slots in slots.chunk_by(|a, b| a.0.group == b.0.group) {

@@ -15,15 +15,21 @@ pub(super) struct Joined {
     pub stage: StageRef,
     /// What feeds a fragment shader, in place of the last node's vertex stage.
     pub vertex: Option<StageRef>,
-    pub slots: Vec<NodeSlot>,
+    slots: Vec<(Slot, NodeId)>,
+}
+
+impl Joined {
+    pub fn slots(&self) -> impl Iterator<Item = NodeSlot<'_>> {
+        self.slots.iter().map(|(slot, node)| (slot, *node))
+    }
 }
 
 impl<'a> Lowering<'a> {
     pub fn pixels_as_dispatch(&mut self, group: &Group, node: NodeId, label: &str) -> Result<JobWork, Error> {
-        let Joined { stage, slots, .. } = self.join(group, Stage::Compute, label)?;
+        let joined = self.join(group, Stage::Compute, label)?;
         let [width, height] = self.target_size(node)?;
         let workgroups = [width.div_ceil(WORKGROUP_SIZE[0]), height.div_ceil(WORKGROUP_SIZE[1]), 1];
-        let linked = self.link(node, Stages::Compute(stage), slots, None)?;
+        let linked = self.link(node, Stages::Compute(joined.stage.clone()), joined.slots(), None)?;
         Ok(JobWork::Dispatch { linked, workgroups: Workgroups::Direct(workgroups) })
     }
 

@@ -227,7 +227,7 @@ impl<'a> Lowering<'a> {
             (Work::Pixel { .. } | Work::Draw(_), _) => return Err(Error::internal("a draw is outside a render pass")),
             (Work::Dispatch { stage, slots, immediate, extent }, _) => {
                 let workgroups = self.workgroups(node, *extent, stage.entry().workgroup_size)?;
-                let slots = slots.iter().map(|slot| (slot.clone(), node)).collect();
+                let slots = slots.iter().map(|slot| (slot, node));
                 let linked = self.link(node, Stages::Compute(stage.clone()), slots, immediate.as_ref())?;
                 JobWork::Dispatch { linked, workgroups }
             }

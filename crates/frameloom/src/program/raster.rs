@@ -3,7 +3,7 @@
 use frameloom_plan::{Group, Place, RenderStep};
 use frameloom_shader::Stage;
 
-use super::{Linked, RenderStages, Stages, fused::Joined, lower::Lowering};
+use super::{Linked, RenderStages, Stages, lower::Lowering};
 use crate::{Error, nodes::Raster, shaders::StageRef};
 
 impl Lowering<'_> {
@@ -17,8 +17,9 @@ impl Lowering<'_> {
         }
         let optimized = self.with_uniform_as_immediate(node, raster);
         let raster = optimized.as_ref().unwrap_or(raster);
-        let slots = raster.slots.iter().map(|slot| (slot.clone(), node)).collect();
-        self.link(node, fit(step, group, raster, raster.fragment.clone()), slots, raster.immediate.as_ref())
+        let slots = raster.slots.iter().map(|slot| (slot, node));
+        let stages = fit(step, group, raster, raster.vertex.clone(), raster.fragment.clone());
+        self.link(node, stages, slots, raster.immediate.as_ref())
     }
 
     /// `last` is the pipeline of the group's last node.
@@ -29,14 +30,15 @@ impl Lowering<'_> {
         if group.nodes.len() == 1 && !(last.immediate.is_some() && has_inputs()) {
             return self.draw(step, group, last);
         }
-        let Joined { stage, vertex, slots } = self.join(group, Stage::Fragment, label)?;
-        let last = &Raster { vertex: vertex.unwrap_or_else(|| last.vertex.clone()), ..last.clone() };
-        self.link(group.nodes[group.nodes.len() - 1], fit(step, group, last, Some(stage)), slots, None)
+        let joined = self.join(group, Stage::Fragment, label)?;
+        let vertex = joined.vertex.as_ref().unwrap_or(&last.vertex);
+        let stages = fit(step, group, last, vertex.clone(), Some(joined.stage.clone()));
+        self.link(group.nodes[group.nodes.len() - 1], stages, joined.slots(), None)
     }
 }
 
 /// The pass may have more attachments than the node. The pipeline leaves those untouched.
-fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<StageRef>) -> Stages {
+fn fit(step: &RenderStep, group: &Group, raster: &Raster, vertex: StageRef, fragment: Option<StageRef>) -> Stages {
     let (subpass, state) = (&step.subpasses[group.subpass], &raster.state);
     let outputs = fragment.as_ref().map_or(&[][..], |fragment| &fragment.entry().outputs);
     let targets = (0..).zip(&subpass.colors).map(|(slot, attachment)| {
@@ -61,7 +63,7 @@ fn fit(step: &RenderStep, group: &Group, raster: &Raster, fragment: Option<Stage
     });
     Stages::Render(Box::new(RenderStages {
         task: raster.task.clone(),
-        vertex: raster.vertex.clone(),
+        vertex,
         vertex_buffers: state.vertex_buffers.clone(),
         primitive: state.primitive,
         depth_stencil,
