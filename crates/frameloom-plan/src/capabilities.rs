@@ -4,7 +4,7 @@ use std::fmt;
 
 use wgpu_types::{DownlevelFlags, Limits, TextureFormat, TextureFormatFeatures};
 
-use crate::{Context, Frame, Optimizations, Plan, PlanError, ResourceId, Shape, TextureShape, Usage, formats::Known};
+use crate::{Frame, Optimizations, Plan, PlanError, ResourceId, Shape, TextureShape, Usage, formats::Known};
 
 /// What the device and its executor can do.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ impl fmt::Debug for Capabilities<'_> {
 }
 
 /// What a plan was made under, without the device, so that a report can plan a changed frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Conditions {
     pub optimizations: Optimizations,
     limits: Limits,
@@ -75,7 +75,7 @@ pub(crate) struct Conditions {
     native: Option<NativeConditions>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct NativeConditions {
     tile_bits: u32,
     max_inputs: u32,
@@ -83,7 +83,7 @@ struct NativeConditions {
 }
 
 impl Conditions {
-    pub fn new(Context { optimizations, capabilities, .. }: Context, formats: Known) -> Self {
+    pub fn new(optimizations: Optimizations, capabilities: &Capabilities, formats: Known) -> Self {
         let native = capabilities.native.as_ref().map(|native| NativeConditions {
             tile_bits: native.tile_bits,
             max_inputs: native.max_inputs,
@@ -92,6 +92,14 @@ impl Conditions {
         let Capabilities { downlevel, transient_attachments, tile_based, prefer_compute, .. } = *capabilities;
         let limits = capabilities.limits.clone();
         Self { optimizations, limits, downlevel, formats, transient_attachments, tile_based, prefer_compute, native }
+    }
+
+    /// Whether a plan would be made under these again.
+    pub fn are(&self, optimizations: Optimizations, capabilities: &Capabilities) -> bool {
+        let has_same_formats = || self.formats.iter().all(|&(format, it)| (capabilities.format_features)(format) == it);
+        self.optimizations == optimizations
+            && *self == Self::new(optimizations, capabilities, self.formats.clone())
+            && has_same_formats()
     }
 
     /// Lifts a limit that [`Reason::Limit`](crate::Reason::Limit) names, if it is one that users choose.

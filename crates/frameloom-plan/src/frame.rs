@@ -114,7 +114,7 @@ pub struct Usage {
 }
 
 /// The value of a cleared texel.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct ClearValue {
     /// For colour formats.
     pub color: [f32; 4],
@@ -124,6 +124,14 @@ pub struct ClearValue {
     pub stencil: u32,
 }
 
+/// By bits, as texels differ: `0.0` is not `-0.0`, and a NaN equals itself.
+impl PartialEq for ClearValue {
+    fn eq(&self, other: &Self) -> bool {
+        let bits = |value: &Self| (value.color.map(f32::to_bits), value.depth.to_bits(), value.stencil);
+        bits(self) == bits(other)
+    }
+}
+
 impl Default for ClearValue {
     fn default() -> Self {
         Self { color: [0.0; 4], depth: 1.0, stencil: 0 }
@@ -131,7 +139,7 @@ impl Default for ClearValue {
 }
 
 /// The smallest piece of work that the planner orders.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     /// Its label.
     pub name: Name,
@@ -209,7 +217,7 @@ pub struct BindingCounts {
 }
 
 /// One use of a resource by a node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Access {
     /// What it uses.
     pub resource: ResourceId,

@@ -17,6 +17,7 @@
 //! | `ops` | derives loads and stores |
 //! | `memory` | decides what is memoryless and what shares memory |
 //! | `rivals` | plans again without an optimisation that may have raised the traffic |
+//! | `refit` | on request, carries a plan over to other sizes |
 //! | [`reuse`] | on request, finds the steps that a frame can skip because their results are kept |
 //! | [`sync`] | on request, derives the barriers that a native executor needs |
 
@@ -49,6 +50,7 @@ mod order;
 mod plan;
 mod program;
 mod reason;
+mod refit;
 mod refusals;
 mod region;
 mod report;
@@ -90,7 +92,7 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
     let mut formats = formats::Formats::new(capabilities);
     validate::validate(context, &mut formats)?;
     rewrite::ask_formats(context, &mut formats);
-    let conditions = capabilities::Conditions::new(context, formats.known.clone());
+    let conditions = capabilities::Conditions::new(optimizations, capabilities, formats.known.clone());
     let versions = version::version(frame)?;
     let plan_with = |optimizations| {
         let rewrite::Rewritten { frame, versions: own, survivors, fusion, not_compute } =
@@ -118,6 +120,7 @@ pub fn plan(frame: &Frame, optimizations: Optimizations, capabilities: &Capabili
             advanced: program.advanced,
             waiting: survivors.waiting,
             tile_based: capabilities.tile_based,
+            refitted: false,
             planning_time: Default::default(),
             conditions: conditions.clone(),
         };

@@ -81,6 +81,7 @@ optimizations! {
     Immediates, immediates: "Sends a small per-draw uniform as immediate data, where the device has that.";
     Reuse, reuse: "Leaves out nodes whose inputs have not changed, and keeps their results.";
     Replay, replay: "Records commands that stay the same only once, with the Vulkan executor.";
+    Refit, refit: "Carries a plan over to new sizes, instead of planning again.";
 }
 
 impl Optimizations {

@@ -32,7 +32,9 @@ pub struct Plan {
     pub waiting: Vec<ResourceId>,
     /// Whether memoryless textures cost no memory.
     pub tile_based: bool,
-    /// How long planning took.
+    /// Whether it was [carried over](Self::refit) from an earlier frame.
+    pub refitted: bool,
+    /// How long planning took, or carrying it over.
     pub planning_time: std::time::Duration,
     pub(crate) conditions: Conditions,
     pub(crate) rewritten: Option<Frame>,

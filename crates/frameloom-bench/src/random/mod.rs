@@ -155,6 +155,7 @@ fn count(report: &Report, coverage: &mut Coverage) {
     };
     let counts = [
         ("plans", 1),
+        ("refitted", usize::from(report.refitted)),
         ("nodes", report.nodes.len()),
         ("culled", report.culled.len()),
         ("reordered", usize::from(!steps().flat_map(|step| &step.node_ids).is_sorted())),

@@ -109,6 +109,25 @@ impl Layout {
     }
 }
 
+/// Lays the placed textures of a plan of so many steps out for the shapes that they have now.
+///
+/// `None` if one no longer fits in a heap.
+pub(crate) fn place_again(
+    allocations: &mut [Allocation],
+    steps: usize,
+    native: &NativeCapabilities,
+) -> Option<Vec<Heap>> {
+    let left_out: Vec<_> = allocations.iter().map(|it| !matches!(it.backing, Backing::Placed { .. })).collect();
+    let mut placed = 0;
+    for (allocation, _) in allocations.iter_mut().zip(&left_out).filter(|(_, left_out)| !**left_out) {
+        allocation.backing = Backing::Transient;
+        placed += 1;
+    }
+    // Which hand-overs to spare has been decided, so no step counts as wgpu's.
+    let layout = Layout::new(allocations, &left_out, &mut Requirements::new(native), &vec![false; steps]);
+    (layout.lots.len() == placed).then(|| layout.apply(allocations, 0))
+}
+
 /// The most that is alive at once, given for each step the bytes that come alive and those that have died.
 pub(crate) fn peak(changes: &[(u64, u64)]) -> u64 {
     let live = changes.iter().scan(0, |live, (born, dead)| {

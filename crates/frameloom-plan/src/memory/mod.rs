@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use wgpu_types::TextureUsages;
 
-pub(crate) use self::heap::peak;
+pub(crate) use self::heap::{peak, place_again};
 use self::{
     heap::{Layout, Requirements},
     life::Life,

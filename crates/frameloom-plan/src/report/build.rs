@@ -12,6 +12,7 @@ impl Report {
             culled: plan.culled.iter().map(|&(id, _)| nodes[id].name.clone()).collect(),
             memory: memory(plan),
             traffic: steps.iter().map(|step| step.traffic).sum(),
+            refitted: plan.refitted,
             planning_us: plan.planning_time.as_secs_f64() * 1e6,
             resources: resources(frame, plan, &steps),
             allocations: plan.allocations.iter().map(|planned| allocation(frame, plan, planned)).collect(),

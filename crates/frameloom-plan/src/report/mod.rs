@@ -29,7 +29,9 @@ pub struct Report {
     pub memory: MemoryReport,
     /// The modelled traffic of the whole frame.
     pub traffic: u64,
-    /// How long planning took, in microseconds.
+    /// Whether the plan was carried over from a frame that differs only in sizes, by the optimisation `refit`.
+    pub refitted: bool,
+    /// How long planning took, or carrying the plan over, in microseconds.
     pub planning_us: f64,
     /// Every node, by [`NodeId`].
     pub nodes: Vec<NodeReport>,

@@ -7,6 +7,7 @@ mod resource;
 
 use wgpu_types::DownlevelFlags;
 
+pub(crate) use self::resource::check_size;
 use crate::{
     Context, MAX_NODES, MAX_RESOURCES, NodeId, NodeKind, PlanError, Role, Write, formats::Formats, region::Region,
 };

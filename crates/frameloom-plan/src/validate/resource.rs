@@ -1,26 +1,28 @@
 //! Whether the device can create a resource.
 
-use wgpu_types::{DownlevelFlags, TextureDimension, TextureUsages};
+use wgpu_types::{DownlevelFlags, Limits, TextureDimension, TextureUsages};
 
 use super::{Formats, require};
 use crate::{Context, Lifetime, Resource, Shape, TextureShape};
 
 pub(super) fn check(context: Context, formats: &mut Formats, resource: &Resource) -> Result<(), String> {
-    match &resource.shape {
+    check_size(&context.capabilities.limits, &resource.shape)?;
+    let Some(texture) = resource.shape.texture() else { return Ok(()) };
+    check_format(context, formats, texture, matches!(resource.lifetime, Lifetime::Imported { .. }))?;
+    check_depth(texture, resource.clear.depth).map_err(|problem| format!("cannot be cleared: {problem}"))
+}
+
+pub(crate) fn check_size(limits: &Limits, shape: &Shape) -> Result<(), String> {
+    match shape {
         Shape::Buffer { bytes } => {
-            let limit = context.capabilities.limits.max_buffer_size;
+            let limit = limits.max_buffer_size;
             require!(
                 *bytes <= limit,
                 "has {bytes} bytes, past max_buffer_size of {limit}: shrink it or raise the limit"
             );
             Ok(())
         }
-        Shape::Texture(texture) => {
-            check_size(context, texture)?;
-            let imported = matches!(resource.lifetime, Lifetime::Imported { .. });
-            check_format(context, formats, texture, imported)?;
-            check_depth(texture, resource.clear.depth).map_err(|problem| format!("cannot be cleared: {problem}"))
-        }
+        Shape::Texture(texture) => check_extent(limits, texture),
     }
 }
 
@@ -33,8 +35,7 @@ pub(super) fn check_depth(texture: &TextureShape, depth: f32) -> Result<(), Stri
     Ok(())
 }
 
-fn check_size(context: Context, texture: &TextureShape) -> Result<(), String> {
-    let limits = &context.capabilities.limits;
+fn check_extent(limits: &Limits, texture: &TextureShape) -> Result<(), String> {
     let (width, height, depth) = (texture.size.width, texture.size.height, texture.size.depth_or_array_layers);
     let [x, y, z] = match texture.dimension {
         TextureDimension::D1 => [limits.max_texture_dimension_1d, 1, 1],

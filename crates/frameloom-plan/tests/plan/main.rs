@@ -11,6 +11,7 @@ mod migration;
 mod mistakes;
 mod ops;
 mod random;
+mod refit;
 mod report;
 mod rewrites;
 mod subpasses;

@@ -37,8 +37,8 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         Ok(value)
     }
 
-    pub fn forget_unheld_before(&self, frame: u64) {
-        self.lock().retain(|_, (value, used)| *used >= frame || Arc::strong_count(value) > 1);
+    pub fn take_unheld_before(&self, frame: u64) -> Vec<(K, (Arc<V>, u64))> {
+        self.lock().extract_if(|_, (value, used)| *used < frame && Arc::strong_count(value) == 1).collect()
     }
 
     /// Of some kind of values, keeps only the latest few that nobody holds. Their times must come from [`unique`].
@@ -62,7 +62,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
 
     pub fn keep_spare(&self, spare: usize) {
         if self.lock().values().filter(|(value, _)| Arc::strong_count(value) == 1).count() > spare {
-            self.forget_unheld_before(u64::MAX);
+            self.take_unheld_before(u64::MAX);
         }
     }
 }

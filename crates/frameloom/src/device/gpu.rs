@@ -6,7 +6,7 @@ use frameloom_plan::{Aspect, Part};
 use smallvec::SmallVec;
 use wgpu::{BindingResource, TextureFormat, TextureFormatFeatures};
 
-use super::{Asset, Cache, Layout, LayoutKey, Sampler, blank::Blanks, catch, compat, wgpu_aspect};
+use super::{Asset, Cache, Garbage, Layout, LayoutKey, Sampler, blank::Blanks, catch, compat, wgpu_aspect};
 use crate::Error;
 
 /// wgpu passes the usage on to a browser, and one that does not know it refuses the texture.
@@ -220,9 +220,14 @@ impl Gpu {
     }
 
     /// Lets go of views and bind groups, and so of their textures, that no program holds and none has asked for since.
-    pub fn forget_bindings_before(&self, frame: u64) {
-        self.groups.forget_unheld_before(frame);
-        self.views.forget_unheld_before(frame);
+    pub fn forget_bindings_before(&self, frame: u64, garbage: &mut Garbage) {
+        garbage.add(self.groups.take_unheld_before(frame));
+        garbage.add(self.views.take_unheld_before(frame));
+    }
+
+    /// Frees at once all that no program holds.
+    pub fn forget_bindings(&self) {
+        self.forget_bindings_before(u64::MAX, &mut Garbage::default());
     }
 
     /// Bounds what is kept for configurations that may never return.

@@ -15,13 +15,17 @@ mod recent;
 mod region;
 mod sampler;
 mod scope;
+#[cfg(not(target_family = "wasm"))]
+mod spawner;
 mod target;
 mod tasks;
 
 #[cfg(native_executor)]
 pub(crate) use self::object::{layer_view, texture_descriptor};
 #[cfg(not(target_family = "wasm"))]
-pub use self::tasks::Task;
+pub(crate) use self::spawner::Spawner;
+#[cfg(not(target_family = "wasm"))]
+pub use self::spawner::Task;
 pub(crate) use self::{
     asset::{Asset, Elements, Span},
     blank::PassFormats,

@@ -13,10 +13,6 @@ use std::{
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use wgpu::WasmNotSendSync;
 
-/// Work that the graph hands to [your threads](crate::Graph::set_spawner). Call it once, whenever it suits you.
-#[cfg(not(target_family = "wasm"))]
-pub type Task = Box<dyn FnOnce() + Send>;
-
 /// How many frames a compile stays after it was last asked for. One that has not started by then never does.
 const PATIENCE: u64 = 8;
 
@@ -111,21 +107,22 @@ impl Drop for Ticket {
     }
 }
 
-/// What caches have given up. Freeing a pipeline or a shader takes a while, so a task does it where there is a spawner.
+/// What the graph has given up. Freeing a pipeline or a texture takes a while, so a task does it where there is a spawner.
 #[derive(Default)]
 pub(crate) struct Garbage(Vec<Box<dyn Value>>);
 
 impl Garbage {
-    pub fn add<T: Any + WasmNotSendSync>(&mut self, values: impl Iterator<Item = T>) {
-        self.0.extend(values.map(|value| Box::new(value) as Box<dyn Value>));
+    pub fn add<T: Any + WasmNotSendSync>(&mut self, values: impl IntoIterator<Item = T>) {
+        let values = Vec::from_iter(values);
+        if !values.is_empty() {
+            self.0.push(Box::new(values));
+        }
     }
 }
 
 /// The compiles that are under way or have just finished.
 #[derive(Default)]
 pub(crate) struct Tasks {
-    #[cfg(not(target_family = "wasm"))]
-    pub spawner: Option<Box<dyn Fn(Task) + Send + Sync>>,
     /// Whether shaders that are not yet compiled are left to a task, rather than compiled at once.
     pub deferring: bool,
     /// By the hash of its key, with the frame that last asked for it.
@@ -133,6 +130,9 @@ pub(crate) struct Tasks {
     /// Those that were asked for and not done, since [`Tasks::take_awaited`].
     awaited: Vec<Arc<Compile>>,
     frame: u64,
+    /// Last, so that by the time it waits for running tasks, those that have not started have nothing left to hold.
+    #[cfg(not(target_family = "wasm"))]
+    pub spawner: Option<super::Spawner>,
 }
 
 impl Tasks {
@@ -170,7 +170,7 @@ impl Tasks {
         #[cfg(not(target_family = "wasm"))]
         if let Some(spawner) = &self.spawner {
             let ticket = Ticket(Arc::downgrade(&compile));
-            spawner(Box::new(move || ticket.run()));
+            spawner.spawn(move || ticket.run());
         }
         compile
     }
@@ -201,12 +201,22 @@ impl Tasks {
         }
     }
 
-    pub fn dispose(&self, garbage: Garbage) {
+    /// Frees garbage within so many frames.
+    #[cfg_attr(target_family = "wasm", expect(unused_variables))]
+    pub fn dispose(&mut self, garbage: Garbage, frames: u64) {
         #[cfg(not(target_family = "wasm"))]
-        if let Some(spawner) = self.spawner.as_ref().filter(|_| !garbage.0.is_empty()) {
-            return spawner(Box::new(move || drop(garbage)));
+        if let Some(spawner) = self.spawner.as_mut().filter(|_| !garbage.0.is_empty()) {
+            spawner.dispose(garbage, frames);
         }
-        drop(garbage);
+    }
+
+    /// Counts some frames, and frees the garbage that no task has in time.
+    #[cfg_attr(target_family = "wasm", expect(unused_variables))]
+    pub fn free_overdue(&mut self, frames: u64) {
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(spawner) = &mut self.spawner {
+            spawner.free_overdue(frames);
+        }
     }
 
     /// How often [`result`](Self::result) has been pending.

@@ -26,17 +26,22 @@ impl<D: FrameData> Graph<D> {
     /// Frees what has gone unused for a while. It runs after every frame, submitted or not.
     pub(super) fn evict(&mut self) {
         let (ticks, evict_after) = (self.resources.ticks, self.settings.evict_after);
+        self.shaders.tasks.free_overdue(1);
+        let mut garbage = Garbage::default();
         let mut freed = self.release_replaced();
         if ticks.is_multiple_of(2 * RECENT_FRAMES) {
             self.reuse.evict(&mut self.resources, evict_after);
             freed |= self.resources.evict(&self.passes, |_, _, idle| idle > evict_after);
-            self.gpu.forget_bindings_before(self.resources.frames.saturating_sub(RECENT_FRAMES));
+            self.gpu.forget_bindings_before(self.resources.frames.saturating_sub(RECENT_FRAMES), &mut garbage);
         }
         self.retire();
         freed |= self.release_replaced();
         if self.programs.evict(&self.resources, Some(evict_after)) || freed {
-            self.forget_freed();
+            self.forget_freed(&mut garbage);
         }
+        garbage.add(self.programs.take_forgotten());
+        // While a window is dragged, each frame gives up as much memory as it has taken.
+        self.shaders.tasks.dispose(garbage, 1);
     }
 
     /// Frees all that can come back, apart from the kept contents that the current program needs.
@@ -54,7 +59,8 @@ impl<D: FrameData> Graph<D> {
         self.retire();
         self.release_replaced();
         self.programs.evict(&self.resources, None);
-        self.forget_freed();
+        self.forget_freed(&mut Garbage::default());
+        self.shaders.tasks.free_overdue(u64::MAX);
         // wgpu frees memory only once the frames in flight are done with it.
         _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());
     }
@@ -70,8 +76,8 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Views and bind groups would keep freed textures alive.
-    fn forget_freed(&mut self) {
-        self.gpu.forget_bindings_before(u64::MAX);
+    fn forget_freed(&mut self, garbage: &mut Garbage) {
+        self.gpu.forget_bindings_before(u64::MAX, garbage);
         self.programs.pool.trim();
     }
 
@@ -83,6 +89,7 @@ impl<D: FrameData> Graph<D> {
         self.gpu.trim();
         self.executor.trim(&mut garbage);
         self.shaders.trim(&mut garbage);
-        self.shaders.tasks.dispose(garbage);
+        // A pool that is busy with compiles may take this long.
+        self.shaders.tasks.dispose(garbage, 30);
     }
 }

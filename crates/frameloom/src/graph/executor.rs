@@ -17,7 +17,7 @@ impl<D: FrameData> Graph<D> {
         self.executor = wanted(&self.gpu.device).unwrap_or_else(|| Box::new(WgpuExecutor));
         self.programs.clear();
         self.forget_compiles();
-        self.gpu.forget_bindings_before(u64::MAX);
+        self.gpu.forget_bindings();
         self.resources.changes.configuration_changed();
     }
 }

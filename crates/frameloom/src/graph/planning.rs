@@ -96,7 +96,8 @@ impl<D: FrameData> Graph<D> {
         let is_optional = |pass| self.passes.is_optional(pass);
         let (native, declined) = (self.executor.capabilities(), &self.shaders.declined);
         let (revision, settings) = (declined.revision(), &Settings { optimizations, ..self.settings.clone() });
-        let described = Described::new(description, &self.gpu, settings, native, declined, is_optional);
+        let earlier = self.programs.remembered();
+        let described = Described::new(description, &self.gpu, settings, native, declined, earlier, is_optional);
         let mut described = described.map_err(|failures| self.passes.first_of(failures))?;
         described.plan.restate(self.settings.optimizations, Reason::Compiling);
         let program = Program::new(described, &self.resources, &self.gpu, &mut self.shaders, &self.programs.pipelines)?;

@@ -151,6 +151,11 @@ impl Configuration {
         let bounds = self.plain.iter_mut().chain(&mut self.special).filter_map(|planned| planned.bound.take());
         bounds.count() > 0
     }
+
+    fn without_memory(mut self) -> Self {
+        self.unbind();
+        self
+    }
 }
 
 #[derive(Default)]
@@ -159,6 +164,8 @@ pub(super) struct Programs {
     list: Vec<Configuration>,
     /// Programs that were replaced in this frame. Their successor takes over their memory.
     replaced: Vec<Planned>,
+    /// The configurations that were given up in this frame, without their memory.
+    forgotten: Vec<Configuration>,
     pub pool: Pool,
     pub pipelines: Pipelines,
     /// How often another program was chosen.
@@ -194,6 +201,11 @@ impl Programs {
         Some((reuse.analysis.as_ref(), special.as_mut().or(plain.as_mut())?))
     }
 
+    /// Every configuration's programs, the most recently chosen first.
+    pub fn remembered(&self) -> impl Iterator<Item = &Program> {
+        self.list.iter().rev().flat_map(|it| it.plain.iter().chain(&it.special)).map(|planned| &*planned.program)
+    }
+
     /// Forgets every program, with its memory.
     pub fn clear(&mut self) {
         self.list.clear();
@@ -227,7 +239,7 @@ impl Programs {
     ) {
         self.drop_unplanned();
         let excess = self.list.len().saturating_sub(settings.cached_plans);
-        self.list.drain(..excess);
+        self.forgotten.extend(self.list.drain(..excess).map(Configuration::without_memory));
         let (frame, ids) = (&description.frame, &description.ids);
         let written = description.written();
         let unwritten_caches =
@@ -287,6 +299,10 @@ impl Programs {
         std::mem::take(&mut self.replaced)
     }
 
+    pub fn take_forgotten(&mut self) -> Vec<Configuration> {
+        std::mem::take(&mut self.forgotten)
+    }
+
     /// Frees the memory of programs that have not run for `ticks`, or with `None` of all. Says whether there was any.
     ///
     /// A plan for other sizes stays as long, but keeps its memory only if it is due back or has next to none of its own.
@@ -318,7 +334,7 @@ impl Programs {
             freed |= plain.bound.take().is_some();
         }
         let last = current.serial;
-        self.list.retain(|configuration| configuration.serial == last || !configuration.dead);
+        self.forgotten.extend(self.list.extract_if(.., |other| other.serial != last && other.dead));
         freed
     }
 }

@@ -111,7 +111,7 @@ impl<D: FrameData> Graph<D> {
     fn undo_attempt(&mut self) {
         self.release_surfaces();
         self.roll_back();
-        self.gpu.forget_bindings_before(u64::MAX);
+        self.gpu.forget_bindings();
         // Queue writes pile up until something is submitted.
         _ = catch(&self.gpu.device, || self.gpu.queue.submit([]));
         #[cfg(target_family = "wasm")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frameloom_plan::{self as plan, Access, Capabilities, NodeKind, Part, Plan, Role, Write};
 use rustc_hash::FxHashMap;
 
-use super::{NativeSupport, Verdict, conditions::Judge, copies, features, native::BarrierOptions};
+use super::{NativeSupport, Program, Verdict, conditions::Judge, copies, features, native::BarrierOptions};
 use crate::{
     Error, Handle, Resources, Settings,
     device::Gpu,
@@ -140,13 +140,16 @@ impl Described {
         &self.plan.as_run(&self.frame).nodes[node].accesses[index]
     }
 
-    /// Plans a frame. If an optional pass is refused, the failures of the other optional ones follow its own.
-    pub fn new(
+    /// Plans a frame, or refits the first of the `earlier` programs' plans that differs only in sizes.
+    ///
+    /// If an optional pass is refused, the failures of the other optional ones follow its own.
+    pub fn new<'a>(
         Description { members, mut frame, ids }: Description,
         gpu: &Gpu,
         settings: &Settings,
         native: Option<&dyn NativeSupport>,
         declined: &Declined,
+        mut earlier: impl Iterator<Item = &'a Program>,
         is_optional: impl Fn(Id) -> bool,
     ) -> Result<Self, Vec<Failure>> {
         super::declined::apply(declined, &members, &mut frame);
@@ -188,7 +191,8 @@ impl Described {
             prefer_compute: settings.prefer_compute,
             native,
         };
-        match plan::plan(&frame, settings.optimizations, &capabilities) {
+        let refitted = earlier.find_map(|it| it.plan.refit(&it.frame, &frame, settings.optimizations, &capabilities));
+        match refitted.map_or_else(|| plan::plan(&frame, settings.optimizations, &capabilities), Ok) {
             Ok(plan) => Ok(Self { members, frame, plan, ids, immediate_room, native: barrier_options }),
             Err(first) => {
                 let droppable: Vec<bool> = members.iter().map(|member| is_optional(member.pass)).collect();

@@ -35,6 +35,8 @@ impl Pool {
             rig.frame();
             pictures.push(rig.columns(&rig.target));
         }
+        // What is left frees the programs that stood in.
+        self.run();
         pictures
     }
 }
@@ -44,7 +46,6 @@ fn chain(rig: &mut Rig, enabled: usize) -> (Pool, [PassId; 3]) {
     let (pool, passes) = (Pool::of(rig), add_chain(rig, enabled));
     rig.frame();
     pool.settle(rig);
-    pool.run();
     (pool, passes)
 }
 

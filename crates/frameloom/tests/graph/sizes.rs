@@ -1,6 +1,6 @@
 //! Sizes that take turns, and a render scale that moves.
 
-use crate::support::*;
+use crate::{background::Pool, support::*};
 
 /// Two textures at the render size, neither of which fuses away.
 fn add_passes(rig: &mut Rig) {
@@ -12,10 +12,69 @@ fn add_passes(rig: &mut Rig) {
     rig.add_pass(show("show", second).to(out));
 }
 
-#[cfg(feature = "vulkan")]
 fn textures(rig: &Rig) -> isize {
     rig.gpu.wait();
     rig.gpu.device.get_internal_counters().hal.textures.read()
+}
+
+/// Paints the left half, whose width it asks for while it declares.
+struct LeftHalf(TextureHandle);
+
+impl Pass for LeftHalf {
+    fn declare(&mut self, d: &mut Declare<Self>) -> PassResult {
+        let [width, height] = d.size(self.0);
+        d.pixel(fill("left", GREEN).scissor(0, 0, width / 2, height).to(self.0));
+        Ok(())
+    }
+}
+
+#[test]
+fn one_plan_serves_every_size_even_if_a_pass_declares_again() {
+    each_variant(|rig| {
+        add_passes(rig);
+        let out = rig.out;
+        rig.add_pass(LeftHalf(out));
+        rig.frame();
+        assert!(!rig.report().unwrap().refitted);
+        for (half, height) in [(3, 5), (1000, 2), (1, 1), (17, 900)] {
+            rig.resize([2 * half as u32, height]);
+            rig.expect(&("g".repeat(half) + &"r".repeat(half)));
+            assert_eq!(rig.report().unwrap().refitted, rig.settings().optimizations.refit);
+        }
+    });
+}
+
+#[test]
+fn render_scales_share_one_plan_and_scale_1_has_its_own() {
+    each_variant(|rig| {
+        add_passes(rig);
+        rig.resize([64, 32]);
+        for (scale, is_refitted) in [(0.5, false), (0.75, true), (1.0, false), (2.0, true), (0.1, true)] {
+            rig.set_render_scale(scale);
+            rig.expect(&"r".repeat(64));
+            assert_eq!(rig.report().unwrap().refitted, is_refitted && rig.settings().optimizations.refit, "{scale}");
+        }
+        rig.set_render_scale(4096.0);
+        rig.expect_error(&["first", "past the device's limit"]);
+    });
+}
+
+#[test]
+fn tasks_free_the_textures_of_old_sizes_and_a_pool_that_stalls_holds_few() {
+    each_variant(|rig| {
+        add_passes(rig);
+        let pool = Pool::of(rig);
+        let mut held = Vec::new();
+        for width in 100..124 {
+            rig.resize([width, 8]);
+            rig.wait_for_compiles();
+            rig.frame();
+            held.push(textures(rig));
+        }
+        assert!(held[4..].iter().all(|&count| count == held[4]), "{held:?}");
+        pool.run();
+        assert!(textures(rig) < held[4]);
+    });
 }
 
 #[test]

@@ -63,9 +63,11 @@ impl<D: FrameData> Graph<D> {
     ///
     /// A frame still waits when it has no right picture without a compile, as the first one does. It then runs the tasks
     /// that no thread has started, so a pool that is busy, or that drops tasks, cannot hang it.
+    ///
+    /// Tasks also free what a new size has replaced. Dropping the graph waits for those that are running.
     #[cfg(not(target_family = "wasm"))]
     pub fn set_spawner(&mut self, spawn: impl Fn(crate::Task) + Send + Sync + 'static) {
-        self.shaders.tasks.spawner = Some(Box::new(spawn));
+        self.shaders.tasks.spawner = Some(crate::device::Spawner::new(spawn));
     }
 
     /// What frames are going without while it compiles. Frames take up the results, so keep rendering until it is empty.

@@ -60,6 +60,7 @@ impl<D: FrameData> Graph<D> {
                 &settings,
                 self.executor.capabilities(),
                 &self.shaders.declined,
+                self.programs.remembered(),
                 |_| false,
             );
             described.map_err(|mut failures| failures.swap_remove(0).error)
