@@ -53,7 +53,7 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
         queries: u32,
     ) -> Self {
         let (current, missing_materials, geometry, recent_buffers, mistake) = Default::default();
-        let mut recorder = Self {
+        Self {
             sink,
             state,
             context,
@@ -68,11 +68,15 @@ impl<'a, S: RenderSink> CheckedDraws<'a, S> {
             recent_buffers,
             queries: Queries::new(queries),
             mistake,
-        };
-        if !pipelines.is_empty() {
-            recorder.set_pipeline(0);
         }
-        recorder
+    }
+
+    /// Sets the first pipeline. Apart from `new`, so that the struct is built in place.
+    #[inline]
+    pub(super) fn begin(&mut self) {
+        if !self.pipelines.is_empty() {
+            self.set_pipeline(0);
+        }
     }
 
     #[inline]

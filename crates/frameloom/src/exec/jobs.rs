@@ -117,6 +117,7 @@ impl RecordContext<'_> {
             JobWork::Draw(pipelines) => {
                 let queries = pass.occlusion.as_ref().filter(|it| it.node == job.node).map_or(0, |it| it.count);
                 let mut draws = CheckedDraws::new(sink, state, self, job, pipelines, queries);
+                draws.begin();
                 let executed = self.execute(job, Recording::Draw(&mut Recorder { commands: &mut draws }));
                 // Even after a failure, since a pass must not end with a query open.
                 let finished = draws.finish();

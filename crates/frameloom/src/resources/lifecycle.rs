@@ -65,8 +65,8 @@ impl Resources {
         self.write_uniform(id, value, Stamps::all(self.now()));
     }
 
-    /// The same value again is no change.
-    #[inline]
+    /// The same value again is no change. Inlined, the comparison and the copy have a known length.
+    #[inline(always)]
     pub(crate) fn write_uniform(&mut self, id: Id, value: &[u8], stamps: Stamps) {
         match self.entries.get_mut(id) {
             Some(Entry { kind: Kind::Uniform(range), changed, .. }) if range.len() == value.len() => {
@@ -75,8 +75,13 @@ impl Resources {
                     changed.include(stamps);
                 }
             }
-            _ => self.note(Error::stale("set")),
+            _ => self.note_stale_uniform(),
         }
+    }
+
+    #[cold]
+    fn note_stale_uniform(&mut self) {
+        self.note(Error::stale("set"));
     }
 
     pub(super) fn replace(&mut self, id: Id, mut kind: Kind, user: &str) {
