@@ -75,27 +75,45 @@ pub(super) fn resize(bench: &Bench) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     let files = bench.files.iter().filter(|_| bench.or_quick(true, false)).cloned();
     for (name, spec) in files.chain([bench.random_frame(0)]) {
-        let [width, height] = bench.size();
-        let stage = |&executor: &Executor| Stage::new(&bench.device, &spec, Setup::on(executor), [width, height]);
-        let mut stages = bench.executors.iter().map(stage).collect::<Result<Vec<_>>>()?;
-        let mut times = vec![Vec::new(); stages.len()];
-        stages.iter_mut().try_for_each(|stage| stage.frame(0, None))?;
-        for round in bench.effort.rounds() {
-            for (stage, times) in stages.iter_mut().zip(&mut times) {
-                stage.resize([width + 4 + round * 4, height + 4 + round * 4])?;
-                // The new target's pattern goes up first.
-                frameloom_testing::queue_of(&bench.device).submit([]);
-                gpu::wait(&bench.device)?;
-                times.push(time(|| stage.frame(round, None))?);
-            }
-        }
-        let named = bench.executors.iter().map(|executor| executor.contender());
-        timing::same_results(
-            &mut named.clone().zip(stages).map(|(name, stage)| (name, Box::new(stage) as _)).collect(),
-        )?;
-        let case = &format!("{name}, a whole frame at a new size, CPU");
         let target = Target::Under(if name.contains("deferred") { 1000.0 } else { 2000.0 });
-        rows.extend(named.zip(times).map(|(ours, times)| Row::new(case, Sample::new(ours, times), target)));
+        for &executor in &bench.executors {
+            let [plain, replanning, with_spawner] = drag(bench, &spec, executor)?;
+            let case = format!("{name}, a whole frame at a new size");
+            rows.push(Row::new(&format!("{case}, CPU"), plain.clone(), target).against(replanning));
+            rows.push(Row::new(&format!("{case}, with a spawner, CPU"), with_spawner, target).against(plain));
+        }
     }
     Ok(rows)
+}
+
+/// The times of a graph as it comes, of one with `refit` off, and of one with a spawner.
+fn drag(bench: &Bench, spec: &Arc<Spec>, executor: Executor) -> Result<[Sample; 3]> {
+    let [width, height] = bench.size();
+    let stage = || Stage::new(&bench.device, spec, Setup::on(executor), [width, height]);
+    let mut stages = [stage()?, stage()?, stage()?];
+    stages[1].graph.settings_mut().optimizations.refit = false;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build()?;
+    stages[2].graph.set_spawner(move |task| pool.spawn(task));
+    loop {
+        stages.iter_mut().try_for_each(|stage| stage.frame(0, None))?;
+        gpu::wait(&bench.device)?;
+        if stages[2].graph.pending().is_empty() {
+            break;
+        }
+    }
+    let mut times = [const { Vec::new() }; 3];
+    for round in bench.effort.rounds() {
+        for (stage, times) in stages.iter_mut().zip(&mut times) {
+            stage.resize([width + 4 + round * 4, height + 4 + round * 4])?;
+            // The new target's pattern goes up first.
+            frameloom_testing::queue_of(&bench.device).submit([]);
+            gpu::wait(&bench.device)?;
+            times.push(time(|| stage.frame(round, None))?);
+        }
+    }
+    let names = [executor.contender(), "without refit", executor.contender()];
+    timing::same_results(
+        &mut names.into_iter().zip(stages).map(|(name, stage)| (name, Box::new(stage) as _)).collect(),
+    )?;
+    Ok(std::array::from_fn(|which| Sample::new(names[which], std::mem::take(&mut times[which]))))
 }
