@@ -36,6 +36,9 @@ pub struct Args {
     /// Which random frames are timed.
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Multiplies the numbers of passes, draws and textures, to time sizes that nothing was tuned to.
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    scale: f64,
     /// How long each comparison is timed for.
     #[arg(long, value_name = "MILLISECONDS", default_value_t = 500)]
     budget: u64,
@@ -48,6 +51,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    ensure!((0.0..=100.0).contains(&args.scale), "--scale is {}: use a factor from 0 to 100", args.scale);
     let load = |path: &PathBuf| {
         Ok((path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), Arc::new(Spec::load(path)?)))
     };
@@ -56,6 +60,7 @@ pub fn run(args: Args) -> Result<()> {
         let (device, _queue) = &gpu::open()?;
         let mut bench = Bench::new(device, files, args.seed, args.quick);
         bench.effort.budget = bench.or_quick(Duration::from_millis(args.budget), Duration::ZERO);
+        bench.scale = args.scale;
         return worker::work(&bench, &args.worker);
     }
     let is_chosen = |name: &&str| args.only.is_empty() || args.only.iter().any(|only| only == name);

@@ -40,7 +40,7 @@ impl Scene {
 
 /// No rows on a device without binding arrays or count buffers.
 pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
-    let (device, objects) = (&bench.device, bench.or_quick(4096, 64));
+    let (device, objects) = (&bench.device, bench.count(4096, 64).next_multiple_of(64) as u32);
     if !device.features().contains(NEEDS) || device.limits().max_binding_array_elements_per_shader_stage < objects {
         return Ok(Vec::new());
     }

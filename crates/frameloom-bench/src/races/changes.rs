@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub(super) fn toggle(bench: &Bench) -> Result<Vec<Row>> {
-    let (device, passes, mut rows) = (&bench.device, bench.or_quick(32, 4), Vec::new());
+    let (device, passes, mut rows) = (&bench.device, bench.count(32, 4), Vec::new());
     let middle = passes / 2;
     // One pass of a chain has a twin, so that both configurations cost the same and give the same picture.
     let mut spec = Spec { shares_shaders: false, ..Shape::Chain.frame(passes, 0)? };

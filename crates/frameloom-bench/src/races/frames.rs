@@ -9,7 +9,7 @@ use crate::{
     frames::{Plain, Setup, Spec, Stage},
     gpu::Executor,
     timing::{Effort, Field},
-    workload::PASS_EACH,
+    workload::{OWN_SUBMITS, PASS_EACH},
 };
 
 pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
@@ -52,12 +52,22 @@ fn race(
         Ok(field)
     };
     let with_compute = if bench.prefers_compute() { &bench.executors[..] } else { &[] };
-    let cpu = bench.cpu(&mut field(Bench::CPU_SIZE, &[])?)?;
+    let mut on_cpu = field(Bench::CPU_SIZE, &[])?;
+    if bench.executors.contains(&Executor::Vulkan) {
+        let mut stage = Stage::new(&bench.device, spec, Setup::on(Executor::Vulkan), Bench::CPU_SIZE)?;
+        // SAFETY: contenders take turns on one thread.
+        unsafe { stage.graph.enable_vulkan_submits() };
+        on_cpu.push((OWN_SUBMITS, Box::new(stage)));
+    }
+    let cpu = bench.cpu(&mut on_cpu)?;
     let gpu = if on_gpu_too { bench.gpu(&mut field(size, with_compute)?)? } else { None };
     let mut rows = Vec::new();
     for &executor in &bench.executors {
         let (ours, native) = (executor.contender(), executor == Executor::Vulkan);
         rows.push(cpu.row(&format!("{name}, CPU"), ours, &[PASS_EACH], targets[usize::from(native)])?);
+        if native {
+            rows.push(cpu.row(&format!("{name}, CPU"), OWN_SUBMITS, &[PASS_EACH], Target::None)?);
+        }
         let (Some(gpu), case) = (&gpu, &format!("{name}, GPU")) else { continue };
         rows.push(gpu.row(case, ours, &[PASS_EACH], Target::None)?);
         if native {

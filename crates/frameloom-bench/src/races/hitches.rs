@@ -38,7 +38,7 @@ fn effects(count: usize) -> Result<Spec> {
 
 /// Half of the effects start off, and nothing is warmed up, so each of those is compiled when it is first enabled.
 pub(super) fn toggles(bench: &Bench) -> Result<Vec<Row>> {
-    let (count, frames, mut rows) = (bench.or_quick(20, 3), bench.or_quick(1000, 12), Vec::new());
+    let (count, frames, mut rows) = (bench.count(20, 3), bench.or_quick(1000, 12), Vec::new());
     for &executor in &bench.executors {
         let spec = Arc::new(effects(count)?);
         let mut stage = Stage::new(&bench.device, &spec, Setup::on(executor), bench.size())?;

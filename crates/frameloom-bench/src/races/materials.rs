@@ -48,7 +48,7 @@ impl Scene {
 }
 
 pub(super) fn cycle(bench: &Bench) -> Result<Vec<Row>> {
-    let scene = Scene::new(&bench.device, bench.or_quick(10_000, 200));
+    let scene = Scene::new(&bench.device, bench.count(10_000, 200) as u32);
     let mut field: Field = vec![(BY_HAND, hand_written(&bench.device, scene.clone()))];
     for &executor in &bench.executors {
         field.push((executor.contender(), described(&bench.device, &scene, executor)?));
@@ -59,7 +59,7 @@ pub(super) fn cycle(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 pub(super) fn threads(bench: &Bench) -> Result<Vec<Row>> {
-    let scene = Scene::new(&bench.device, bench.or_quick(5_000, 100));
+    let scene = Scene::new(&bench.device, bench.count(5_000, 100) as u32);
     let [one, eight] = ["1 thread", "8 threads"];
     let mut field: Field = vec![(one, raw(&bench.device, &scene, 1)?), (eight, raw(&bench.device, &scene, 8)?)];
     let case = format!("8 raw passes of {} draws, CPU", scene.draws);

@@ -79,6 +79,8 @@ pub struct Bench {
     pub files: Vec<(String, Arc<Spec>)>,
     /// How long to time.
     pub effort: Effort,
+    /// What the numbers of passes, draws and textures are multiplied by.
+    pub scale: f64,
     seed: u64,
     quick: bool,
 }
@@ -87,12 +89,17 @@ impl Bench {
     /// With `quick`, races only show that they run.
     pub fn new(device: &wgpu::Device, files: Vec<(String, Arc<Spec>)>, seed: u64, quick: bool) -> Self {
         let effort = if quick { Effort::QUICK } else { Effort::FULL };
-        Self { device: device.clone(), executors: Executor::available(device), files, effort, seed, quick }
+        Self { device: device.clone(), executors: Executor::available(device), files, effort, scale: 1.0, seed, quick }
     }
 
     /// The first, or in a quick run the second.
     pub fn or_quick<T>(&self, full: T, quick: T) -> T {
         if self.quick { quick } else { full }
+    }
+
+    /// How many passes, draws or textures a race has: `usual` at scale 1, and never fewer than a quick run's.
+    pub fn count(&self, usual: usize, quick: usize) -> usize {
+        self.or_quick(((usual as f64 * self.scale) as usize).max(quick), quick)
     }
 
     /// Whether a graph on this adapter runs pixel nodes as compute by default.
@@ -120,7 +127,7 @@ impl Bench {
         let seed = self.seed.wrapping_add(which);
         let mut spec = random::generate(
             seed,
-            self.or_quick(40, 4),
+            self.count(40, 4),
             random::Abilities { gl: gpu::is_gl(&self.device), ..Default::default() },
         );
         spec.passes.iter_mut().for_each(|pass| pass.raw = false);

@@ -44,7 +44,7 @@ impl Scene {
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Vec<Row>> {
-    let (device, objects) = (&bench.device, bench.or_quick(10_000, 200));
+    let (device, objects) = (&bench.device, bench.count(10_000, 200) as u32);
     let scene = Scene::new(objects);
     let mut field: Field = vec![(RIVALS[0], with_offsets(device, scene.clone()))];
     if device.features().contains(wgpu::Features::IMMEDIATES) {

@@ -49,7 +49,7 @@ fn params(filter: usize, slider: u32) -> [u32; 4] {
 
 /// A slider is dragged on one of 30 filters. By hand, only that filter and those after it run.
 pub(super) fn editor(bench: &Bench) -> Result<Vec<Row>> {
-    let (filters, mut dice, mut rows) = (bench.or_quick(30, 4), Dice::new(bench.seed), Vec::new());
+    let (filters, mut dice, mut rows) = (bench.count(30, 4), Dice::new(bench.seed), Vec::new());
     for _ in 0..bench.or_quick(3, 1) {
         let slider = 1 + dice.below(filters);
         let mut field: Field = vec![(BY_HAND, hand_written(bench, filters, slider))];
@@ -115,7 +115,7 @@ fn described(bench: &Bench, filters: usize, slider: usize, executor: Executor) -
 
 /// Frames in which every parameter changes, with `reuse` on and off.
 pub(super) fn cost(bench: &Bench) -> Result<Vec<Row>> {
-    let passes = bench.or_quick(256, 4);
+    let passes = bench.count(256, 4);
     let chain = (format!("a chain of {passes}"), Arc::new(Shape::Chain.frame(passes, 0)?));
     let files = bench.files.iter().map(|file| (file.clone(), [Bench::CPU_SIZE, bench.file_size()]));
     let mut rows = Vec::new();

@@ -14,7 +14,8 @@ const WGPU: &[&str] = &[BY_HAND, IMMEDIATES];
 pub(super) fn many_passes(bench: &Bench) -> Result<Vec<Row>> {
     let mut rows = Vec::new();
     for workload in Workload::ALL {
-        for &passes in bench.or_quick(&[32, 256][..], &[32]) {
+        for &usual in bench.or_quick(&[32, 256][..], &[32]) {
+            let passes = bench.count(usual, 4);
             let standings = bench.cpu(&mut workload.field(&bench.device, passes)?)?;
             let (case, described) = (&format!("{} {passes}, CPU", workload.name()), Executor::Wgpu.contender());
             for ours in [described, RAW] {
@@ -23,10 +24,10 @@ pub(super) fn many_passes(bench: &Bench) -> Result<Vec<Row>> {
             if standings.best(WGPU)?.contender != BY_HAND {
                 rows.push(standings.row(case, described, &[BY_HAND], Target::None)?);
             }
-            if (workload, passes) == (Workload::Compute, 256) {
+            if (workload, usual) == (Workload::Compute, 256) {
                 rows.push(standings.row(case, described, &[PASS_EACH], Target::Better(4.0))?);
             }
-            let target = match (workload, passes) {
+            let target = match (workload, usual) {
                 (Workload::Raster, 32) => Target::Better(3.0),
                 (Workload::Raster, _) => Target::Better(15.0),
                 (Workload::Compute, 256) => Target::Better(10.0),
