@@ -109,6 +109,7 @@ pub(super) fn barrier_range(device: &Device, texture: &TextureShape, part: &Part
 }
 
 /// The arguments of one barrier command. It does nothing if it has no stages.
+#[derive(Default)]
 pub(super) struct Barrier {
     pub stages: [Stage; 2],
     pub memory: Option<vk::MemoryBarrier<'static>>,
@@ -148,5 +149,19 @@ impl Barrier {
             memory: (!planned.memory.is_empty()).then_some(memory),
             images: start..all.len(),
         }
+    }
+
+    /// A memory barrier with every stage and access of these.
+    pub fn covering(barriers: &[Self], all: &Transitions) -> Self {
+        let (mut stages, mut memory) = ([Stage::empty(); 2], vk::MemoryBarrier::default());
+        for barrier in barriers {
+            stages = [0, 1].map(|side| stages[side] | barrier.stages[side]);
+            let images = all[barrier.images.clone()].iter().map(|(_, it)| (it.src_access_mask, it.dst_access_mask));
+            for (flushed, seen) in images.chain(barrier.memory.map(|it| (it.src_access_mask, it.dst_access_mask))) {
+                memory.src_access_mask |= flushed;
+                memory.dst_access_mask |= seen;
+            }
+        }
+        Self { stages, memory: Some(memory), images: 0..0 }
     }
 }

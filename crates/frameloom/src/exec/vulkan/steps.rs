@@ -56,20 +56,17 @@ impl Commands<'_> {
         self.enter_step(index);
         context.labelled_step(step, self, |this| match (&step.work, &translated.pass) {
             (StepWork::Render(render), Some(pass)) => this.render_pass(index, step, render, pass, source),
-            (StepWork::Compute, _) => this.dispatches(step, source),
+            (StepWork::Compute, _) => this.dispatches(index, step, source),
             _ => context.record_copies(step, this),
         })
     }
 
-    fn dispatches(&mut self, step: &ProgramStep, source: Source) -> Result<(), Failure> {
+    fn dispatches(&mut self, index: usize, step: &ProgramStep, source: Source) -> Result<(), Failure> {
         match source {
             Source::Jobs => self.context.record_dispatches(step, self)?,
             Source::Tape(tape) => self.record_from(&mut tape.reader()),
             Source::Replay(replay) => {
-                // Between command buffers the validation layer overlooks barriers in a secondary one, and cries hazard.
-                if let Some(first) = self.step_barriers.first().filter(|first| first.memory.is_some()) {
-                    self.pipeline_barrier(&super::barrier::Barrier { images: 0..0, ..*first });
-                }
+                self.pipeline_barrier(&self.handles.translation.steps[index].before_replay);
                 self.execute(replay.buffers[0]);
             }
         }

@@ -64,6 +64,9 @@ pub(super) struct TranslatedRun {
 pub(super) struct TranslatedStep {
     /// One before a render pass. Otherwise one before each transfer and job.
     pub barriers: Vec<Barrier>,
+    /// Comes before replayed dispatches. Between command buffers the validation layer overlooks the barriers in a
+    /// secondary one, and would report hazards.
+    pub before_replay: Barrier,
     pub pass: Option<TranslatedPass>,
     /// Whether its jobs record the same in every frame, the sizes of dispatches aside.
     pub is_fixed: bool,
@@ -91,7 +94,7 @@ impl TranslatedStep {
         };
         let has_many_jobs = (step.jobs.len() >= 4 || poison) && !matches!(step.work, StepWork::Encoder { .. });
         let is_fixed = !has_code && !step.jobs.iter().any(varies);
-        Self { barriers, pass, is_fixed, may_be_long: has_code || has_many_jobs }
+        Self { barriers, before_replay: Barrier::default(), pass, is_fixed, may_be_long: has_code || has_many_jobs }
     }
 }
 
@@ -157,14 +160,15 @@ impl Translation {
         poison: bool,
     ) -> Result<TranslatedStep, Error> {
         let Some(native) = &step.native else { return Ok(TranslatedStep::default()) };
-        let barriers = native.barriers.iter().map(|barrier| self.barrier(vulkan, program, barrier)).collect();
+        let barriers: Vec<_> = native.barriers.iter().map(|barrier| self.barrier(vulkan, program, barrier)).collect();
         let Some(pass) = step.render_pass() else {
             for job in &step.jobs {
                 for linked in job.work.linked() {
                     self.add_pipeline(vulkan.pipeline(&linked.pipeline.key, None, Inputs::new())?, linked, job.node);
                 }
             }
-            return Ok(TranslatedStep::new(step, barriers, None, poison));
+            let before_replay = Barrier::covering(&barriers, &self.transitions);
+            return Ok(TranslatedStep { before_replay, ..TranslatedStep::new(step, barriers, None, poison) });
         };
 
         let (key, clears) = PassKey::new(&vulkan.device, program, pass, &native.pass, poison)?;
