@@ -16,7 +16,7 @@ pub(super) const MATERIAL_GROUP: u32 = 1;
 /// wgpu allows no uniform in the group of a binding array.
 const ARRAY_GROUP: u32 = 2;
 pub(super) const ARRAY_LENGTH: u32 = 4;
-/// The one entry of an array that is set.
+/// The one entry of an array that is set, unless that is an asset.
 pub(super) const ARRAY_INDEX: u32 = 2;
 
 /// The name of what a pass binds at this position.
@@ -27,6 +27,11 @@ pub(super) fn binding_name(position: usize) -> String {
 /// The entry of an array that is set, by an index that the compiler cannot know.
 fn array_entry(name: &str) -> String {
     format!("{name}[{ARRAY_INDEX}u + params.width / 65536u]")
+}
+
+/// Where an asset lies in its array, which changes in every other frame.
+pub(super) fn moving_index(number: u32) -> u32 {
+    number / 2 % ARRAY_LENGTH
 }
 
 /// A pass's shader.
@@ -187,7 +192,11 @@ impl Writer<'_> {
         let name = binding_name(position);
         // An array holds a buffer only as a struct.
         let is_wrapped = self.spec.format(access).is_none() && access.role != Role::Uniform;
-        let entry = array_entry(&name) + if is_wrapped { ".words" } else { "" };
+        let entry = match self.spec.of(access).lifetime {
+            Lifetime::Asset => format!("{name}[params.frame / 2u % {ARRAY_LENGTH}u]"),
+            _ => array_entry(&name),
+        };
+        let entry = entry + if is_wrapped { ".words" } else { "" };
         let used = if via == Via::Array { &entry } else { &name };
         let declaration = match self.spec.format(access) {
             None => self.buffer(used, access),

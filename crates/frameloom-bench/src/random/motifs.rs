@@ -198,11 +198,13 @@ impl Draft {
             if self.gl || !suits || uses.iter().any(|access| access.optional) || !self.dice.percent(35) {
                 continue;
             }
+            // wgpu gives the sRGB view of a slice the storage usage of its volume, which Vulkan forbids.
+            let is_flat = resource.dimension == Dimension::Flat;
             self.spec.resources[index].two_views = true;
             for access in uses {
                 // A copy that overwrites has no source, and clears.
                 let clears = access.role == Role::CopyDst && access.load == Load::Overwrite;
-                let can_view = access.role == Role::Color || access.role.is_sampled() || clears;
+                let can_view = (access.role == Role::Color && is_flat) || access.role.is_sampled() || clears;
                 access.other_view = can_view && self.dice.percent(50);
             }
         }

@@ -63,3 +63,9 @@ impl LateCompiles {
         ids.for_each(|id| reference.graph.set_enabled(id, enabled));
     }
 }
+
+/// A cache whose writer is late keeps its old contents meanwhile, which the reference cannot tell.
+pub(super) fn wait_for_cache_writers(Stage { graph, spec, passes, .. }: &mut Stage) {
+    let writers = spec.passes.iter().zip(passes).filter(|(pass, _)| spec.writes_cached(pass));
+    writers.filter_map(|(_, id)| *id).for_each(|id| graph.set_wait(id, true));
+}

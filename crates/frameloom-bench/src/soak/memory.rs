@@ -21,7 +21,8 @@ impl Gauge {
         let Self { name, slack, readings } = self;
         let (early, late) = (&readings[..readings.len() / 2], &readings[readings.len() * 3 / 4..]);
         let Some((&before, &after)) = early.iter().max().zip(late.iter().min()) else { return Ok(()) };
-        ensure!(after <= before + before.abs() / 10 + slack, "{name} grew from at most {before} to at least {after}");
+        let is_level = after <= before + before.abs() / 10 + slack;
+        ensure!(is_level, "{name} grew from at most {before} to at least {after}: {readings:?}");
         Ok(())
     }
 }

@@ -279,6 +279,7 @@ impl Soak {
                 Some(stillness) => self.stand_still(stillness)?,
                 None => self.move_on()?,
             }
+            late::wait_for_cache_writers(&mut self.subject);
             (0..self.late.run_some(&mut self.dice)).for_each(|_| self.count("late compiles"));
             let before = self.subject.graph.frame_index();
             let outcome = match self.dice.below(if self.still.is_some() { 600 } else { 100 }) {

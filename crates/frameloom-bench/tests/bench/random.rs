@@ -69,10 +69,12 @@ fn indirect_mesh_draws_and_arrays_match_the_plain_loop() {
         {"name": "output", "kind": "texture", "format": "rgba8unorm", "size": {"scale": 1}},
         {"name": "scene", "kind": "texture", "format": "rgba8unorm", "size": {"scale": 1}},
         {"name": "list", "kind": "buffer", "size": {"bytes": 256}, "arguments": true},
-        {"name": "words", "kind": "buffer", "size": {"bytes": 512}}
+        {"name": "words", "kind": "buffer", "size": {"bytes": 512}},
+        {"name": "decal", "kind": "texture", "format": "rgba8unorm", "size": {"width": 8, "height": 8}, "lifetime": "asset"}
     ], "passes": [
         {"name": "cull", "kind": "compute", "accesses": [
             {"resource": "list", "as": "storage_write", "load": "overwrite"},
+            {"resource": "decal", "as": "sampled", "via": "array"},
             {"resource": "words", "as": "storage_write", "load": "overwrite"}]},
         {"name": "meshes", "kind": "draw", "mesh": true, "accesses": [
             {"resource": "scene", "as": "color", "load": "clear"}, {"resource": "list", "as": "indirect"}]},
@@ -81,6 +83,7 @@ fn indirect_mesh_draws_and_arrays_match_the_plain_loop() {
         {"name": "show", "kind": "pixel", "sampler_array": true, "accesses": [
             {"resource": "output", "as": "color", "load": "overwrite"},
             {"resource": "scene", "as": "own_pixel", "form": "sample"},
+            {"resource": "decal", "as": "sampled", "via": "array"},
             {"resource": "words", "as": "storage_read", "range": "part", "via": "array"}]}
     ]}"#;
     Gpu::modern(|gpu| {
@@ -92,6 +95,31 @@ fn indirect_mesh_draws_and_arrays_match_the_plain_loop() {
         }
         crate::no_messages(gpu).unwrap();
     });
+}
+
+/// The layer overlooks the barriers in a secondary command buffer when the write came in another primary one.
+#[test]
+fn dispatches_that_a_thread_replays_after_a_clear_are_no_hazard() {
+    const FRAME: &str = r#"{"resources": [
+        {"name": "output", "kind": "texture", "format": "rgba8unorm", "size": {"scale": 1}},
+        {"name": "glow", "kind": "texture", "format": "rgba16float", "size": {"scale": 0.5}},
+        {"name": "words", "kind": "buffer", "size": {"bytes": 512}}
+    ], "passes": [
+        {"name": "splat", "kind": "compute", "accesses": [
+            {"resource": "glow", "as": "storage_write", "load": "clear"},
+            {"resource": "words", "as": "storage_write", "load": "clear"}]},
+        {"name": "show", "kind": "pixel", "accesses": [
+            {"resource": "output", "as": "color", "load": "overwrite"}, {"resource": "glow", "as": "sampled"}]}
+    ]}"#;
+    let gpu = Gpu::best();
+    let (spec, shots) = (Arc::new(Spec::parse(FRAME).unwrap()), Shot::moving([24, 24], 6));
+    let expected = plain_film(&gpu.device, &spec, &shots).unwrap();
+    for executor in Executor::available(&gpu.device) {
+        let setup = Setup { poison: true, threads: 3, ..Setup::on(executor) };
+        let mut stage = Stage::new(&gpu.device, &spec, setup, shots[0].size).unwrap();
+        compare_films(&film(&mut stage, &shots).unwrap(), &expected).unwrap();
+    }
+    crate::no_messages(&gpu).unwrap();
 }
 
 /// The planted fault drops the colour that a draw should keep, as a wrong load op would.

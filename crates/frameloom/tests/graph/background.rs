@@ -208,6 +208,20 @@ fn a_frame_waits_for_a_pass_that_it_cannot_do_without() {
 }
 
 #[test]
+fn a_cache_keeps_its_contents_until_its_new_writer_joins() {
+    each_variant(|rig| {
+        let (pool, cache, out) = (Pool::of(rig), rig.texture("cache", color().cached()), rig.out);
+        let old = rig.add_pass(fill("old", RED).to(cache));
+        let reader = rig.add_pass(show("show", cache).to(out));
+        rig.expect("rrrr");
+        rig.remove_pass(old);
+        rig.insert_before(reader, Pixel::new("new", fragment("", "vec4f(0, 1, 0, 1)")).to(cache));
+        rig.expect("rrrr");
+        assert_eq!(pool.settle(rig).last().unwrap(), "gggg");
+    });
+}
+
+#[test]
 fn a_reader_waits_with_the_pass_that_it_needs() {
     each_variant(|rig| {
         let (pool, _) = chain(rig, 1);

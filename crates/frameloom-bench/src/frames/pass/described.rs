@@ -1,11 +1,13 @@
 //! A pass as a described node.
 
+use std::collections::BTreeMap;
+
 use frameloom::{
     Binding, BindingArray, Declare, Dispatch, Draw, Handle, Material, NodeHandle, Pipeline, Pixel, Recorder,
     ResourceRegion, Sampler, Shader, Transfer, wgpu::naga,
 };
 
-use super::{Phase, SpecPass, Tick};
+use super::{Phase, SpecPass, Tick, arrays::MovingAsset};
 use crate::frames::{
     Access, Kind, Params, PassSpec, Range, Role, Spec, Via, copies,
     geometry::{ATTRIBUTES, COUNT_OFFSET, GROUPS_OFFSET, INDICES_OFFSET},
@@ -56,27 +58,33 @@ impl SpecPass {
         self.generated().shader.clone()
     }
 
-    fn binding(&self, access: &Access) -> Binding {
+    /// What an access binds, or puts into its array.
+    fn entry(&self, access: &Access) -> Binding {
         let bytes = match access.range {
             Range::Whole => None,
             Range::Part => Some(Range::BYTES),
             Range::Offset => Some(0..Range::BYTES.end - Range::BYTES.start),
         };
-        let binding: Binding = match (&self.assets[access.index], self.handle(access)) {
+        match (&self.assets[access.index], self.handle(access)) {
             (Some(Asset::View(view)), _) => view.into(),
             (Some(Asset::Buffer(buffer)), _) => bytes.map_or(buffer.into(), |bytes| buffer.slice(bytes).into()),
             (None, Handle::Texture(texture)) => texture.into(),
             (None, Handle::Buffer(buffer)) => bytes.map_or(buffer.into(), |bytes| buffer.range(bytes).into()),
-        };
-        if access.via != Via::Array {
-            return binding;
         }
-        let array = BindingArray::new(&access.resource, ARRAY_LENGTH);
-        // An asset can be an entry of the array itself.
-        match self.assets[access.index].is_some() && array.set(ARRAY_INDEX, binding.clone()).is_ok() {
-            true => (&array).into(),
-            false => array.with([(ARRAY_INDEX, binding)]),
+    }
+
+    fn binding(&self, name: &str, access: &Access) -> Binding {
+        match (self.moving.get(name), access.via) {
+            (Some(moving), _) => (&moving.array).into(),
+            (None, Via::Array) => BindingArray::new(name, ARRAY_LENGTH).with([(ARRAY_INDEX, self.entry(access))]),
+            (None, _) => self.entry(access),
         }
+    }
+
+    fn moving_assets(&self) -> BTreeMap<String, MovingAsset> {
+        let in_arrays = self.named().filter(|(_, it)| it.via == Via::Array && self.assets[it.index].is_some());
+        let moving = |name: &str, access| MovingAsset::new(name, self.entry(access), self.position % 2 == 1);
+        in_arrays.map(|(name, access)| (name.clone(), moving(&name, access))).collect()
     }
 
     /// Of an array, only the entry that the shader picks repeats, so any other gives a wrong texel.
@@ -104,7 +112,7 @@ impl SpecPass {
         ];
         let fixed = fixed.into_iter().filter_map(|(name, binding)| Some((name.to_owned(), binding?)));
         let own = self.named().filter(|(_, access)| access.via != Via::Material);
-        fixed.chain(own.map(|(name, access)| (name, self.binding(access)))).collect()
+        fixed.chain(own.map(|(name, access)| (name.clone(), self.binding(&name, access)))).collect()
     }
 
     /// The names of the ranges that a uniform moves. A draw with per-draw data moves them in its code instead.
@@ -120,15 +128,14 @@ impl SpecPass {
         let mut held =
             self.named().filter(|(_, access)| access.via == Via::Material && !self.pass().is_raw()).peekable();
         held.peek()?;
-        Some(
-            held.fold(Material::new("material"), |material, (name, access)| material.bind(&name, self.binding(access))),
-        )
+        Some(held.fold(Material::new("material"), |material, (name, access)| material.bind(&name, self.entry(access))))
     }
 
     pub(super) fn declare_described(&mut self, d: &mut Declare<Self, Tick>) -> NodeHandle {
         if self.pass().kind != Kind::Copy && self.generated.as_ref().is_none_or(|it| it.revision != self.revision) {
             self.generated = Some(Generated::new(&self.spec, self.pass(), self.revision));
         }
+        self.moving = self.moving_assets();
         let (spec, pass) = (&*self.spec, self.pass());
         match pass.kind {
             Kind::Pixel => self.declare_pixel(d),

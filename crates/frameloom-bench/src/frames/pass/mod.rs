@@ -1,6 +1,7 @@
 //! A pass of a frame file as a pass of the library.
 
 use std::{
+    collections::BTreeMap,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     sync::Arc,
 };
@@ -10,7 +11,7 @@ use frameloom::{
     TextureHandle, Uniform,
 };
 
-use self::{described::Generated, rays::Rays};
+use self::{arrays::MovingAsset, described::Generated, rays::Rays};
 use super::{Access, FALLBACK, Form, Load, PassSpec, Spec, geometry::Geometry, objects::Asset, raw::Program, state};
 
 /// The data of one frame.
@@ -98,6 +99,8 @@ pub struct SpecPass {
     /// What its parameters are in this frame.
     values: [u32; 4],
     generated: Option<Generated>,
+    /// By the name of the binding.
+    moving: BTreeMap<String, MovingAsset>,
     material: Option<Material>,
     rays: Option<Rays>,
     node: NodeHandle,
@@ -131,6 +134,7 @@ macro_rules! skippable {
     };
 }
 
+mod arrays;
 mod described;
 mod raw;
 mod rays;
@@ -140,11 +144,12 @@ impl SpecPass {
         let pass = &spec.passes[position];
         let (salt, is_still) = (pass.salt(), spec.is_still(pass));
         let (fault, nudges, draws_half, gives_key, params, extent, node, area, own) = Default::default();
-        let (revision, values, generated, material, rays) = Default::default();
+        let (revision, values, generated, moving, material, rays) = Default::default();
         Self {
             revision,
             values,
             generated,
+            moving,
             material,
             rays,
             fault,
@@ -255,6 +260,7 @@ impl Pass<Tick> for SpecPass {
         if !self.pass().params.is_per_draw() || self.pass().is_raw() {
             p.set(self.params, self.values);
         }
+        self.moving.values_mut().try_for_each(|asset| asset.place(self.values[0]))?;
         self.rays.iter_mut().for_each(|rays| rays.place(p, number));
         self.extent.inspect(|&extent| p.set(extent, self.area.map(|side| (side << (number >> 1 & 1)) as f32)));
         let binds_asset = || self.pass().accesses.iter().any(|access| self.assets[access.index].is_some());
