@@ -105,7 +105,7 @@ impl Description {
             if let Work::Transfer(operations) = &node.work {
                 prove_copies(&frame, operations, &mut accesses);
             }
-            let mut planned = plan::Node { tool: *tool, ..for_planner(&frame, node, accesses) };
+            let mut planned = plan::Node { tool: *tool, ..for_planner(gpu, &frame, node, accesses) };
             judge.settle(&frame, node, &mut planned);
             features::check_multiview(gpu, &planned).map_err(|error| error.blame(*pass))?;
             frame.nodes.push(planned);
@@ -237,15 +237,20 @@ fn check_view(gpu: &Gpu, resource: &plan::Resource, handle: Handle, node: &str) 
     }
 }
 
-fn for_planner(frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan::Node {
+fn for_planner(gpu: &Gpu, frame: &plan::Frame, node: &Node, accesses: Vec<Access>) -> plan::Node {
     let mut kind = node.kind();
     if let NodeKind::Pixel(facts) = &mut kind {
         let colors = accesses.iter().filter(|access| matches!(access.role, Role::Color { .. }));
-        let mut formats = colors.filter_map(|access| Some(frame.resources[access.resource].shape.texture()?.format));
-        if let Some(format) = formats.find(|&format| !frameloom_shader::can_fuse_format(format)) {
+        let formats = colors.filter_map(|access| Some(frame.resources[access.resource].shape.texture()?.format));
+        if let Some(format) = formats.clone().find(|&format| !frameloom_shader::can_fuse_format(format)) {
             let reason: plan::Name = format!("a shader cannot round as {format:?} does").into();
             facts.not_compute.get_or_insert(reason.clone());
             facts.not_producer.get_or_insert(reason);
+        }
+        // An adapter may list it as storable and yet refuse the shader, which on Vulkan names no format.
+        let is_bgra = |format: wgpu::TextureFormat| format.remove_srgb_suffix() == wgpu::TextureFormat::Bgra8Unorm;
+        if formats.clone().any(is_bgra) && !gpu.features.contains(wgpu::Features::BGRA8UNORM_STORAGE) {
+            facts.not_compute.get_or_insert("storing to Bgra8Unorm needs `Features::BGRA8UNORM_STORAGE`".into());
         }
     }
     plan::Node {

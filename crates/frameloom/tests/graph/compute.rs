@@ -57,6 +57,18 @@ fn a_chain_is_dispatched_to_any_target_that_can_be_stored_or_copied_to() {
 }
 
 #[test]
+fn bgra_is_drawn_where_the_device_cannot_store_without_a_format() {
+    Gpu::minimal(|gpu| {
+        let build = |rig: &mut Rig| {
+            let (out, scene) = (rig.out, rig.texture("scene", Texture::new(Bgra8Unorm)));
+            rig.add_pass(ramp("ramp").to(scene));
+            rig.add_pass(blur(scene, Sampler::LINEAR).to(out));
+        };
+        each_as_unoptimised(gpu, build, |rig| assert!(!dispatched(rig).contains(&"ramp".into())));
+    });
+}
+
+#[test]
 fn several_targets_of_any_storable_format_are_filled_at_once() {
     let shader = "struct Three { @location(2) count: u32, @location(0) color: vec4f, @location(1) level: f32 }
         @fragment fn main(@builtin(position) p: vec4f) -> Three {
