@@ -107,7 +107,7 @@ fn replayed_draws_follow_their_data_number_materials_and_meshes() {
 }
 
 #[test]
-fn a_subpass_chain_is_replayed_with_its_inputs_and_its_queries() {
+fn a_subpass_chain_is_replayed_with_its_inputs_unless_it_has_queries() {
     let gpu = Gpu::new();
     let mut rig = replaying(&gpu);
     rig.settings_mut().tile_based = true;
@@ -115,13 +115,17 @@ fn a_subpass_chain_is_replayed_with_its_inputs_and_its_queries() {
     let scene = add_scene(&mut rig, albedo);
     scene.lock().unwrap().draws = 40;
     rig.add_pass(add_red("light", albedo, 5).to(out));
+    settle(&mut rig, 45, 1);
+    assert_eq!(steps(&rig.report().unwrap()), ["scene light"]);
+
     let probe = Paint::new(Draw::new("probe").color(out).occlusion_queries(seen), [0.0; 4], 0..4, 0.0);
     rig.add_pass(probe.with(|pipeline| pipeline.blend(ADD)).before(|recorder| {
         recorder.begin_occlusion_query(1);
         recorder.draw(0..6, 0..1);
         recorder.end_occlusion_query();
     }));
-    settle(&mut rig, 45, 1);
+    let replayed = rig.replayed_steps();
+    assert!((0..8).all(|_| rig.red() == 45) && rig.replayed_steps() == replayed);
     assert_eq!(steps(&rig.report().unwrap()), ["scene light probe"]);
     let results = gpu.read_buffer::<u64>(rig.buffer_contents(seen).unwrap());
     assert!(results[0] == 0 && results[1] > 0, "{results:?}");

@@ -24,7 +24,7 @@ impl Commands<'_> {
     #[inline]
     pub fn step(&mut self, index: usize) -> Result<(), Failure> {
         let (context, handles) = (self.context, self.handles);
-        let is_worth_trying = handles.translation.steps[index].may_be_long && self.may_replay();
+        let is_worth_trying = handles.translation.steps[index].tries_replay && self.may_replay();
         if !is_worth_trying || !context.step_runs(index, &context.program.steps[index]) {
             return self.step_from(index, Source::Jobs);
         }

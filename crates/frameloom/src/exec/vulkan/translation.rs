@@ -70,8 +70,8 @@ pub(super) struct TranslatedStep {
     pub pass: Option<TranslatedPass>,
     /// Whether its jobs record the same in every frame, the sizes of dispatches aside.
     pub is_fixed: bool,
-    /// Whether its jobs may have enough commands for a replay to pay.
-    pub may_be_long: bool,
+    /// Whether its jobs can be replayed, and may have enough commands for that to pay.
+    pub tries_replay: bool,
 }
 
 pub(super) struct TranslatedPass {
@@ -94,7 +94,10 @@ impl TranslatedStep {
         };
         let has_many_jobs = (step.jobs.len() >= 4 || poison) && !matches!(step.work, StepWork::Encoder { .. });
         let is_fixed = !has_code && !step.jobs.iter().any(varies);
-        Self { barriers, before_replay: Barrier::default(), pass, is_fixed, may_be_long: has_code || has_many_jobs }
+        // Validation layer 1.3.239 aborts when a secondary command buffer with queries is in two frames in flight.
+        let has_queries = pass.as_ref().is_some_and(|pass| pass.queries.is_some());
+        let tries_replay = (has_code || has_many_jobs) && !has_queries;
+        Self { barriers, before_replay: Barrier::default(), pass, is_fixed, tries_replay }
     }
 }
 
