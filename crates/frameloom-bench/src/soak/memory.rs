@@ -27,7 +27,14 @@ impl Gauge {
     }
 }
 
-/// Starts to count allocations.
+/// The CPU bytes that the graph's bounded cache of unused shaders may take while new shaders go from `before` to `after`.
+pub(super) fn filled_by_shaders(before: u32, after: u32) -> isize {
+    const MOST_CACHED: u32 = 1024;
+    const BYTES_EACH: isize = 200 << 10;
+    (after.min(MOST_CACHED) - before.min(MOST_CACHED)) as isize * BYTES_EACH
+}
+
+/// Starts to count allocations. The first gauge is that of CPU bytes.
 pub(super) fn gauges() -> Vec<Gauge> {
     CountingAllocator::start();
     let slacks = [

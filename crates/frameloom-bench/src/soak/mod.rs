@@ -27,6 +27,7 @@ use crate::{
 
 const FRAMES_IN_FLIGHT: usize = 4;
 const READINGS: u32 = 32;
+const NEW_SHADERS: &str = "new shaders";
 
 /// What a soak went through.
 #[derive(Debug)]
@@ -105,13 +106,16 @@ pub fn run(device: &wgpu::Device, spec: Spec, options: Options, also: impl Fn() 
         events,
         diary,
     };
-    let mut in_flight = VecDeque::new();
+    let (mut in_flight, mut early_shaders) = (VecDeque::new(), 0);
     for number in 0..frames {
         soak.frame = number;
         soak.advance().and_then(|()| also()).with_context(|| soak.story(number))?;
         let testimony = soak.witnesses.submitted(&soak.subject.graph).with_context(|| soak.story(number))?;
         // `reuse` leaves alone what has been handed out, so kept contents are only seen through the picture at first.
         let kept = number >= frames / 2;
+        if !kept {
+            early_shaders = soak.new_shaders();
+        }
         in_flight.push_back((number, soak.subject.capture(kept), soak.reference.capture(kept), testimony));
         let measures = (number + 1) % frames.div_ceil(READINGS) == 0;
         let may_stay = if measures || number + 1 == frames { 0 } else { FRAMES_IN_FLIGHT };
@@ -124,6 +128,7 @@ pub fn run(device: &wgpu::Device, spec: Spec, options: Options, also: impl Fn() 
             memory::read(&mut gauges, &soak.subject.graph);
         }
     }
+    gauges[0].slack += memory::filled_by_shaders(early_shaders, soak.new_shaders());
     gauges.iter().try_for_each(Gauge::check)?;
     Ok(Summary { events: soak.events, gauges })
 }
@@ -161,6 +166,10 @@ impl Soak {
         *self.events.entry(event).or_default() += 1;
     }
 
+    fn new_shaders(&self) -> u32 {
+        self.events.get(NEW_SHADERS).copied().unwrap_or(0)
+    }
+
     fn note(&mut self, event: &'static str, detail: impl std::fmt::Debug) {
         self.count(event);
         self.diary.drain(..self.diary.len().saturating_sub(30));
@@ -174,7 +183,7 @@ impl Soak {
     }
 
     fn change(&mut self, change: Change) -> Result<()> {
-        self.note("changes", change);
+        self.note(if matches!(change, Change::Revise(..)) { NEW_SHADERS } else { "changes" }, change);
         self.apply(change)
     }
 
