@@ -22,17 +22,21 @@ pub struct Chromium {
     /// The address of the session.
     session: String,
     site: String,
+    /// Has the browser's profile, which the driver leaves behind when it is killed.
+    _scratch: tempfile::TempDir,
 }
 
 impl Chromium {
     /// Starts a browser for the site at this address.
     pub fn start(site: String) -> Result<Self> {
-        let driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let (scratch, mut command) = (tempfile::tempdir()?, Command::new("chromedriver"));
+        let driver =
+            command.arg("--port=0").env("TMPDIR", scratch.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let driver =
             driver.context("cannot start chromedriver: install Chromium and ChromeDriver, and put it on PATH")?;
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
         let agent = config.timeout_global(Some(2 * PATIENCE)).build().into();
-        let mut browser = Self { driver, agent, session: String::new(), site };
+        let mut browser = Self { driver, agent, session: String::new(), site, _scratch: scratch };
 
         let mut lines = BufReader::new(browser.driver.stdout.take().context("chromedriver is mute")?).lines();
         let port = (lines.by_ref().map_while(Result::ok))
