@@ -16,6 +16,9 @@ use wgpu::WasmNotSendSync;
 /// How many frames a compile stays after it was last asked for. One that has not started by then never does.
 const PATIENCE: u64 = 8;
 
+/// How many finished shaders wait longer than that for the frame that asked for them, which may come only now and then.
+const MOST_UNCLAIMED: usize = 32;
+
 trait Value: Any + WasmNotSendSync {}
 impl<T: Any + WasmNotSendSync> Value for T {}
 
@@ -120,13 +123,27 @@ impl Garbage {
     }
 }
 
+struct Entry {
+    compile: Arc<Compile>,
+    /// The frame that last asked for it.
+    asked: u64,
+    /// Whether a frame has gone without its result, and none has taken that since.
+    is_wanted: bool,
+}
+
+impl Entry {
+    fn is_unclaimed(&self) -> bool {
+        self.is_wanted && self.compile.result.get().is_some()
+    }
+}
+
 /// The compiles that are under way or have just finished.
 #[derive(Default)]
 pub(crate) struct Tasks {
     /// Whether shaders that are not yet compiled are left to a task, rather than compiled at once.
     pub deferring: bool,
-    /// By the hash of its key, with the frame that last asked for it.
-    compiles: FxHashMap<u64, (Arc<Compile>, u64)>,
+    /// By the hash of its key.
+    compiles: FxHashMap<u64, Entry>,
     /// Those that were asked for and not done, since [`Tasks::take_awaited`].
     awaited: Vec<Arc<Compile>>,
     frame: u64,
@@ -143,10 +160,10 @@ impl Tasks {
         false
     }
 
-    fn find<K: Any + Hash + Eq>(&mut self, key: &K) -> Option<&Arc<Compile>> {
-        let (compile, asked) = self.compiles.get_mut(&FxBuildHasher.hash_one(key))?;
-        *asked = self.frame;
-        ((&*compile.key as &dyn Any).downcast_ref() == Some(key)).then_some(compile)
+    fn find<K: Any + Hash + Eq>(&mut self, key: &K) -> Option<&mut Entry> {
+        let entry = self.compiles.get_mut(&FxBuildHasher.hash_one(key))?;
+        entry.asked = self.frame;
+        ((&*entry.compile.key as &dyn Any).downcast_ref() == Some(key)).then_some(entry)
     }
 
     /// The compile with this key, which starts now unless it has already.
@@ -155,8 +172,8 @@ impl Tasks {
         K: Any + Hash + Eq + WasmNotSendSync,
         T: Any + WasmNotSendSync,
     {
-        if let Some(compile) = self.find(&key) {
-            return compile.clone();
+        if let Some(entry) = self.find(&key) {
+            return entry.compile.clone();
         }
         let hash = FxBuildHasher.hash_one(&key);
         let compile = Arc::new(Compile {
@@ -166,7 +183,7 @@ impl Tasks {
             state: Mutex::new(State::Queued),
             finished: Condvar::new(),
         });
-        self.compiles.insert(hash, (compile.clone(), self.frame));
+        self.compiles.insert(hash, Entry { compile: compile.clone(), asked: self.frame, is_wanted: false });
         #[cfg(not(target_family = "wasm"))]
         if let Some(spawner) = &self.spawner {
             let ticket = Ticket(Arc::downgrade(&compile));
@@ -185,20 +202,22 @@ impl Tasks {
         K: Any + Clone + Hash + Eq + WasmNotSendSync,
         T: Any + Clone + WasmNotSendSync,
     {
-        let compile = match self.deferring {
-            true => {
-                let (own_key, own_work) = (key.clone(), work.clone());
-                Some(self.start(key.clone(), move || own_work(&own_key).ok()))
-            }
-            false => self.find(&key).cloned().inspect(|compile| compile.finish()),
-        };
-        match compile {
-            Some(compile) if !compile.is_done() => {
-                self.awaited.push(compile);
-                Poll::Pending
-            }
-            compile => Poll::Ready(compile.and_then(|compile| compile.result()).map_or_else(|| work(&key), Ok)),
+        let deferring = self.deferring;
+        if deferring {
+            let (own_key, own_work) = (key.clone(), work.clone());
+            self.start(key.clone(), move || own_work(&own_key).ok());
         }
+        let Some(Entry { compile, is_wanted, .. }) = self.find(&key) else { return Poll::Ready(work(&key)) };
+        if !deferring {
+            compile.finish();
+        }
+        *is_wanted = !compile.is_done();
+        if *is_wanted {
+            let compile = compile.clone();
+            self.awaited.push(compile);
+            return Poll::Pending;
+        }
+        Poll::Ready(compile.result().map_or_else(|| work(&key), Ok))
     }
 
     /// Frees garbage within so many frames.
@@ -233,7 +252,17 @@ impl Tasks {
     /// Gives up those that nobody holds and that no recent frame has asked for.
     pub fn next_frame(&mut self) {
         self.frame += 1;
-        self.compiles.retain(|_, (compile, asked)| self.frame - *asked <= PATIENCE || Arc::strong_count(compile) > 1);
+        let is_due = |entry: &Entry| self.frame - entry.asked > PATIENCE && Arc::strong_count(&entry.compile) == 1;
+        self.compiles.retain(|_, entry| !is_due(entry) || entry.is_unclaimed());
+        if self.compiles.len() > MOST_UNCLAIMED {
+            let due = self.compiles.iter().filter(|(_, entry)| is_due(entry));
+            let mut oldest: Vec<_> = due.map(|(&hash, entry)| (entry.asked, hash)).collect();
+            oldest.sort_unstable();
+            oldest.truncate(oldest.len().saturating_sub(MOST_UNCLAIMED));
+            let mut garbage = Garbage::default();
+            garbage.add(oldest.iter().filter_map(|(_, hash)| self.compiles.remove(hash)));
+            self.dispose(garbage, PATIENCE);
+        }
     }
 
     pub fn clear(&mut self) {

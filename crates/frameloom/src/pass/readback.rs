@@ -160,7 +160,9 @@ impl Readback {
     pub fn wait(&mut self) -> Result<ReadbackData, Error> {
         self.map_latest();
         let (Some(oldest), Some(device)) = (self.in_flight.front(), &self.device) else {
-            return Err(Error::misuse("readback", "it has nothing to wait for: call `request`, then render a frame"));
+            let problem =
+                "it has nothing to wait for: call `request`, then render a frame in which it is not `pending`";
+            return Err(Error::misuse("readback", problem));
         };
         if cfg!(target_arch = "wasm32") {
             return Err(Error::misuse("readback", "the web cannot wait: call `take` in later frames"));

@@ -161,6 +161,30 @@ fn passes_that_are_enabled_together_join_together() {
 }
 
 #[test]
+fn a_frame_that_waits_for_one_pass_waits_for_those_enabled_with_it() {
+    each_variant(|rig| {
+        let (_pool, [_, green, blue]) = chain(rig, 1);
+        rig.set_wait(blue, true);
+        [green, blue].into_iter().for_each(|pass| rig.set_enabled(pass, true));
+        rig.expect("wwww");
+    });
+}
+
+#[test]
+fn a_pass_that_is_enabled_now_and_then_gets_to_run_and_to_fuse() {
+    each_variant(|rig| {
+        let (pool, [_, green, _]) = chain(rig, 1);
+        for frame in 1..=12 * 8 {
+            pool.run();
+            rig.set_enabled(green, frame % 12 == 0);
+            rig.frame();
+        }
+        assert_eq!(rig.columns(&rig.target), "yyyy");
+        assert!(is_fused(rig));
+    });
+}
+
+#[test]
 fn a_pass_that_is_disabled_or_removed_while_it_waits_stays_out() {
     each_variant(|rig| {
         let (pool, [_, green, blue]) = chain(rig, 1);

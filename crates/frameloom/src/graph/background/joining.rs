@@ -65,11 +65,18 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Holds back the latest newcomers until these compiles are done, and ends the attempt if there are any.
+    ///
+    /// If frames wait for one of them, they wait for all.
     pub(super) fn hold_newcomers(&mut self, awaited: &mut Awaited) -> Result<(), Failure> {
         let newcomers = self.passes.list.slots.iter().filter(|(_, slot)| slot.can_be_held());
         let Some(since) = newcomers.map(|(_, slot)| slot.joining.since.unwrap_or(self.resources.ticks)).max() else {
             return Ok(());
         };
+        let is_punctual =
+            |it: &Joining| it.must_wait && !it.has_run && it.since.unwrap_or(self.resources.ticks) == since;
+        if self.passes.list.slots.iter().any(|(_, slot)| slot.enabled && is_punctual(&slot.joining)) {
+            return Ok(());
+        }
         self.hold(since, since);
         self.background.cohorts.push(Cohort { since, awaited: std::mem::take(awaited) });
         self.background.has_held = true;

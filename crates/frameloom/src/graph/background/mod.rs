@@ -85,7 +85,7 @@ impl<D: FrameData> Graph<D> {
     }
 
     /// Has frames wait for a pass's pipelines, rather than go on without it. That is for a pass that must not be late, or
-    /// that is enabled for one frame only.
+    /// that is enabled for one frame only. Frames then also wait for the passes that are enabled along with it.
     pub fn set_wait(&mut self, pass: impl Into<PassId>, wait: bool) {
         if let Some(slot) = self.slot_mut(pass.into(), "set_wait") {
             slot.joining.must_wait = wait;
