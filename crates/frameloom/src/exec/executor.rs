@@ -64,7 +64,7 @@ pub(crate) enum Fit {
     Good,
     /// Larger memory has taken its place, so holding it is a waste.
     Outgrown,
-    /// It is much larger than the program needs, and no other holds it.
+    /// It is much larger than the program needs.
     Oversized,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use frameloom_plan::{Lifetime, Optimizations, Shape};
+use frameloom_plan::{Few, Lifetime, Optimizations, Shape};
 use rustc_hash::FxHashSet;
 
 use super::{
@@ -131,13 +131,22 @@ impl Configuration {
         self.plain.iter().chain(&self.special).filter_map(|it| Some((&*it.program, it.bound.as_ref()?)))
     }
 
+    fn has_fit(&self, fit: Fit) -> bool {
+        self.bounds().any(|(_, bound)| bound.executor().memory_fit() == fit)
+    }
+
+    /// Whether its targets may have another turn, for which the passes that ask for a size will declare again.
+    fn may_get_successor(&self, current: &Self, now: u64) -> bool {
+        self.key.sizes[1..] != current.key.sizes[1..] && now - self.visits.last <= Visits::MOST_TURNS
+    }
+
     /// Whether it may keep its memory while one of other sizes is current.
     fn may_stay_bound(&mut self, current: &Self, resources: &Resources) -> bool {
         let is_only_scale = self.key.sizes[1..] == current.key.sizes[1..];
         if self.visits.is_due_back(resources.ticks, is_only_scale) {
             return true;
         }
-        if !is_only_scale || self.bounds().any(|(_, bound)| bound.executor().memory_fit() == Fit::Outgrown) {
+        if !is_only_scale || self.has_fit(Fit::Outgrown) {
             return false;
         }
         let beside = current.current().and_then(|planned| planned.bound.as_ref());
@@ -171,6 +180,8 @@ pub(super) struct Programs {
     /// How often another program was chosen.
     pub revision: u64,
     chosen: u64,
+    /// The tick since which every frame has had much more of the executor's memory than it needs.
+    oversized_since: Option<u64>,
 }
 
 impl Programs {
@@ -247,6 +258,8 @@ impl Programs {
                 Lifetime::Cached { dirty } if !written[index] => Some((ids[index], resource.shape.clone(), !dirty)),
                 _ => None,
             });
+        let predecessor = self.list.iter().rfind(|other| other.dead && other.key.sizes == key.sizes);
+        let visits = predecessor.map_or(Visits::new(resources.ticks), |predecessor| predecessor.visits.clone());
         self.list.push(Configuration {
             key,
             serial: unique(),
@@ -257,7 +270,7 @@ impl Programs {
             description: Some(description),
             plain: None,
             special: None,
-            visits: Visits::new(resources.ticks),
+            visits,
             last_submitted: 0,
             dead: false,
         });
@@ -309,32 +322,30 @@ impl Programs {
     pub fn evict(&mut self, resources: &Resources, ticks: Option<u64>) -> bool {
         let Some((current, others)) = self.list.split_last_mut() else { return false };
         let now = resources.ticks;
-        let is_idle = |configuration: &Configuration| {
-            let age = now - configuration.visits.last;
-            ticks.is_none_or(|ticks| age > ticks) || (configuration.dead && age > 0)
-        };
-        let (mut freed, mut has_forgotten_size) = (false, false);
-        for configuration in others {
-            let programs = configuration.plain.iter_mut().chain(&mut configuration.special);
+        let is_over = |since: u64| ticks.is_none_or(|ticks| now - since > ticks);
+        // The render scale has settled below what the heaps were made for, or the passes that needed them are off.
+        self.oversized_since = current.has_fit(Fit::Oversized).then(|| self.oversized_since.unwrap_or(now));
+        let shrinks = self.oversized_since.take_if(|since| is_over(*since)).is_some();
+        let (mut freed, mut forgotten) = (false, Few::new());
+        for other in others {
+            let programs = other.plain.iter_mut().chain(&mut other.special);
             programs.filter_map(|planned| planned.interim.as_mut()).for_each(Interim::lose_interest);
-            let mut is_over = configuration.dead || is_idle(configuration);
-            if configuration.key.sizes != current.key.sizes {
-                (configuration.dead, has_forgotten_size) = (is_over, has_forgotten_size || is_over);
-                is_over = is_over || !configuration.may_stay_bound(current, resources);
-            }
-            freed |= is_over && configuration.unbind();
+            let (is_idle, has_other_sizes) = (is_over(other.visits.last), other.key.sizes != current.key.sizes);
+            let is_forgotten = match other.dead {
+                true => is_idle || !other.may_get_successor(current, now),
+                false => is_idle && has_other_sizes,
+            };
+            let stays_bound = !(is_idle || is_forgotten || (shrinks && other.has_fit(Fit::Oversized)))
+                && (!has_other_sizes || other.may_stay_bound(current, resources));
+            freed |= !stays_bound && other.unbind();
+            forgotten.extend(is_forgotten.then_some(other.serial));
         }
-        // The render scale has settled below what its heaps were made for.
-        let is_oversized = |(_, bound): (_, &Bound)| bound.executor().memory_fit() == Fit::Oversized;
-        if has_forgotten_size && current.bounds().any(is_oversized) {
-            freed |= current.unbind();
-        }
-        freed |= is_idle(current) && current.unbind();
+        let is_idle = is_over(current.visits.last) || (current.dead && now > current.visits.last);
+        freed |= (is_idle || shrinks) && current.unbind();
         if let (Some(plain), Some(_)) = (&mut current.plain, &current.special) {
             freed |= plain.bound.take().is_some();
         }
-        let last = current.serial;
-        self.forgotten.extend(self.list.extract_if(.., |other| other.serial != last && other.dead));
+        self.forgotten.extend(self.list.extract_if(.., |other| forgotten.contains(&other.serial)));
         freed
     }
 }

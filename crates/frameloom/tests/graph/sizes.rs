@@ -95,6 +95,27 @@ fn sizes_that_take_turns_keep_their_memory_until_they_stop() {
 }
 
 #[test]
+fn sizes_keep_their_memory_if_two_views_share_one_or_a_pass_declares_again() {
+    for (widths, declares) in [(&[64, 80, 64, 96, 112, 128, 144, 160][..], false), (&[64, 80, 96], true)] {
+        each_variant(|rig| {
+            add_passes(rig);
+            let out = rig.out;
+            declares.then(|| rig.add_pass(LeftHalf(out)));
+            let targets: Vec<_> = widths.iter().map(|&width| rig.gpu.target(Rgba8Unorm, [width, 64])).collect();
+            let mut bytes = Vec::new();
+            for target in targets.iter().cycle().take(6 * widths.len()) {
+                rig.render(&(), target).unwrap();
+                bytes.push(rig.allocated_bytes());
+            }
+            let settled = &bytes[4 * widths.len()..];
+            assert!(settled.iter().all(|&held| held == settled[0]), "{bytes:?}");
+            (0..20).for_each(|_| _ = rig.render(&(), &targets[0]).unwrap());
+            assert!(rig.allocated_bytes() <= bytes[0] * 5 / 4, "{} of {bytes:?}", rig.allocated_bytes());
+        });
+    }
+}
+
+#[test]
 fn a_window_that_is_dragged_holds_two_sizes_at_most() {
     each_variant(|rig| {
         add_passes(rig);
@@ -136,6 +157,7 @@ fn render_scales_share_one_heap_that_shrinks_once_the_scale_settles() {
     add_passes(&mut fresh);
     fresh.resize([512, 256]);
     assert!(held.0 <= frame_at(&mut fresh, 23).0 * 5 / 4);
-    (0..64).for_each(|_| _ = frame_at(rig, 0));
+    // Two low scales hold the heap together.
+    (0..64).for_each(|step| _ = frame_at(rig, step % 2));
     assert!(rig.allocated_bytes() < held.0 / 2);
 }

@@ -226,7 +226,7 @@ impl Images {
         let mut shared = self.heaps.iter().zip(&self.needs);
         if shared.clone().any(|(heap, _)| heap.is_outgrown.load(Relaxed)) {
             Fit::Outgrown
-        } else if shared.any(|(heap, &needs)| Arc::strong_count(heap) == 1 && !heap.is_snug(needs)) {
+        } else if shared.any(|(heap, &needs)| !heap.is_snug(needs)) {
             Fit::Oversized
         } else {
             Fit::Good
