@@ -1,6 +1,7 @@
 //! The graph: its passes, its plans, and the course of a frame.
 
 mod background;
+mod configuration;
 mod editing;
 mod eviction;
 mod executor;

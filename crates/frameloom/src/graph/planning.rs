@@ -3,7 +3,7 @@
 use frameloom_plan::Reason;
 
 use super::{
-    programs::{Key, Planned},
+    configuration::{Key, Planned},
     reuse::Variant,
 };
 use crate::{

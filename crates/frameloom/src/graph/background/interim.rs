@@ -1,7 +1,7 @@
 //! The plain plan that stands in while the optimised one is compiled.
 
 use super::Awaited;
-use crate::{FrameData, Graph, Optimization, Optimizations, error::Failure, graph::programs::Planned};
+use crate::{FrameData, Graph, Optimization, Optimizations, error::Failure, graph::configuration::Planned};
 
 /// What a stand-in waits for.
 pub(in crate::graph) struct Interim {

@@ -12,7 +12,7 @@ use crate::{
     Error, FrameData, Graph, Optimizations, Resources, Settings, Transfer,
     device::Gpu,
     error::Failure,
-    graph::{inspect::allocated_bytes, passes::WithData, programs::Planned},
+    graph::{configuration::Planned, inspect::allocated_bytes, passes::WithData},
     nodes::Context,
     program::{Description, Member},
     resources::Kind,
