@@ -24,7 +24,8 @@ pub struct Settings {
     pub cached_plans: usize,
     /// The most bytes of textures and buffers that the graph may hold. Past it, the graph acts as when out of memory.
     pub memory_budget: Option<u64>,
-    /// The most bytes that the optimisation `reuse` keeps. By default, as many as the frame's transient resources take.
+    /// The most bytes that the optimisation `reuse` keeps, for all outputs. By default, each frame may keep as many as its
+    /// transient resources take.
     pub reuse_budget: Option<u64>,
     /// Whether GPU passes and debug groups carry pass names, for RenderDoc and Xcode. On in debug builds.
     pub labels: bool,

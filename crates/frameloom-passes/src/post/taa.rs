@@ -139,6 +139,8 @@ impl<D: FrameData> Pass<D> for Taa {
         if p.history_age(self.history).is_none_or(|age| age == 0) {
             self.previous_view_projection = camera.previous_view_projection;
         }
+        // The weight is a refinement, but another `blend` is news.
+        p.set_key(self.node, self.blend.to_bits().into());
         let still = p.still_frames(self.node).min(frames);
         let (is_fresh, is_upscaling) = (still == frames, p.size(self.color)[1] < p.size(self.history)[1]);
         let has_enough = still >= self.frames_to_settle(is_fresh, is_upscaling);

@@ -36,6 +36,10 @@ pub(super) fn check(context: Context, formats: &mut Formats, node: &Node, access
         whole.mips
     );
     require!(
+        layers.end <= 1 || !resource.shape.is_volume(),
+        "it is a 3D texture, whose slices only a draw takes as layers: copy or read one with `region_3d`"
+    );
+    require!(
         !layers.is_empty() && layers.end <= whole.layers.end,
         "it has no layers {layers:?}: choose some of {:?}",
         whole.layers

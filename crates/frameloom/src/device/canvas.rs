@@ -8,7 +8,8 @@ use crate::{Error, slots::unique};
 /// A target for a host that lends only a render pass, as egui's paint callbacks do.
 ///
 /// The graph draws to it as to a window: each frame starts from transparent black. [`paint`](Self::paint) then draws
-/// the last finished picture over the pass's viewport. A clone is cheap and paints the same picture.
+/// the last finished picture over the pass's viewport. A frame in which no pass draws to it leaves that as it is. A clone
+/// is cheap and shares the picture, also when it is rendered to.
 ///
 /// ```
 /// # use frameloom::{*, wgpu::TextureFormat};
@@ -156,6 +157,8 @@ impl Painting {
             [false, true] => "to_linear",
             _ => "as_it_is",
         };
+        let is_premultiplied = self.blend.is_some_and(|blend| blend.color == wgpu::BlendComponent::OVER);
+        let constants = &[("PREMULTIPLIED", f64::from(is_premultiplied))];
         let untouched = |format: TextureFormat| wgpu::DepthStencilState {
             format,
             depth_write_enabled: format.has_depth_aspect().then_some(false),
@@ -175,7 +178,7 @@ impl Painting {
             fragment: Some(wgpu::FragmentState {
                 module,
                 entry_point: Some(fragment),
-                compilation_options: Default::default(),
+                compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
                 targets: &[Some(wgpu::ColorTargetState { blend: self.blend, ..self.to.into() })],
             }),
             primitive: Default::default(),

@@ -43,7 +43,8 @@ impl<'a> Region<'a> {
         Self { format, ..self }
     }
 
-    /// Draws only the part that lies in this second rectangle of the view, as inside a scroll area.
+    /// Draws only the part that lies in this second rectangle of the view, as inside a scroll area. wgpu does not tell
+    /// a view's size, so in a view of a smaller mip the rectangle must lie inside.
     pub fn clip(self, corner: [u32; 2], size: [u32; 2]) -> Self {
         Self { clip: Some((corner, size)), ..self }
     }
@@ -66,7 +67,10 @@ impl<'a> Region<'a> {
             earlier.filter(|canvas| canvas.painting() == painting).unwrap_or_else(|| Canvas::with(painting));
         canvas.resize(self.size);
         // Holding the texture instead would keep a window's image from its swapchain.
-        canvas.set_place(FxBuildHasher.hash_one((self.view.texture(), self.corner, self.clip)));
+        let texture = self.view.texture();
+        // Hosts make a new view in each frame, so it counts only where it may be of another mip or layer.
+        let part = (texture.mip_level_count() > 1 || texture.depth_or_array_layers() > 1).then_some(self.view);
+        canvas.set_place(FxBuildHasher.hash_one((texture, part, self.corner, self.clip)));
         canvas
     }
 

@@ -158,6 +158,7 @@ impl<D: FrameData> Graph<D> {
                 presented = presented.and(catch_unwind(AssertUnwindSafe(|| swapchain.present(&self.gpu.queue))));
             }
         }
+        self.resources.awaits_host_submit = handed_over;
         self.release_surfaces();
         self.advance_reuse();
         self.advance_histories();

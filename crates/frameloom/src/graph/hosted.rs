@@ -63,6 +63,7 @@ impl<D: FrameData> Graph<D> {
         targets: &mut [(TextureHandle, Target)],
         may_submit: bool,
     ) -> Result<Option<Commands>, Error> {
+        self.finish_handed_over();
         let recorded = self.with_canvases(targets, |graph, targets| graph.record_frame(data, targets, may_submit));
         let Some(mut commands) = recorded? else { return Ok(None) };
         if has_region(targets) {
@@ -77,7 +78,7 @@ impl<D: FrameData> Graph<D> {
         targets: &mut [(TextureHandle, Target)],
         work: impl FnOnce(&mut Self, &mut [(TextureHandle, Target)]) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.finish_handed_over();
+        self.notice_dropped_commands();
         if !has_region(targets) && self.hosted.canvases.is_empty() {
             return work(self, targets);
         }
@@ -121,7 +122,7 @@ impl<D: FrameData> Graph<D> {
         catch(&self.gpu.device, record).map_err(|error| match error {
             Error::Gpu { cause, .. } => Error::Setup(format!(
                 "a region's view cannot be drawn to: it must be one mip and layer with `RENDER_ATTACHMENT` usage, in its \
-                 texture's format or the one given to `Region::view_format`: {cause}"
+                 texture's format or the one given to `Region::view_format`, and a clip must lie inside its mip: {cause}"
             )),
             other => other,
         })
@@ -138,11 +139,17 @@ impl<D: FrameData> Graph<D> {
 
     /// Does what had to wait for the host's submit, which has happened by the next frame or never will.
     fn finish_handed_over(&mut self) {
-        let timed = self.hosted.timed.take();
-        if self.hosted.dropped.swap(false, Relaxed) {
-            self.resources.distrust_contents();
-        } else if let Some(((program, cpu), timer)) = timed.zip(self.timer.as_mut()) {
+        self.notice_dropped_commands();
+        self.resources.awaits_host_submit = false;
+        if let Some(((program, cpu), timer)) = self.hosted.timed.take().zip(self.timer.as_mut()) {
             timer.submitted(&program, self.resources.frames - 1, cpu);
+        }
+    }
+
+    fn notice_dropped_commands(&mut self) {
+        if self.hosted.dropped.swap(false, Relaxed) {
+            self.hosted.timed = None;
+            self.resources.distrust_contents();
         }
     }
 }

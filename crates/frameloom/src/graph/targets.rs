@@ -13,7 +13,13 @@ impl<D: FrameData> Graph<D> {
         }
         self.resources.set_render_scale(scale);
         let mut targeted = SmallVec::<[_; 2]>::new();
-        for (handle, target) in targets {
+        for (position, (handle, target)) in targets.iter().enumerate() {
+            if targets[..position].iter().any(|(earlier, _)| earlier.id == handle.id) {
+                let name = self.resources.name(*handle).unwrap_or_default();
+                return Err(Error::Setup(format!(
+                    "{name:?} is given two targets: draw to a second one from `add_output`"
+                )));
+            }
             if self.resources.set_target(handle.id, target)? {
                 targeted.push(handle.id);
                 // The next frame must take it back even if a later target is refused.

@@ -128,7 +128,7 @@ impl Material {
         Self { bindings: self.bindings, revision, ..Self::new(&self.name) }
     }
 
-    /// Changes a value given to [`uniform`](Self::uniform), or one field of it, from the next frame on. A value that
+    /// Changes a value given to [`uniform`](Self::uniform), or one field of it, from the next submit on. A value that
     /// does not fit a shader that has read it is refused.
     pub fn set<T: ShaderData>(&mut self, name: &str, value: T) -> Result<(), Error> {
         let (name, path) = split_path(name);

@@ -152,7 +152,7 @@ impl Window {
         };
         if (0..3).any(|axis| size[axis] == 0 || origin[axis].saturating_add(size[axis]) > whole[axis]) {
             return Err(format!(
-                "has {whole:?} texels, and its region is {size:?} at {origin:?}: keep some, inside it"
+                "has {whole:?} texels, and its region is {size:?} at {origin:?}: choose one that lies inside it and is not empty"
             ));
         }
         let (block_width, block_height) = shape.format.block_dimensions();

@@ -120,7 +120,8 @@ pub trait Pass<D: FrameData = ()>: Sized + WasmNotSendSync + 'static {
 
     /// Comes in place of `submitted`, which it calls by default, for a frame that was
     /// [handed over](crate::Recorded::hand_over) to a host. The submit is still to come, so a buffer that the frame uses
-    /// must not be mapped before the next `prepare`.
+    /// must not be mapped before the next `prepare`. A host with such a pass submits before it asks
+    /// [`would_change`](crate::Graph::would_change), which prepares too.
     fn handed_over(&mut self) {
         Pass::submitted(self);
     }

@@ -1,6 +1,9 @@
 use std::{
     collections::VecDeque,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use crate::{
@@ -71,6 +74,7 @@ struct Copied {
     buffer: wgpu::Buffer,
     frame: u64,
     layout: Rows,
+    has_run: Arc<AtomicBool>,
     mapped: Arc<OnceLock<bool>>,
 }
 
@@ -140,6 +144,11 @@ impl Readback {
 
     /// The oldest result, if it has arrived.
     pub fn take(&mut self) -> Option<ReadbackData> {
+        // No `prepare` may follow a frame that was handed over.
+        if self.unmapped && self.in_flight.back().is_some_and(|latest| latest.has_run.load(Relaxed)) {
+            self.map_latest();
+            _ = self.device.as_ref().map(|device| device.poll(wgpu::PollType::Poll));
+        }
         let Copied { buffer, frame, layout, .. } =
             self.in_flight.pop_front_if(|copied| copied.mapped.get().is_some())?;
         // Mapping fails only on a lost device, whose results are lost with it.
@@ -170,8 +179,11 @@ impl Readback {
         let waited = device.poll(wgpu::PollType::wait_indefinitely());
         waited.map_err(|cause| Error::Gpu { pass: Some("readback".into()), cause: cause.to_string() })?;
         // Another thread's poll may have taken the callback and not yet have run it.
-        oldest.mapped.wait();
-        self.take().ok_or(Error::DeviceLost)
+        let failure = match oldest.mapped.wait() {
+            true => Error::misuse("readback", "the host has dropped the frame that it read: render another"),
+            false => Error::DeviceLost,
+        };
+        self.take().ok_or(failure)
     }
 
     fn map_latest(&mut self) {
@@ -231,7 +243,9 @@ impl<D: FrameData> Pass<D> for Readback {
         self.node = declare.raw_encoder(
             Raw::new(&name).copy_from(source).skippable().side_effect(),
             move |this, encoder, frame| {
-                let Some(Copied { buffer, layout, .. }) = &this.staged else { return Ok(()) };
+                let Some(Copied { buffer, layout, has_run, .. }) = &this.staged else { return Ok(()) };
+                let has_run = has_run.clone();
+                encoder.on_submitted_work_done(move || has_run.store(true, Relaxed));
                 encoder.clear_buffer(buffer, buffer.size() - SEAL.len() as u64, None);
                 match source {
                     Handle::Buffer(source) => {
@@ -262,7 +276,9 @@ impl<D: FrameData> Pass<D> for Readback {
     }
 
     fn prepare(&mut self, prepare: &mut Prepare, _: &D::Data<'_>) -> PassResult {
-        self.map_latest();
+        if !prepare.awaits_host_submit {
+            self.map_latest();
+        }
         self.spare.extend(self.staged.take().map(|unsubmitted| unsubmitted.buffer));
         if self.declared != Some(self.handle(prepare)?) {
             prepare.declare_again();
@@ -286,7 +302,8 @@ impl<D: FrameData> Pass<D> for Readback {
             }
         };
         prepare.queue().write_buffer(&buffer, size - SEAL.len() as u64, SEAL);
-        self.staged = Some(Copied { buffer, frame: prepare.frame_index(), layout, mapped: Arc::default() });
+        let (has_run, mapped) = Default::default();
+        self.staged = Some(Copied { buffer, frame: prepare.frame_index(), layout, has_run, mapped });
         Ok(())
     }
 

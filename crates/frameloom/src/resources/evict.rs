@@ -32,7 +32,9 @@ impl Resources {
             if !is_idle(id, false, ticks - *entry.last_used.get_mut()) {
                 continue;
             }
-            if entry.contents.is_lapsed_history() {
+            if let Kind::Output(output) = &mut entry.kind {
+                output.resting_texture = None;
+            } else if entry.contents.is_lapsed_history() {
                 entry.contents = Contents::default();
                 freed = true;
             } else if entry.is_cached()

@@ -1,6 +1,6 @@
 //! What a persistent or history resource starts from, in place of its clear value.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use bytemuck::NoUninit;
 use frameloom_plan::{Lifetime, Part, Shape, TextureShape};
@@ -49,9 +49,11 @@ impl Resources {
             }
         };
         let bytes: &[u8] = bytemuck::cast_slice(values);
+        // A pass gives all its parts again whenever it runs, and one of those may lie over another.
+        let is_covered = self.running_pass().is_none() && self.is_initial_covered(handle);
         let Some(entry) = self.entries.get_mut(handle.id()) else { return self.note(Error::stale("set_initial")) };
         let earlier = entry.initial.iter().find(|part| part.handle == handle);
-        if earlier.map_or(&[][..], |part| &part.bytes) == bytes {
+        if earlier.map_or(&[][..], |part| &part.bytes) == bytes && !is_covered {
             return;
         }
         entry.initial.retain(|part| part.handle != handle);
@@ -72,6 +74,19 @@ impl Resources {
             // The plans that exist have not checked it.
             _ => self.changes.resource_redescribed(handle.id()),
         }
+    }
+
+    /// Whether later initial contents lie over some of those that this handle was given.
+    fn is_initial_covered(&self, handle: Handle) -> bool {
+        let Some((entry, (shape, _))) = self.entries.get(handle.id()).zip(self.shape(handle.id())) else {
+            return false;
+        };
+        let overlap = |a: &Range<u32>, b: &Range<u32>| a.start < b.end && b.start < a.end;
+        let later = entry.initial.iter().skip_while(|given| given.handle != handle).skip(1);
+        let own = handle.part(&shape);
+        later
+            .map(|given| given.handle.part(&shape))
+            .any(|it| overlap(&it.mips, &own.mips) && overlap(&it.layers, &own.layers))
     }
 }
 

@@ -153,7 +153,7 @@ impl Resources {
             entry.contents = Contents::default();
             match &mut entry.kind {
                 Kind::Uniform(range) => *range = self.uniforms.add(old.read(range.clone())),
-                Kind::Output(output) => (output.texture, output.shown) = (None, None),
+                Kind::Output(output) => (output.texture, output.resting_texture, output.shown) = (None, None, None),
                 _ => {}
             }
         }

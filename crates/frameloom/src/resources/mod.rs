@@ -77,6 +77,8 @@ pub struct Resources {
     pub(crate) declaring: Option<Declaring>,
     /// The pass whose `prepare` is running.
     pub(crate) preparing: Option<Id>,
+    /// Whether the last frame was handed over and no other has begun, so that its submit may be still to come.
+    pub(crate) awaits_host_submit: bool,
     /// By owner.
     private: FxHashMap<Id, Private>,
     made_in_prepare: evict::MadeInPrepare,
@@ -105,6 +107,7 @@ impl Resources {
             ticks: 0,
             declaring: None,
             preparing: None,
+            awaits_host_submit: false,
             private: FxHashMap::default(),
             made_in_prepare: Default::default(),
             lapsed: Vec::new(),

@@ -11,6 +11,8 @@ pub(crate) struct Output {
     /// Whether this frame has a target for it.
     pub present: bool,
     pub texture: Option<Object>,
+    /// The texture that it had before it was left without a target, until that is evicted.
+    pub resting_texture: Option<Object>,
     /// The configuration whose frame its target last got.
     pub shown: Option<u64>,
     /// The identity of the last swapchain.
@@ -19,7 +21,8 @@ pub(crate) struct Output {
 
 impl Output {
     pub fn new(format: wgpu::TextureFormat) -> Self {
-        Self { format, info: None, surface: false, present: false, texture: None, shown: None, swapchain: 0 }
+        let (info, texture, resting_texture, shown) = Default::default();
+        Self { format, info, surface: false, present: false, texture, resting_texture, shown, swapchain: 0 }
     }
 }
 
@@ -61,10 +64,16 @@ impl Resources {
             Target::Texture(texture) => Some(*texture),
             Target::Swapchain(_) | Target::Region(_) => None,
         };
+        let resting = output.resting_texture.take();
         if output.texture.as_ref().and_then(Object::texture) != texture {
-            (output.texture, output.shown) = (texture.cloned().map(Object::Texture), None);
-            entry.changed = Stamps::all(now);
+            output.texture = texture.cloned().map(Object::Texture);
             self.changes.import_swapped();
+            if texture.is_none() || resting != output.texture {
+                (output.shown, entry.changed) = (None, Stamps::all(now));
+            }
+        }
+        if output.shown.is_none() {
+            entry.contents.written = [None; 2];
         }
         if (output.info, output.surface, output.present) != (Some(info), texture.is_none(), true) {
             (output.info, output.surface, output.present) = (Some(info), texture.is_none(), true);
@@ -79,7 +88,7 @@ impl Resources {
     /// Leaves an output without a target in this frame.
     pub(crate) fn remove_target(&mut self, id: Id) {
         if let Some(output) = self.output_mut(id) {
-            (output.present, output.texture) = (false, None);
+            (output.present, output.resting_texture) = (false, output.texture.take());
             self.changes.configuration_changed();
         }
     }

@@ -183,6 +183,80 @@ fn a_frame_that_is_handed_over_maps_nothing_before_the_host_submits() {
 }
 
 #[test]
+fn a_question_before_the_hosts_submit_maps_nothing_and_the_result_needs_no_further_frame() {
+    each_variant_on(&Gpu::best(), |rig| {
+        let (sum, view) = (counter(rig), host(rig));
+        let (readback, region) = (rig.add_pass(Readback::new(sum)), Region::new(&view, [0, 0], SIZE));
+        rig.settings_mut().timings = true;
+        for count in 1..4 {
+            rig[readback].request();
+            let commands = rig.record(&(), region).unwrap().unwrap().hand_over().unwrap();
+            rig.would_change(&(), region).unwrap();
+            assert!(rig[readback].take().is_none());
+            rig.gpu.queue.submit(commands);
+            rig.gpu.wait();
+            assert_eq!(rig[readback].take().unwrap().bytes[0], count);
+        }
+        rig[readback].request();
+        drop(rig.record(&(), region).unwrap().unwrap().hand_over().unwrap());
+        assert!(rig[readback].wait().unwrap_err().to_string().contains("the host has dropped the frame"));
+    });
+}
+
+#[test]
+fn half_covering_grey_leaves_the_same_grey_whether_it_is_held_as_codes_or_as_light() {
+    let gpu = Gpu::new();
+    for (output, half_grey, host) in [(Rgba8UnormSrgb, 0.108, Rgba8Unorm), (Rgba8Unorm, 0.251, Rgba8UnormSrgb)] {
+        let mut graph: Graph = Graph::new(&gpu.device, &gpu.queue, output);
+        graph.add_pass(fill("veil", [half_grey, 0.0, 0.0, 0.5]).to(graph.output()));
+        let texture = gpu.target(host, [1, 1]);
+        gpu.queue.write_texture(texture.as_image_copy(), &[128, 0, 0, 255], Default::default(), texture.size());
+        let view = texture.create_view(&Default::default());
+        let region = Region::new(&view, [0, 0], [1, 1]).blend(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        graph.render(&(), region).unwrap();
+        let red = gpu.read_texture(&texture, 0, 0)[0];
+        assert!(red.abs_diff(128) <= 2, "{red} on {host:?}");
+    }
+}
+
+#[test]
+fn an_output_with_two_targets_is_refused() {
+    each_variant(|rig| {
+        stripes(rig);
+        let (out, view) = (rig.out, host(rig));
+        let mut targets = [0, 4].map(|x| (out, Region::new(&view, [x, 0], SIZE).into()));
+        assert!(rig.render_to(&(), &mut targets).unwrap_err().to_string().contains("is given two targets"));
+        rig.render_to(&(), &mut targets[1..]).unwrap();
+        assert_eq!(rig.columns(view.texture()), "bbbbrg.w");
+    });
+}
+
+#[test]
+fn a_region_in_another_layer_would_change() {
+    let gpu = Gpu::new();
+    let mut rig = Rig::new(&gpu);
+    stripes(&mut rig);
+    let size = wgpu::Extent3d { width: 4, height: 2, depth_or_array_layers: 2 };
+    let (format, usage) = (Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT);
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor { size, format, usage, ..compat::TEXTURE });
+    let layers = [0, 1].map(|base_array_layer| {
+        let (dimension, array_layer_count) = (Some(wgpu::TextureViewDimension::D2), Some(1));
+        texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension,
+            base_array_layer,
+            array_layer_count,
+            ..Default::default()
+        })
+    });
+    let [first, second] = layers.each_ref().map(|view| Region::new(view, [0, 0], SIZE));
+    for _ in 0..8 {
+        rig.would_change(&(), first).unwrap();
+        rig.render(&(), first).unwrap();
+    }
+    assert!(!rig.would_change(&(), first).unwrap() && rig.would_change(&(), second).unwrap());
+}
+
+#[test]
 fn what_a_dropped_frame_would_have_drawn_is_drawn_again() {
     each_variant(|rig| {
         let (out, lut) = (rig.out, rig.texture("lut", color().cached()));

@@ -71,6 +71,25 @@ fn mips_and_layers_start_and_are_reset_by_themselves() {
 }
 
 #[test]
+fn the_last_of_contents_that_overlap_count_even_if_they_were_given_before() {
+    each_variant(|rig| {
+        let texture = rig.texture_with("pair", Texture::new(R8Unorm).size(1, 1).layers(2), &[1_u8, 2]);
+        let readback = rig.add_pass(Readback::new(texture).every_frame());
+        let calls: [(_, &[u8], _); 4] = [
+            (texture.layer(1), &[9], [1, 9]),
+            (texture, &[3, 4], [3, 4]),
+            (texture.layer(1), &[9], [3, 9]),
+            (texture, &[3, 4], [3, 4]),
+        ];
+        for (part, values, expected) in calls {
+            rig.set_initial(part, values);
+            rig.frame();
+            assert_eq!(rig[readback].wait().unwrap().bytes, expected);
+        }
+    });
+}
+
+#[test]
 fn a_private_resource_keeps_what_it_has_become_when_its_pass_declares_again() {
     each_variant(|rig| {
         let out = rig.out;

@@ -49,6 +49,7 @@ mod regions;
 mod replay;
 mod reuse;
 mod reuse_inputs;
+mod reuse_windows;
 mod sizes;
 mod slices;
 mod state;

@@ -242,6 +242,14 @@ fn any_change_wakes_a_settled_frame_at_once_and_it_settles_on_the_new_picture() 
 }
 
 #[test]
+fn another_blend_wakes_a_settled_taa() {
+    let mut twins = Twins::new(true);
+    twins.settle();
+    twins.run(1, |graph, _| pass::<Taa>(graph).blend = 0.05);
+    assert!(twins.settle() > 16);
+}
+
+#[test]
 fn a_view_that_only_every_other_frame_shows_is_what_it_would_be_alone() {
     let gpu = Gpu::new();
     let [target, other] = [0; 2].map(|_| gpu.target(Rgba8UnormSrgb, SIZE));

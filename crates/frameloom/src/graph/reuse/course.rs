@@ -12,10 +12,10 @@ use crate::{
     Error, FrameData, Graph, Optimizations, Resources, Settings, Transfer,
     device::Gpu,
     error::Failure,
-    graph::{configuration::Planned, inspect::allocated_bytes, passes::WithData},
+    graph::{configuration::Planned, inspect::allocated_bytes, passes::WithData, visits::Visits},
     nodes::Context,
     program::{Description, Member},
-    resources::Kind,
+    resources::{Kind, Output},
 };
 
 /// How many frames are not looked at once nothing was found to keep.
@@ -88,13 +88,18 @@ impl Reuse {
             (state.wanted.frontier, state.chosen) = Default::default();
             return;
         };
-        let budget = settings.reuse_budget.unwrap_or(costs.transient_bytes);
+        let (frame, cuts) = (&analysis.description.frame, &state.wanted.frontier.cuts);
+        let budget = settings.reuse_budget.map_or(costs.transient_bytes, |budget| {
+            // Other configurations, such as those of other windows, draw on it too.
+            let own = cuts.iter().map(|cut| frame.resources[cut.resource].shape.bytes()).sum();
+            budget.saturating_sub(self.kept.bytes(resources).saturating_sub(own))
+        });
         // Nodes come to rest a frame after one another, and one plan for all of them is enough.
         let has_waited = self.standings_changed + 1 < now || self.standings_unsettled_since + 4 < now;
         let is_due =
             state.chosen.is_none_or(|(frame, with)| with != budget || (self.standings_changed >= frame && has_waited));
         if is_due {
-            let (standings, frame) = (self.standings(analysis), &analysis.description.frame);
+            let standings = self.standings(analysis);
             let affordable = budget.min(room().saturating_add(self.kept.bytes(resources)));
             state.wanted.frontier =
                 Frontier::choose(frame, &analysis.flow, costs, &standings, affordable, gpu.copies_depth());
@@ -177,11 +182,12 @@ impl<D: FrameData> Graph<D> {
             return false;
         };
         let is_shown = |&output| {
-            let shown = self.resources.entries.get(output).and_then(|entry| match &entry.kind {
-                Kind::Output(output) => output.shown,
-                _ => None,
-            });
-            shown == Some(configuration.serial)
+            let Some(entry) = self.resources.entries.get(output) else { return false };
+            let Kind::Output(Output { shown: Some(shown), .. }) = entry.kind else { return false };
+            // A frame with other targets beside it may have drawn the same.
+            let lasting = analysis.lasting.iter().find(|it| analysis.description.ids[it.resource] == output);
+            let has_same_writers = lasting.zip(entry.contents.written[0]).is_some_and(|(a, b)| a.lineage == b.lineage);
+            shown == configuration.serial || has_same_writers
         };
         let last_frame = configuration.last_submitted;
         let is_unchanged = |node: usize| {
@@ -317,6 +323,9 @@ impl<D: FrameData> Graph<D> {
         for node in analysis.flow.nodes() {
             let history = reuse.histories.get_or_insert(&analysis.description.members[node]);
             let changed = analysis.stamps[node].possible;
+            if history.last_frame < reuse.awake_since {
+                reuse.frames_in_turn = Visits::MOST_TURNS.min(now - reuse.awake_since + 1);
+            }
             is_settling |= changed <= history.last_frame && !history.steady;
             if history.count_frame(changed, now) && std::mem::replace(&mut reuse.standings_changed, now) + 1 < now {
                 reuse.standings_unsettled_since = now;
@@ -327,7 +336,7 @@ impl<D: FrameData> Graph<D> {
             reuse.hopeful_at = now;
         }
         let is_waiting = is_settling && now < reuse.hopeful_at.max(reuse.awake_since) + FRAMES_HOPEFUL;
-        let is_deciding = now < reuse.awake_since + 2 || now < reuse.standings_changed + 3;
+        let is_deciding = now < reuse.awake_since + 2 * reuse.frames_in_turn || now < reuse.standings_changed + 3;
         reuse.next_look = if is_waiting || is_deciding || reuse.hopeful_at == now { 0 } else { now + FRAMES_ASLEEP };
         reuse.last_busy = (now, if reuse.next_look == 0 { 0 } else { uniforms_changed });
     }

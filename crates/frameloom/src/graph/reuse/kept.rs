@@ -3,10 +3,10 @@
 use frameloom_plan::{Shape, reuse::Cut};
 use rustc_hash::FxHashMap;
 
-use crate::{Buffer, BufferHandle, Handle, Resources, Texture, TextureHandle, program::Description, slots::Id};
-
-/// Enough for several windows to take their turns.
-const UNUSED_TICKS: u64 = 8;
+use crate::{
+    Buffer, BufferHandle, Handle, Resources, Texture, TextureHandle, graph::visits::Visits, program::Description,
+    slots::Id,
+};
 
 /// A resource, the declaration and index of the first writer, and the shape.
 type Key = (Id, u64, usize, Shape);
@@ -35,7 +35,7 @@ impl KeptResults {
     pub fn free(&mut self, resources: &mut Resources, is_unwanted: impl Fn(Id) -> bool) {
         self.0.retain(|_, handle| {
             let id = handle.id();
-            let stays = !is_unwanted(id) && resources.ticks_unused(id) <= UNUSED_TICKS;
+            let stays = !is_unwanted(id) && resources.ticks_unused(id) <= Visits::MOST_TURNS;
             if !stays {
                 resources.remove(id);
             }

@@ -96,6 +96,8 @@ pub(super) struct Reuse {
     /// Whether every submitted frame from `awake_since` on has been looked at.
     is_awake: bool,
     awake_since: u64,
+    /// How many frames it took from then on to see every node. They are several where windows take turns.
+    frames_in_turn: u64,
     /// The latest frame that was looked at.
     looked_at: u64,
     /// While everything keeps changing, frames before this one are not looked at.
