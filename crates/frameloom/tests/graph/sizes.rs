@@ -12,9 +12,10 @@ fn add_passes(rig: &mut Rig) {
     rig.add_pass(show("show", second).to(out));
 }
 
-fn textures(rig: &Rig) -> isize {
+/// Live views stand for their textures, which wgpu 30 counts only as they go.
+fn views(rig: &Rig) -> isize {
     rig.gpu.wait();
-    rig.gpu.device.get_internal_counters().hal.textures.read()
+    rig.gpu.device.get_internal_counters().hal.texture_views.read()
 }
 
 /// Paints the left half, whose width it asks for while it declares.
@@ -69,11 +70,11 @@ fn tasks_free_the_textures_of_old_sizes_and_a_pool_that_stalls_holds_few() {
             rig.resize([width, 8]);
             rig.wait_for_compiles();
             rig.frame();
-            held.push(textures(rig));
+            held.push(views(rig));
         }
         assert!(held[4..].iter().all(|&count| count == held[4]), "{held:?}");
         pool.run();
-        assert!(textures(rig) < held[4]);
+        assert!(views(rig) < held[4]);
     });
 }
 
@@ -145,7 +146,7 @@ fn render_scales_share_one_heap_that_shrinks_once_the_scale_settles() {
     let frame_at = |rig: &mut Rig, step: u32| {
         rig.set_render_scale(0.5 + (step % 24) as f32 / 46.0);
         rig.expect(&"r".repeat(512));
-        (rig.allocated_bytes(), textures(rig))
+        (rig.allocated_bytes(), views(rig))
     };
     // From below, so that each scale outgrows the heap of the one before.
     (0..48).for_each(|step| _ = frame_at(rig, step));
