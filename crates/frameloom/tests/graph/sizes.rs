@@ -1,6 +1,6 @@
 //! Sizes that take turns, and a render scale that moves.
 
-use crate::{background::Pool, support::*};
+use crate::{background::Pool, steady::live_textures, support::*};
 
 /// Two textures at the render size, neither of which fuses away.
 fn add_passes(rig: &mut Rig) {
@@ -10,12 +10,6 @@ fn add_passes(rig: &mut Rig) {
     rig.add_pass(fill("fill", RED).to(first));
     rig.add_pass(show("pass on", first).to(second));
     rig.add_pass(show("show", second).to(out));
-}
-
-/// Live views stand for their textures, which wgpu 30 counts only as they go.
-fn views(rig: &Rig) -> isize {
-    rig.gpu.wait();
-    rig.gpu.device.get_internal_counters().hal.texture_views.read()
 }
 
 /// Paints the left half, whose width it asks for while it declares.
@@ -70,11 +64,11 @@ fn tasks_free_the_textures_of_old_sizes_and_a_pool_that_stalls_holds_few() {
             rig.resize([width, 8]);
             rig.wait_for_compiles();
             rig.frame();
-            held.push(views(rig));
+            held.push(live_textures(rig.gpu));
         }
         assert!(held[4..].iter().all(|&count| count == held[4]), "{held:?}");
         pool.run();
-        assert!(views(rig) < held[4]);
+        assert!(live_textures(rig.gpu) < held[4]);
     });
 }
 
@@ -146,7 +140,7 @@ fn render_scales_share_one_heap_that_shrinks_once_the_scale_settles() {
     let frame_at = |rig: &mut Rig, step: u32| {
         rig.set_render_scale(0.5 + (step % 24) as f32 / 46.0);
         rig.expect(&"r".repeat(512));
-        (rig.allocated_bytes(), views(rig))
+        (rig.allocated_bytes(), live_textures(rig.gpu))
     };
     // From below, so that each scale outgrows the heap of the one before.
     (0..48).for_each(|step| _ = frame_at(rig, step));

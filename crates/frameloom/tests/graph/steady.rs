@@ -34,6 +34,13 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// Once the GPU is idle. On wgpu 30 it counts views, as that counts textures only as they go.
+pub fn live_textures(gpu: &Gpu) -> isize {
+    gpu.wait();
+    let [textures, views, ..] = live_objects(gpu);
+    if compat::WGPU_VERSION == 30 { views } else { textures }
+}
+
 /// Textures, views, buffers, bind groups and pipelines.
 pub fn live_objects(gpu: &Gpu) -> [isize; 5] {
     let counters = gpu.device.get_internal_counters().hal;

@@ -32,11 +32,6 @@ fn replaced_imports_are_let_go_of_while_frames_are_skipped_fail_or_are_dropped()
         (Some(Fault::Execute), |rig| assert!(rig.try_frame().is_err())),
         (None, |rig| assert!(rig.graph.record(&(), &rig.target).unwrap().is_some())),
     ];
-    let live_textures = || {
-        gpu.wait();
-        let [textures, views, ..] = crate::steady::live_objects(&gpu);
-        if compat::WGPU_VERSION == 30 { views } else { textures }
-    };
     for (fault, end_frame) in endings {
         let mut rig = native(&gpu);
         let (out, half) = (rig.out, rig.texture("half", color().scale(0.5)));
@@ -49,7 +44,7 @@ fn replaced_imports_are_let_go_of_while_frames_are_skipped_fail_or_are_dropped()
                 rig.replace_texture(video, &gpu.target(Rgba8Unorm, SIZE));
                 end_frame(&mut rig);
             }
-            live_textures()
+            crate::steady::live_textures(&gpu)
         };
         let settled = after(16);
         assert!(settled > 0 && after(24) <= settled);
