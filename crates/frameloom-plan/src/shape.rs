@@ -106,6 +106,12 @@ impl Part {
         let (mips, layers) = shape.texture().map_or((1, 1), |texture| (texture.mips, texture.layers()));
         Self { mips: 0..mips, layers: 0..layers, aspect: Aspect::All }
     }
+
+    /// Whether both have some layer of some mip, whatever their aspects.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let meet = |a: &std::ops::Range<u32>, b: &std::ops::Range<u32>| a.start < b.end && b.start < a.end;
+        meet(&self.mips, &other.mips) && meet(&self.layers, &other.layers)
+    }
 }
 
 impl Frame {

@@ -1,14 +1,9 @@
 //! Refuses a clear under a scissor where it would wipe something. A clear is a load op, which knows no scissor.
 
-use frameloom_plan::{Access, Frame, Lifetime, Part, Role, Write};
+use frameloom_plan::{Access, Frame, Lifetime, Role, Write};
 
 use super::Member;
 use crate::{Error, error::Failure, nodes::Work};
-
-fn overlap(a: &Part, b: &Part) -> bool {
-    let meet = |a: &std::ops::Range<u32>, b: &std::ops::Range<u32>| a.start < b.end && b.start < a.end;
-    meet(&a.mips, &b.mips) && meet(&a.layers, &b.layers)
-}
 
 pub(super) fn check_scissored_clears(frame: &Frame, members: &[Member]) -> Result<(), Failure> {
     let scissor = |member: &Member| match member.node.work {
@@ -30,9 +25,8 @@ pub(super) fn check_scissored_clears(frame: &Frame, members: &[Member]) -> Resul
             let clears =
                 matches!(access.role, Role::Color { write: Write::Clear(_), .. } | Role::DepthStencil(Write::Clear(_)));
             if leaves_some && clears {
-                let is_same = |earlier: &Access| {
-                    overlap(&earlier.part, &access.part) && earlier.part.aspect == access.part.aspect
-                };
+                let is_same =
+                    |earlier: &Access| earlier.part.overlaps(&access.part) && earlier.part.aspect == access.part.aspect;
                 let wiped = match writes[access.resource].iter().rfind(|(earlier, _)| is_same(earlier)) {
                     Some((_, writer)) => Some(format!("what {writer:?} drew")),
                     None => (resource.lifetime == Lifetime::Persistent).then(|| "what earlier frames drew".into()),

@@ -18,9 +18,7 @@ impl Resources {
             return false;
         };
         let (History::Valid(reset), part) = (&entry.contents.history, handle.part(&shape)) else { return false };
-        let overlap = |a: &std::ops::Range<u32>, b: &std::ops::Range<u32>| a.start < b.end && b.start < a.end;
-        entry.contents.has_shape(&shape)
-            && !reset.iter().any(|reset| overlap(&reset.mips, &part.mips) && overlap(&reset.layers, &part.layers))
+        entry.contents.has_shape(&shape) && !reset.iter().any(|reset| reset.overlaps(&part))
     }
 
     /// How many frames have been submitted since the one that wrote a history, or `None` if it is not

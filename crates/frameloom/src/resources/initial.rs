@@ -1,6 +1,6 @@
 //! What a persistent or history resource starts from, in place of its clear value.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use bytemuck::NoUninit;
 use frameloom_plan::{Lifetime, Part, Shape, TextureShape};
@@ -81,12 +81,9 @@ impl Resources {
         let Some((entry, (shape, _))) = self.entries.get(handle.id()).zip(self.shape(handle.id())) else {
             return false;
         };
-        let overlap = |a: &Range<u32>, b: &Range<u32>| a.start < b.end && b.start < a.end;
-        let later = entry.initial.iter().skip_while(|given| given.handle != handle).skip(1);
+        let mut later = entry.initial.iter().skip_while(|given| given.handle != handle).skip(1);
         let own = handle.part(&shape);
-        later
-            .map(|given| given.handle.part(&shape))
-            .any(|it| overlap(&it.mips, &own.mips) && overlap(&it.layers, &own.layers))
+        later.any(|given| given.handle.part(&shape).overlaps(&own))
     }
 }
 
